@@ -1,0 +1,167 @@
+"""The top level of the config, and its sections other than sites."""
+
+import base64
+import os
+import ssl
+from collections import Counter
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, field_validator, model_validator
+from yarl import URL
+
+from auditor.config.site import Site, SiteSettings, WebUrl
+from auditor.config.values import (
+    Address,
+    AnyCase,
+    Duration,
+    FilePath,
+    OneOrMany,
+    Route,
+    Secret,
+    Section,
+    Tags,
+    parse_listen,
+    parse_route,
+    secret_that,
+    suggestion,
+)
+from auditor.model.base import digest
+from auditor.model.events import EventType, Impact
+from auditor.model.policy import Policy
+from auditor.model.report import Severity
+from auditor.model.urls import is_local, site_name
+from auditor.trials.keys import checked_edge_key, checked_trial_key
+
+
+def _url_with(*schemes: str) -> AfterValidator:
+    complaint = f"this must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
+    return secret_that(lambda text: URL(text).scheme in schemes and (URL(text).host or "unix" in schemes), complaint)
+
+
+def signing_key(secret: str) -> bytes:
+    encoded = secret.removeprefix("whsec_")
+    return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+
+
+SecretUrl = Annotated[Secret, _url_with("https", "http")]
+Password = Annotated[Secret, secret_that(bool, "this may not be empty")]
+SigningSecret = Annotated[
+    Secret, secret_that(signing_key, "write whsec_ and a key in base64; `openssl rand -base64 32` makes one")
+]
+
+
+class Dashboard(Section):
+    listen: Annotated[Address, BeforeValidator(parse_listen)] = Address("127.0.0.1", 8080)
+    url: WebUrl | None = None
+    password: Password | None = None
+    token: Password | None = None
+    public: bool = False
+    behind_auth_proxy: bool = False
+
+    @model_validator(mode="after")
+    def _guarded(self) -> Self:
+        if not (is_local(self.listen.host) or self.password or self.token or self.public or self.behind_auth_proxy):
+            raise ValueError(
+                f"listening on {self.listen.host} needs a password or a token; "
+                "or say public = true, or behind_auth_proxy = true"
+            )
+        return self
+
+    @property
+    def base_url(self) -> str:
+        """Where alerts link to, with a closing slash."""
+        host = "127.0.0.1" if self.listen.host in ("0.0.0.0", "::") else self.listen.host
+        return (self.url or str(URL.build(scheme="http", host=host, port=self.listen.port))).rstrip("/") + "/"
+
+
+class Network(Section):
+    connect_to: Annotated[list[Annotated[Route, BeforeValidator(parse_route)]], OneOrMany] = []
+    ca_file: FilePath | None = None
+    trial_keys: Annotated[list[Annotated[str, AfterValidator(checked_trial_key)]], OneOrMany] = []
+    edge_key: Annotated[str, AfterValidator(checked_edge_key)] | None = None
+    allow: Annotated[list[IPvAnyNetwork], OneOrMany] = []
+    proxy: Annotated[Secret, _url_with("http", "socks5")] | None = None
+    per_host: int = Field(default=2, ge=1)
+
+    @field_validator("ca_file")
+    @classmethod
+    def _readable(cls, path: Path | None) -> Path | None:
+        try:
+            if path:
+                ssl.create_default_context(cafile=path)
+        except OSError as error:
+            reason = "holds no PEM certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
+            raise ValueError(f"{path} {reason}") from None
+        return path
+
+
+class Browser(Section):
+    path: str | None = None
+    # A visit mostly waits, so several share a core.
+    concurrency: int = Field(default_factory=lambda: min(6 * (os.cpu_count() or 1), 24), ge=1, le=200)
+
+
+class Queue(Section):
+    url: Annotated[Secret, _url_with("redis", "rediss", "unix")]
+    in_flight: int = Field(default=100, ge=1, le=5000)
+    wait: Duration = timedelta(minutes=2)
+
+
+class Webhook(Section):
+    url: SecretUrl
+    name: str | None = None
+    format: Annotated[Literal["json", "slack", "discord", "teams"], AnyCase] = "json"
+    secret: SigningSecret | None = None
+    events: Annotated[list[Annotated[EventType, AnyCase]], OneOrMany] = []
+    min_class: Annotated[Impact, AnyCase] = Impact.INFO
+    min_severity: Annotated[Severity, AnyCase] = Severity.INFO
+    sites: Annotated[list[Annotated[WebUrl, AfterValidator(site_name)]], OneOrMany] = []
+    tags: Tags = []
+
+    @property
+    def receiver(self) -> str:
+        """Its name in the database and on pages. The URL is a secret, so it is only hashed."""
+        return self.name or f"{self.format}-{digest(self.url.reveal(), 8)}"
+
+
+class Config(Section):
+    database: FilePath = Field(default=Path("auditor.db"), validate_default=True)
+    retention: Duration = timedelta(days=30)
+    heartbeat_url: SecretUrl | None = None
+    sites_file: FilePath | None = None
+    dashboard: Dashboard = Field(default_factory=Dashboard)
+    network: Network = Field(default_factory=Network)
+    browser: Browser = Field(default_factory=Browser)
+    queue: Queue | None = None
+    defaults: SiteSettings = Field(default_factory=SiteSettings)
+    sites: list[Site] = []
+    webhooks: list[Webhook] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name, times in Counter(site.name for site in self.sites).items():
+            if times > 1:
+                raise ValueError(f"sites: {name} is listed {times} times; list its pages under one entry")
+        if len({hook.name or (hook.format, hook.url) for hook in self.webhooks}) < len(self.webhooks):
+            raise ValueError("webhooks: two have the same URL or name; give each a name of its own")
+        for name in (name for hook in self.webhooks for name in hook.sites):
+            if name not in self.sites_by_name:
+                raise ValueError(f"webhooks: {name} is not one of the sites{suggestion(name, self.sites_by_name)}")
+        return self
+
+    @cached_property
+    def sites_by_name(self) -> dict[str, Site]:
+        return {site.name: site for site in self.sites}
+
+    def policy(self, site: Site, key: str, *, discovered: bool = False) -> Policy:
+        return Policy(
+            trial_keys=self.network.trial_keys,
+            edge_key=self.network.edge_key,
+            expiry_warning_days=site.expiry_warning_days,
+            expect=site.expectations_on(key),
+            ignores=site.ignores,
+            discovered=discovered,
+        )

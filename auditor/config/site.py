@@ -1,0 +1,220 @@
+"""One `[[sites]]` table."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from auditor.config.values import (
+    AnyCase,
+    Duration,
+    FilePath,
+    OneOrMany,
+    Secret,
+    Section,
+    Tags,
+    Words,
+    secret_that,
+    suggestion,
+)
+from auditor.model.base import Json
+from auditor.model.evidence import page_key
+from auditor.model.policy import Expectation, Ignores
+from auditor.model.urls import normalize_url, origin_of, resolve, site_name
+from auditor.rules import RULES
+
+HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
+MAX_DISCOVER = 500
+
+
+def _known_rule(rule: str) -> str:
+    if rule not in RULES:
+        raise ValueError(f"{rule!r} is not a rule{suggestion(rule, RULES)}")
+    return rule
+
+
+def _known_hint(typed: str) -> str:
+    for hint in HINTS:
+        if re.sub(r"[-_]|hint$", "", typed.lower()) == hint.lower():
+            return hint
+    raise ValueError(f"{typed!r} is not a hint; the hints are {', '.join(HINTS)}")
+
+
+def _schema_path(entry: str) -> str:
+    if not re.fullmatch(r"[^:\s]+:.+", entry):
+        raise ValueError(f'{entry!r} is not TOOL:PARAMETER, like "search:category" or "search:category#enum"')
+    return entry
+
+
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
+        raise ValueError("this is not the name of a header")
+    return name
+
+
+WebUrl = Annotated[str, AfterValidator(normalize_url)]
+HeaderValue = Annotated[Secret, secret_that(str.isprintable, "a header's value is one line of text")]
+
+
+class Step(Section):
+    goto: str | None = None
+    click: str | None = None
+    fill: str | None = None
+    value: Secret | None = None
+    wait: str | None = None
+
+    @model_validator(mode="after")
+    def _one_action(self) -> Self:
+        if len(self.model_fields_set - {"value"}) != 1:
+            raise ValueError("a step has exactly one of goto, click, fill and wait")
+        if (self.fill is None) != (self.value is None):
+            raise ValueError("fill and value go together")
+        return self
+
+    def __str__(self) -> str:
+        (action,) = self.model_fields_set - {"value"}
+        return f"{action} {getattr(self, action)}"
+
+
+class BasicAuth(Section):
+    username: Secret
+    password: Secret
+
+
+class Login(Section):
+    steps: list[Step] = Field(min_length=1)
+    origins: Annotated[list[WebUrl], OneOrMany] = []
+
+
+class Scenario(Section):
+    name: str = Field(min_length=1, max_length=80)
+    page: str = ""
+    steps: list[Step] = Field(min_length=1)
+
+
+class OnPage(Section):
+    tool: str
+    page: str | None = None
+    scenario: str | None = None
+
+
+class Expect(OnPage):
+    required: Words | None = None
+    hints: Annotated[list[Annotated[str, AfterValidator(_known_hint)]], OneOrMany] = []
+
+
+class Call(OnPage):
+    input: Json = {}
+    contains: Words = []
+    within: Duration = timedelta(seconds=5)
+    allow_writes: bool = False
+
+
+class SiteSettings(Section):
+    """The keys that `[defaults]` shares with a site."""
+
+    tags: Tags = []
+    pages: Words = []
+    discover: int = Field(default=0, ge=0, le=MAX_DISCOVER, strict=True)
+    every: Duration = timedelta(hours=1)
+    cron: str | None = None
+    timezone: ZoneInfo | None = None
+    timeout: Duration = timedelta(seconds=45)
+    force: bool = False
+    outage_after: int = Field(default=2, ge=1)
+    expiry_warning_days: int = Field(default=14, ge=0, le=3650)
+    ignore_tools: Words = []
+    ignore_rules: Annotated[list[Annotated[str, AnyCase, AfterValidator(_known_rule)]], OneOrMany] = []
+    ignore_paths: Annotated[list[Annotated[str, AfterValidator(_schema_path)]], OneOrMany] = []
+    headers: dict[Annotated[str, AfterValidator(_header_name)], HeaderValue] = {}
+    basic_auth: BasicAuth | None = None
+    storage_state: FilePath | None = None
+    logged_in: str | None = None
+    login: Login | None = None
+    scenarios: list[Scenario] = []
+    expect: list[Expect] = []
+    calls: list[Call] = []
+
+    @field_validator("cron")
+    @classmethod
+    def _valid_cron(cls, expression: str) -> str:
+        try:
+            next(CronSim(expression, datetime.now(UTC)))
+        except (CronSimError, StopIteration) as error:
+            raise ValueError(f'{error or "it never fires"}; write five fields, like "0 6 * * 1-5"') from None
+        return expression
+
+    @model_validator(mode="after")
+    def _one_schedule(self) -> Self:
+        if self.cron and "every" in self.model_fields_set:
+            raise ValueError("set every or cron, not both")
+        return self
+
+
+class Site(SiteSettings):
+    url: WebUrl
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [scenario.name for scenario in self.scenarios]
+        if len(set(names)) < len(names):
+            raise ValueError("two scenarios have the same name")
+        audited = {page_key(*target) for target in self.targets}
+        for entry in (*self.expect, *self.calls):
+            if self._key_of(entry) not in audited:
+                raise ValueError(f"{entry.tool} is named for {self._key_of(entry)}, which is not in pages or scenarios")
+        return self
+
+    @property
+    def name(self) -> str:
+        return site_name(self.url)
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.url)
+
+    @property
+    def has_session(self) -> bool:
+        return bool(self.login or self.storage_state)
+
+    @property
+    def ignores(self) -> Ignores:
+        return Ignores(tools=self.ignore_tools, rules=self.ignore_rules, paths=self.ignore_paths)
+
+    @property
+    def targets(self) -> list[tuple[str, str | None]]:
+        """The URL and scenario of all that is audited, apart from discovered pages."""
+        pages = dict.fromkeys(self.page_url(page) for page in self.pages or [""])
+        return [*((url, None) for url in pages), *((self.page_url(each.page), each.name) for each in self.scenarios)]
+
+    def narrowed_to(self, urls: list[str]) -> "Site":
+        """Only these pages, each with the contract that it has now."""
+        kept = {
+            name: [entry.model_copy(update={"page": key}) for entry in entries if (key := self._key_of(entry)) in urls]
+            for name, entries in (("expect", self.expect), ("calls", self.calls))
+        }
+        return self.model_copy(update={"pages": urls, "scenarios": [], "discover": 0, **kept})
+
+    def page_url(self, page: str) -> str:
+        url = resolve(self.url, page) if page else self.url
+        if url is None:
+            raise ValueError(f'{page!r} is not a page; write a path like "/cart"')
+        return normalize_url(url)
+
+    def steps_of(self, scenario: str | None) -> list[Step]:
+        return next((each.steps for each in self.scenarios if each.name == scenario), [])
+
+    def expectations_on(self, key: str) -> list[Expectation]:
+        wanted = (entry for entry in self.expect if self._key_of(entry) == key)
+        return [Expectation(tool=entry.tool, required=entry.required, hints=entry.hints) for entry in wanted]
+
+    def calls_on(self, key: str) -> list[Call]:
+        return [call for call in self.calls if self._key_of(call) == key]
+
+    def _key_of(self, entry: OnPage) -> str:
+        if entry.scenario:
+            return next((page_key(*each) for each in self.targets if each[1] == entry.scenario), entry.scenario)
+        return self.targets[0][0] if entry.page is None else self.page_url(entry.page)

@@ -1,0 +1,165 @@
+"""The kinds of value that a config holds."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import CoreSchema, core_schema
+
+from auditor.model.base import AuditorError
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_DURATION_PART = (
+    r"(\d{1,6}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
+)
+_HOST = r"(\[[0-9a-fA-F:.]+\]|[^:\[\]\s/]*)"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise UnknownKeyError(key, cls.model_fields)
+        return table
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(f"unknown key{suggestion(key, known) or '; the keys here are ' + ', '.join(known)}")
+        self.key = key
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+class Secret:
+    """Text that is never shown. `${NAME}` in it is read from the environment, by the process that needs it."""
+
+    def __init__(self, template: str) -> None:
+        self._template = template
+
+    def __repr__(self) -> str:
+        return "Secret(…)"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Secret) and other._template == self._template
+
+    def __hash__(self) -> int:
+        return hash(self._template)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+
+    @property
+    def variables(self) -> list[str]:
+        return _VARIABLE.findall(self._template)
+
+    @property
+    def unset(self) -> list[str]:
+        return [name for name in self.variables if not os.environ.get(name)]
+
+    def reveal(self) -> str:
+        if self.unset:
+            raise AuditorError(f"The environment variable {self.unset[0]} is not set.")
+        return _VARIABLE.sub(lambda match: os.environ[match[1]].strip("\r\n"), self._template)
+
+
+def secret_that(holds: Callable[[str], object], complaint: str) -> AfterValidator:
+    """Checks a secret whose value is at hand, without ever quoting it."""
+
+    def check(secret: Secret) -> Secret:
+        try:
+            if secret.unset or holds(secret.reveal()):
+                return secret
+        except ValueError:
+            pass
+        raise ValueError(complaint)
+
+    return AfterValidator(check)
+
+
+def parse_duration(value: object) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    text = str(value).strip().lower()
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
+        raise ValueError(f'{value!r} is not a length of time; write it with a unit, like "90s", "15m", "6h" or "1d"')
+    total = sum((timedelta(**{_UNITS[u[0]]: float(n)}) for n, u in re.findall(_DURATION_PART, text)), timedelta())
+    if not timedelta(seconds=1) <= total <= timedelta(days=36500):
+        raise ValueError("a length of time lies between one second and a hundred years")
+    return total
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+
+def parse_listen(value: object) -> Address:
+    if isinstance(value, Address):
+        return value
+    match = re.fullmatch(rf"(?:{_HOST}:)?(\d{{1,5}})", str(value).strip())
+    if not match or int(match[2]) > 65535:
+        raise ValueError(f'{value!r} is not HOST:PORT, like "127.0.0.1:8080"')
+    return Address((match[1] or "127.0.0.1").strip("[]").lower(), int(match[2]))
+
+
+class Route(NamedTuple):
+    """A rule as in curl's --connect-to. An empty host or a port of 0 matches all, or stays as it is."""
+
+    host: str
+    port: int
+    to_host: str
+    to_port: int
+
+
+def parse_route(value: object) -> Route:
+    if isinstance(value, Route):
+        return value
+    match = re.fullmatch(rf"{_HOST}:(\d{{0,5}}):{_HOST}:(\d{{0,5}})", str(value).strip().lower())
+    if not match or max(int(match[2] or 0), int(match[4] or 0)) > 65535:
+        raise ValueError(f'{value!r} is not HOST:PORT:HOST2:PORT2, like "shop.example:443:127.0.0.1:8443"')
+    host, to_host = (match[group].strip("[]").encode("idna").decode() for group in (1, 3))
+    return Route(host, int(match[2] or 0), to_host, int(match[4] or 0))
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).absolute()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+FilePath = Annotated[Path, AfterValidator(_beside_config)]
+OneOrMany = BeforeValidator(_listed)
+AnyCase = BeforeValidator(_lowered)
+Words = Annotated[list[str], OneOrMany]
+Tags = Annotated[list[Annotated[str, AnyCase]], OneOrMany]

@@ -1,0 +1,1 @@
+"""Plain data that survives a trip through JSON, shared by every other package."""

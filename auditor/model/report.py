@@ -1,0 +1,120 @@
+"""The verdict on one page. Its JSON form is public: fields may be added, never changed."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from auditor.model.base import Data
+from auditor.model.evidence import CallResult, TokenSource, page_key
+from auditor.model.tools import Tool
+
+TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
+Vendor = Literal["chrome", "edge", "firefox"]
+Outcome = Literal["pass", "fail", "informative", "not-applicable"]
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Finding(Data):
+    rule: str
+    severity: Severity
+    message: str
+    fix: str
+    subject: str = ""
+    """What tells two findings of one rule apart. It stays the same from sweep to sweep."""
+    tools: list[str] = []
+    party: str | None = None
+    """The third party that must act."""
+    expires: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.rule} {self.severity} {self.subject}"
+
+
+class Token(Data):
+    status: TokenStatus
+    vendor: Vendor | None = None
+    source: TokenSource | None = None
+    feature: str | None = None
+    origin: str | None = None
+    expires: datetime | None = None
+    subdomains: bool = False
+    third_party: bool = False
+    detail: str | None = None
+
+
+class FrameReport(Data):
+    url: str
+    api: bool
+    tools_allowed: bool | None
+    depth: int = 1
+    allow: str | None = None
+    blocked_by: str | None = None
+    breaks_chain: bool = False
+
+
+class Host(Data):
+    """One row of the matrix of hosts by vendor."""
+
+    origin: str
+    state: Literal["covered", "uncovered", "redirects", "no-answer", "no-tools"]
+    tokens: dict[Vendor, Token] = {}
+
+
+class Agentic(Data):
+    passed: int = 0
+    total: int = 0
+    audits: dict[str, Outcome] = {}
+    details: dict[str, list[str]] = {}
+
+    @classmethod
+    def of(cls, audits: dict[str, Outcome], details: dict[str, list[str]]) -> "Agentic":
+        outcomes = list(audits.values())
+        passed = outcomes.count("pass")
+        return cls(passed=passed, total=passed + outcomes.count("fail"), audits=audits, details=details)
+
+
+class Report(Data):
+    url: str
+    final_url: str | None = None
+    scenario: str | None = None
+    status: Literal["loaded", "unreachable", "blocked"]
+    checked_at: datetime
+    seconds: float = 0
+    browser: str
+    forced: bool = False
+    complete: bool = False
+    """Whether a tool that is not listed is known to be absent."""
+    http_status: int | None = None
+    retry_after: float | None = None
+    api: bool = False
+    tokens: list[Token] = []
+    token_expires: datetime | None = None
+    hosts: list[Host] = []
+    tools: list[Tool] = []
+    dormant_tools: list[Tool] = []
+    chatgpt_only_tools: list[str] = []
+    frames: list[FrameReport] = []
+    calls: list[CallResult] = []
+    agentic: Agentic = Agentic()
+    findings: list[Finding] = []
+
+    @property
+    def key(self) -> str:
+        return page_key(self.url, self.scenario)
+
+    @property
+    def loaded(self) -> bool:
+        return self.status == "loaded"
+
+    def has(self, least: Severity) -> bool:
+        return any(finding.severity.rank >= least.rank for finding in self.findings)

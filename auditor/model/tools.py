@@ -1,0 +1,43 @@
+"""A tool as the browser registered it."""
+
+from typing import Literal
+
+from auditor.model.base import Data, Json, canonical, digest
+
+
+class Definition(Data):
+    """What an agent is told about a tool."""
+
+    name: str
+    kind: Literal["imperative", "declarative"] = "imperative"
+    title: str | None = None
+    description: str = ""
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    annotations: Json = {}
+
+    def has_hint(self, hint: str) -> bool:
+        return bool(self.annotations.get(hint))
+
+    @property
+    def definition(self) -> "Definition":
+        return Definition(**{field: getattr(self, field) for field in Definition.model_fields})
+
+    @property
+    def version(self) -> str:
+        """A hash of the content, under which the definition is stored."""
+        return digest(canonical({field: getattr(self, field) for field in Definition.model_fields}))
+
+
+class Visibility(Data):
+    visible: Literal["yes", "no", "unknown"]
+    basis: Literal["measured", "modelled"]
+    why: str = ""
+
+
+class Tool(Definition):
+    frame: str
+    in_top_frame: bool = True
+    truncated: bool = False
+    """The definition was past our limits, so only the name is known."""
+    seen_by: dict[str, Visibility] = {}

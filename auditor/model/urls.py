@@ -1,0 +1,129 @@
+"""URLs as people type them, origins, twin hosts, and the dashboard paths that alerts link to."""
+
+import ipaddress
+import re
+from functools import cache
+from urllib.parse import quote, urlsplit
+
+from publicsuffixlist import PublicSuffixList
+from yarl import URL
+
+from auditor.model.base import digest
+from auditor.model.text import clip
+
+_HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
+
+
+def normalize_url(typed: str) -> str:
+    """The URL that a person means by a bare host, any letter case or an international name."""
+    text = typed.strip()
+    refusal = f"{clip(text, 80)!r} is not a web address; write it like https://shop.example"
+    try:
+        url = URL(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
+        host = url.raw_host or ""
+    except ValueError:
+        raise ValueError(refusal) from None
+    if url.user or url.password:
+        raise ValueError("a web address may not hold a user name or password; use basic_auth in the config")
+    if url.scheme not in ("", "http", "https") or not (is_address(host) or _HOST_NAME.fullmatch(host)):
+        raise ValueError(refusal)
+    url = url.with_scheme(url.scheme or ("http" if is_local(host) else "https"))
+    return str(url.with_path(url.raw_path, encoded=True, keep_query=True, keep_fragment=True))
+
+
+def site_name(url: str) -> str:
+    """A site's identity: its URL, without the slash of a bare origin."""
+    return origin_of(url) if url == origin_of(url) + "/" else url
+
+
+def short_name(url: str) -> str:
+    return site_name(url).removeprefix("https://")
+
+
+def origin_of(url: str) -> str:
+    """The origin of an http(s) URL. Any other URL, such as about:blank, stands for itself."""
+    try:
+        return str(URL(url).origin()) if is_web(url) else url
+    except ValueError:
+        return url
+
+
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def path_of(url: str) -> str:
+    """All that follows the origin."""
+    return url.removeprefix(origin_of(url))
+
+
+def without_query(url: str) -> str:
+    return re.split(r"[?#]", url, maxsplit=1)[0]
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """The http(s) URL that a link on `base` leads to."""
+    try:
+        url = URL(base).join(URL(reference.strip()))
+        return str(url) if url.scheme in ("http", "https") and url.host else None
+    except ValueError:
+        return None
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def is_local(host: str) -> bool:
+    """Whether browsers trust this host without TLS."""
+    if is_address(host):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost" or host.endswith(".localhost")
+
+
+def is_secure(url: str) -> bool:
+    return url.startswith("https://") or is_local(host_of(url))
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+def registrable_domain(host: str) -> str:
+    """`shop.co.uk` for `www.shop.co.uk`. An address or a lone name stands for itself."""
+    return host if is_address(host) else str(_suffixes().privatesuffix(host) or host)
+
+
+def twin_of(url: str) -> str | None:
+    """The same page on www for an apex host, or on the apex for www."""
+    host = host_of(url)
+    apex = None if is_address(host) else _suffixes().privatesuffix(host)
+    twins = {apex: f"www.{apex}", f"www.{apex}": apex} if apex else {}
+    return str(URL(url).with_host(twins[host]).with_fragment(None)) if host in twins else None
+
+
+def site_slug(site: str) -> str:
+    """The site's name in dashboard paths: its host, and a hash where the host alone is ambiguous."""
+    host = host_of(site)
+    return host if site == f"https://{host}" else f"{host.replace(':', '-')}~{digest(site, 6)}"
+
+
+def site_path(site: str) -> str:
+    return f"sites/{site_slug(site)}"
+
+
+def tool_path(site: str, tool: str) -> str:
+    # In the query, because "." and ".." are valid tool names.
+    return f"{site_path(site)}/tool?name={quote(tool, safe='')}"
