@@ -1,0 +1,60 @@
+"""llms.txt and the ARD catalog, found as Lighthouse finds them."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+
+from auditor.collect.http import Answer
+from auditor.model.evidence import Fetched, Visit
+from auditor.model.urls import origin_of, resolve
+
+Get = Callable[[str], Awaitable[Answer]]
+
+
+async def agent_files(get: Get, visit: Visit) -> tuple[Fetched, Fetched]:
+    llms_url = f"{origin_of(visit.top.url)}/llms.txt"
+    llms, catalog = await asyncio.gather(get(llms_url), _catalog(get, visit))
+    return _fetched(llms_url, llms), catalog
+
+
+async def _catalog(get: Get, visit: Visit) -> Fetched:
+    """The first place that has one. If none has, the first that the site pointed to, else the well-known one."""
+    page, links = visit.top.url, visit.landmarks.catalog_links
+    robots = await get(f"{origin_of(page)}/robots.txt")
+    agentmap = re.search(r"(?im)^[ \t]*Agentmap:[ \t]*(\S+)", robots.text) if robots.ok else None
+    places = [
+        (agentmap and agentmap[1], True),
+        (links.get("ard"), True),
+        (_linked(visit.link_header, "ard"), True),
+        ("/.well-known/ard.json", False),
+        (links.get("ai-catalog"), True),
+        (_linked(visit.link_header, "ai-catalog"), True),
+        ("/.well-known/ai-catalog.json", False),
+    ]
+    misses = []
+    for reference, advertised in places:
+        if url := reference and resolve(page, reference):
+            found = _fetched(url, await get(url), advertised=advertised)
+            if found.status == 200 and found.text:
+                return found
+            misses.append(found)
+    return next((miss for miss in misses if miss.advertised), misses[0])
+
+
+def _linked(header: str, relation: str) -> str | None:
+    for target, parameters in re.findall(r"<([^<>]*)>([^<]*)", header):
+        relations = re.search(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters)
+        if relations and relation in (relations[1] or relations[2] or "").lower().split():
+            return str(target)
+    return None
+
+
+def _fetched(url: str, answer: Answer, *, advertised: bool = False) -> Fetched:
+    return Fetched(
+        url=url,
+        status=answer.status,
+        content_type=answer.headers.get("content-type", "").encode("ascii", "ignore").decode(),
+        text=answer.text if answer.ok else "",
+        error=answer.error,
+        advertised=advertised,
+    )

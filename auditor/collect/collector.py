@@ -1,0 +1,82 @@
+"""Runs collection jobs in this process."""
+
+import asyncio
+import contextlib
+import logging
+from typing import Self
+
+from auditor.collect.access import credentials_of
+from auditor.collect.browser import BrowserLostError
+from auditor.collect.discovery import discover
+from auditor.collect.executable import BrowserError
+from auditor.collect.gate import Gate
+from auditor.collect.http import Http
+from auditor.collect.page import PageCollection
+from auditor.collect.pool import Pool
+from auditor.collect.sessions import Sessions
+from auditor.config import Config, Site
+from auditor.model.base import AuditorError
+from auditor.model.evidence import BrowserInfo, Discovered, DiscoveryJob, Evidence, Job
+from auditor.trials.keys import Keyring
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTS = 3
+
+
+class Collector:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.capacity = config.browser.concurrency
+        self._slots = asyncio.Semaphore(self.capacity)
+        self._sessions = Sessions()
+        self._resources = contextlib.AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        self._gate = await self._resources.enter_async_context(Gate(self._config))
+        self._http = await self._resources.enter_async_context(Http(self._gate))
+        self._pool = Pool(self._config, self._gate.url)
+        self._resources.push_async_callback(self._pool.close)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._resources.aclose()
+
+    def configure(self, config: Config) -> None:
+        self._config = config
+        self._gate.configure(config)
+        self._pool.configure(config)
+        self._sessions.forget()
+
+    async def browser(self) -> BrowserInfo:
+        """Starts the browser, and raises if it can give no verdict."""
+        with self._pool.lease() as browsers:
+            try:
+                return await browsers.info(forced=False)
+            except BrowserLostError:
+                raise BrowserError("Our browser died on an empty page. Check its memory, and reinstall it.") from None
+
+    async def collect(self, job: Job) -> Evidence:
+        site, network = self._site(job.site), self._config.network
+        keys = Keyring.of(network.trial_keys, network.edge_key)
+        for _ in range(_ATTEMPTS):
+            with self._pool.lease() as browsers:
+                page = PageCollection(job, site, keys, browsers, self._gate, self._http, self._sessions, self._slots)
+                try:
+                    return await page.evidence()
+                except BrowserLostError:
+                    log.warning("The browser died during the visit to %s; starting another.", job.url)
+        raise BrowserError(f"Our browser died {_ATTEMPTS} times during the visit to {job.url}. Check its memory.")
+
+    async def discover(self, job: DiscoveryJob) -> Discovered:
+        site = self._site(job.site)
+        state = self._sessions.known(site).state
+        if site.login and state is None:
+            with self._pool.lease() as browsers, contextlib.suppress(BrowserLostError):
+                state = (await self._sessions.current(site, browsers, job.batch)).state
+        return await discover(self._http, credentials_of(site, state), site, job)
+
+    def _site(self, name: str) -> Site:
+        if name not in self._config.sites_by_name:
+            raise AuditorError(f"{name} is not in this worker's config. Give workers the coordinator's sites.")
+        return self._config.sites_by_name[name]

@@ -1,0 +1,162 @@
+"""Reading each frame of a settled page."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from playwright.async_api import Error
+
+from auditor.collect import limits
+from auditor.collect.sightings import sightings
+from auditor.collect.tab import Tab
+from auditor.collect.traffic import Document
+from auditor.model.base import Json
+from auditor.model.evidence import Frame, PolicyBlock, Shift, ToolForm
+from auditor.model.text import clip, listing
+from auditor.model.tools import Tool
+from auditor.model.urls import without_query
+
+_URL_CHARACTERS = 2000
+
+
+@dataclass
+class Reading:
+    frame: Frame
+    html: str | None
+    shifts: list[Shift]
+    share: float
+    """How much of its parent's viewport the frame fills."""
+    cut_short: list[str]
+
+
+async def read_frames(tab: Tab, shifts_until: float) -> list[Reading]:
+    """The top frame first, and each frame before its children."""
+    nodes = list(_walk((await tab.send("Page.getFrameTree"))["frameTree"]))
+    top, *children = await asyncio.gather(
+        _read(tab, nodes[0], shifts_until),
+        *(_read_child(tab, node, shifts_until) for node in nodes[1 : limits.FRAMES + 1]),
+    )
+    assert top
+    if len(nodes) > limits.FRAMES + 1:
+        top.cut_short.append(f"the page has more than {limits.FRAMES} frames")
+    readings = {top.frame.id: top}
+    for child in children:
+        if child and child.frame.parent_id in readings:
+            child.share *= readings[child.frame.parent_id].share
+            readings[child.frame.id] = child
+    unread = {frame_id for frame_id, tools in tab.registry.by_frame.items() if tools} - readings.keys()
+    if unread:
+        top.cut_short.append("a frame with tools could not be read")
+    return list(readings.values())
+
+
+async def response_text(tab: Tab, request_id: str) -> str | None:
+    """None for a body that the browser did not keep, because it is past the limit or never ended."""
+    with contextlib.suppress(Error):
+        answer = await tab.send("Network.getResponseBody", requestId=request_id)
+        return None if answer["base64Encoded"] else str(answer["body"])
+    return None
+
+
+def _walk(tree: Json) -> Iterator[Json]:
+    yield tree["frame"]
+    for child in tree.get("childFrames", []):
+        yield from _walk(child)
+
+
+async def _read_child(tab: Tab, node: Json, shifts_until: float) -> Reading | None:
+    try:
+        return await _read(tab, node, shifts_until)
+    except Error:
+        return None  # It went away while we read it.
+
+
+async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
+    frame_id, parent_id = node["id"], node.get("parentId")
+    document = tab.traffic.documents.get(node["loaderId"]) or Document(node["url"])
+    seen, trials, policy, owner = await asyncio.gather(
+        tab.run("document", tab.channel, shifts_until, frame_id=frame_id),
+        tab.send("Page.getOriginTrials", frameId=frame_id),
+        tab.send("Page.getPermissionsPolicyState", frameId=frame_id),
+        _owner(tab, frame_id, parent_id),
+    )
+    # The browser knows the `tools` policy only in a frame that has the API.
+    state: Json = next((state for state in policy["states"] if state["feature"] == "tools"), {})
+    has_tokens = trials["originTrials"] or seen["metas"]
+    html = await response_text(tab, node["loaderId"]) if has_tokens or not parent_id else None
+    url = clip(
+        node.get("unreachableUrl") or node["url"] + node.get("urlFragment", "") or "about:blank", _URL_CHARACTERS
+    )
+    watched = seen["watched"] or {}
+    tools = _tools(tab, frame_id, url, watched, in_top_frame=not parent_id)
+    frame = Frame(
+        id=frame_id,
+        parent_id=parent_id,
+        url=url,
+        api=seen["api"] or bool(state),
+        tools_allowed=state.get("allowed"),
+        blocked=_block(state.get("locator")),
+        src=owner.get("src"),
+        allow=owner.get("allow"),
+        policy_header=document.headers.get("permissions-policy"),
+        origin_keyed=seen["originKeyed"],
+        has_scripts=seen["hasScripts"],
+        has_tool_forms=seen["hasToolForms"],
+        polyfill=watched.get("polyfill", False),
+        tokens=sightings(trials["originTrials"], seen["metas"], document, html),
+        tools=tools,
+        refusals=watched.get("refusals", []),
+        forms=await _forms(tab, frame_id),
+        legacy_calls=watched.get("legacy", []),
+        form_twins=watched.get("twins", []),
+    )
+    shifts = [Shift(**shift) for shift in seen["shifts"]]
+    return Reading(frame, html, shifts, owner.get("share", 1), list(_limits_met(tab, frame, watched)))
+
+
+async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
+    if parent_id is None:
+        return {}
+    element = await tab.send("DOM.getFrameOwner", frameId=frame_id)
+    owner: Json = await tab.run_on(element["backendNodeId"], "iframe", parent_id)
+    return owner
+
+
+def _block(locator: Json | None) -> PolicyBlock | None:
+    if not locator:
+        return None
+    return PolicyBlock(frame_id=locator["frameId"], by="header" if locator["blockReason"] == "Header" else "attribute")
+
+
+def _tools(tab: Tab, frame_id: str, url: str, watched: Json, *, in_top_frame: bool) -> list[Tool]:
+    titles, with_schema = dict(watched.get("titles", [])), set(watched.get("withSchema", []))
+    tools = {
+        name: Tool(name=name, frame=url, in_top_frame=in_top_frame, truncated=True)
+        for name in watched.get("oversized", [])[: limits.TOOLS]
+    }
+    for name, registration in tab.registry.by_frame[frame_id].items():
+        told = registration.definition
+        # CDP gives no title, and drops a schema that is nested very deep.
+        truncated = registration.truncated or (name in with_schema and told.input_schema is None)
+        fields = dict(told) | {"title": titles.get(name) or None}
+        tools[name] = Tool(**fields, frame=url, in_top_frame=in_top_frame, truncated=truncated)
+    return sorted(tools.values(), key=lambda tool: tool.name)
+
+
+async def _forms(tab: Tab, frame_id: str) -> list[ToolForm]:
+    nodes = {name: each.form_node for name, each in tab.registry.by_frame[frame_id].items() if each.form_node}
+    read = await asyncio.gather(
+        *(tab.run_on(node, "form", frame_id) for node in nodes.values()), return_exceptions=True
+    )
+    return [ToolForm(tool=name, **form) for name, form in zip(nodes, read, strict=True) if isinstance(form, dict)]
+
+
+def _limits_met(tab: Tab, frame: Frame, watched: Json) -> Iterator[str]:
+    if watched.get("overflow") or tab.registry.overflowed:
+        yield f"the page registers more than {limits.TOOLS} tools"
+    if names := [tool.name for tool in frame.tools if tool.truncated]:
+        yield (
+            f"the definition of {listing(names)} on {without_query(frame.url)} is past the limit of "
+            f"{limits.TOOL_BYTES // 1024} KB or {limits.SCHEMA_DEPTH} levels, or of {limits.ALL_TOOL_BYTES // 2**20} MB a page"
+        )

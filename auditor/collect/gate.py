@@ -1,0 +1,161 @@
+"""The one way out: a SOCKS5 proxy on loopback, through which the browser and aiohttp both connect."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import ssl
+import time
+from ipaddress import ip_address
+from typing import Self
+
+import aiohappyeyeballs
+from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+from python_socks.async_.asyncio import Proxy
+
+from auditor.collect.addresses import AddressPolicy, address_of, is_public
+from auditor.collect.recent import Recent
+from auditor.config import Config
+from auditor.config.values import Address
+
+_CONNECT_SECONDS = 15
+_CERTIFICATE_MEMORY_SECONDS = 10
+_NO_AUTHENTICATION = b"\x05\x00"
+_CONNECTED, _UNREACHABLE = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 4))
+_TLS_HANDSHAKE = b"\x16"
+
+
+class RefusedError(Exception):
+    """The text says why there is no connection."""
+
+
+class Gate:
+    """Resolves each name once, checks the address, and connects to that very address."""
+
+    def __init__(self, config: Config) -> None:
+        self._failures: Recent[Address, str] = Recent(1000)
+        self._verified: Recent[Address, float] = Recent(1000)
+        self._tunnels: set[asyncio.Task[None]] = set()
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        self._policy, self._network = AddressPolicy.of(config), config.network
+        self.tls = ssl.create_default_context()
+        if config.network.ca_file:
+            self.tls.load_verify_locations(config.network.ca_file)
+
+    async def __aenter__(self) -> Self:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, backlog=1024)
+        self.url = f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._server.close()
+        for tunnel in self._tunnels:
+            tunnel.cancel()
+        await asyncio.gather(*self._tunnels, return_exceptions=True)
+
+    def failure(self, url: str) -> str | None:
+        """Why the last connection for this URL failed. A SOCKS client only learns that it did."""
+        return self._failures.get(address_of(url))
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        tunnel = asyncio.create_task(self._tunnel(reader, writer))
+        self._tunnels.add(tunnel)
+        tunnel.add_done_callback(self._tunnels.discard)
+
+    async def _tunnel(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, ValueError):
+            asked = await _read_request(reader, writer)
+            try:
+                far_reader, far_writer = await asyncio.open_connection(sock=await self._connect(asked))
+            except RefusedError as refusal:
+                self._failures[asked] = str(refusal)
+                writer.write(_UNREACHABLE)
+                return
+            with contextlib.closing(far_writer):
+                writer.write(_CONNECTED)
+                first = await reader.readexactly(1)
+                try:
+                    if first == _TLS_HANDSHAKE and self._network.ca_file:
+                        await self._verify_certificate(asked)
+                except RefusedError as refusal:
+                    self._failures[asked] = str(refusal)
+                    return
+                self._failures.pop(asked, None)
+                far_writer.write(first)
+                await asyncio.gather(_relay(reader, far_writer), _relay(far_reader, writer))
+
+    async def _connect(self, asked: Address) -> socket.socket:
+        target, named = self._policy.destination(asked)
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                found = await self._resolve(target)
+                allowed = [info for info in found if named or self._policy.permits(str(info[4][0]))]
+                if found and not allowed:
+                    raise RefusedError(f"{asked.host}:{asked.port} is a private address that the config does not allow")
+                # A private address is ours to reach; the proxy stands for the internet.
+                if self._network.proxy and all(is_public(str(info[4][0])) for info in found):
+                    return await self._through_proxy(target)
+                if not found:
+                    raise RefusedError(f"the name {target.host} does not resolve")
+                return await aiohappyeyeballs.start_connection(allowed, happy_eyeballs_delay=0.25)
+        except TimeoutError:
+            raise RefusedError(f"{asked.host} accepted no connection within {_CONNECT_SECONDS} s") from None
+        except OSError as error:
+            raise RefusedError(f"connecting to {asked.host} failed: {os.strerror(error.errno or 0).lower()}") from None
+
+    async def _resolve(self, target: Address) -> list[aiohappyeyeballs.AddrInfoType]:
+        # As in browsers, these names never go to DNS.
+        host = "localhost" if target.host.endswith(".localhost") else target.host
+        try:
+            return list(await asyncio.get_running_loop().getaddrinfo(host, target.port, type=socket.SOCK_STREAM))
+        except (socket.gaierror, UnicodeError):
+            return []
+
+    async def _through_proxy(self, target: Address) -> socket.socket:
+        assert self._network.proxy
+        try:
+            connection: socket.socket = await Proxy.from_url(self._network.proxy.reveal(), rdns=True).connect(*target)
+        except (ProxyConnectionError, ProxyTimeoutError):
+            raise RefusedError("the outbound proxy does not answer") from None
+        except ProxyError:
+            raise RefusedError(f"the outbound proxy did not connect to {target.host}") from None
+        return connection
+
+    async def _verify_certificate(self, asked: Address) -> None:
+        """Chromium takes no CA file, so with one it checks no certificate, and this does instead."""
+        if time.monotonic() < self._verified.get(asked, 0):
+            return
+        try:
+            _, probe = await asyncio.open_connection(
+                sock=await self._connect(asked),
+                ssl=self.tls,
+                server_hostname=asked.host,
+                ssl_handshake_timeout=_CONNECT_SECONDS,
+            )
+        except ssl.SSLCertVerificationError as error:
+            raise RefusedError(f"its certificate is refused: {error.verify_message.rstrip('.')}") from None
+        probe.transport.abort()
+        self._verified[asked] = time.monotonic() + _CERTIFICATE_MEMORY_SECONDS
+
+
+async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Address:
+    _, methods = await reader.readexactly(2)
+    await reader.readexactly(methods)
+    writer.write(_NO_AUTHENTICATION)
+    version, command, _, kind = await reader.readexactly(4)
+    if (version, command) != (5, 1):
+        raise ValueError("not a SOCKS5 CONNECT")
+    if kind == 3:
+        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+    else:
+        host = str(ip_address(await reader.readexactly(4 if kind == 1 else 16)))
+    return Address(host.strip("[]").lower(), int.from_bytes(await reader.readexactly(2)))
+
+
+async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with contextlib.closing(writer), contextlib.suppress(OSError):
+        while chunk := await reader.read(2**16):
+            writer.write(chunk)
+            await writer.drain()

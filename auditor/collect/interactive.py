@@ -1,0 +1,35 @@
+"""A login by a person, in a visible browser."""
+
+import contextlib
+
+from playwright.async_api import Error, StorageState, async_playwright
+
+from auditor.collect.access import credentials_of, own_part
+from auditor.collect.browser import flags, launch
+from auditor.collect.executable import find_browser
+from auditor.collect.gate import Gate
+from auditor.collect.tab import Tab
+from auditor.collect.visit import NoVerdictError, load
+from auditor.config import Config, Site
+from auditor.model.base import AuditorError
+
+
+async def record_login(config: Config, site: Site, browser_path: str | None) -> StorageState:
+    """The site's own part of the browser's state, once the person has closed the window."""
+    async with Gate(config) as gate, async_playwright() as driver:
+        browser = await launch(
+            driver, find_browser(browser_path, visible=True), flags(config, gate.url), headless=False
+        )
+        context = await browser.new_context(no_viewport=True)
+        tab = await Tab.open(context, credentials_of(site), popups=True)
+        try:
+            await load(tab, gate, site.url)
+        except NoVerdictError as error:
+            if error.failure.kind == "unreachable":
+                raise AuditorError(f"{site.url} did not load: {error.failure.reason}.") from None
+        with contextlib.suppress(Error):
+            await tab.page.wait_for_event("close", timeout=0)
+        try:
+            return own_part(await context.storage_state(indexed_db=True), site)
+        except Error:
+            raise AuditorError("The browser quit before its session was read. Close only the window.") from None

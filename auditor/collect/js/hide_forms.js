@@ -1,0 +1,24 @@
+// Shows the page a browser without form tools, so that it registers their script twins if it has any.
+// No browser flag turns form tools off alone, and the twins' code needs the forms' attributes as they are.
+({ channel }) => {
+  if (!window.ModelContext) return;
+  const { registerTool, getTools } = ModelContext.prototype;
+  const twins = new Set();
+  const formsIn = (root) =>
+    [...root.querySelectorAll("*")].flatMap((node) =>
+      node.shadowRoot ? formsIn(node.shadowRoot) : node.localName === "form" ? [node] : [],
+    );
+  const formNames = () => new Set(formsIn(document).map((form) => form.getAttribute("toolname")));
+
+  delete SubmitEvent.prototype.agentInvoked;
+  delete SubmitEvent.prototype.respondWith;
+  ModelContext.prototype.getTools = async function (...args) {
+    const hidden = formNames();
+    return (await getTools.apply(this, args)).filter(({ name }) => twins.has(name) || !hidden.has(name));
+  };
+  ModelContext.prototype.registerTool = async function (tool, options) {
+    if (!formNames().has(tool?.name)) return registerTool.call(this, tool, options);
+    twins.add(tool.name);
+    dispatchEvent(new CustomEvent(`${channel}:twin`, { detail: tool.name }));
+  };
+}

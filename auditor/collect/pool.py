@@ -1,0 +1,46 @@
+"""Replaces the browsers when they die or have served long enough, without cutting a visit short."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+
+from auditor.collect import limits
+from auditor.collect.browser import Generation
+from auditor.config import Config
+
+
+class Pool:
+    def __init__(self, config: Config, gate_url: str) -> None:
+        self._config, self._gate_url = config, gate_url
+        self._current: Generation | None = None
+        self._open: set[Generation] = set()
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def configure(self, config: Config) -> None:
+        if (config.network, config.browser) != (self._config.network, self._config.browser):
+            self._current = None
+        self._config = config
+        self._close_unused()
+
+    @contextlib.contextmanager
+    def lease(self) -> Iterator[Generation]:
+        current = self._current
+        if current is None or current.broken or current.visits >= limits.VISITS_PER_BROWSER:
+            current = self._current = Generation(self._config, self._gate_url)
+            self._open.add(current)
+        current.users += 1
+        try:
+            yield current
+        finally:
+            current.users -= 1
+            self._close_unused()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._closing, *(generation.close() for generation in self._open))
+
+    def _close_unused(self) -> None:
+        for generation in [each for each in self._open if not each.users and each is not self._current]:
+            self._open.remove(generation)
+            closing = asyncio.create_task(generation.close())
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)

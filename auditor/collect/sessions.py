@@ -1,0 +1,71 @@
+"""Logins from the steps in the config. A session lives in memory only."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+from playwright.async_api import Error, StorageState
+
+from auditor.collect.access import credentials_of, own_part, saved_state
+from auditor.collect.browser import Generation
+from auditor.collect.settle import DECIDING, CutShortError, Settler
+from auditor.collect.steps import StepError, perform
+from auditor.collect.tab import Tab
+from auditor.config import ConfigError, Site
+from auditor.config.site import Login
+from auditor.model.evidence import Failure
+
+
+@dataclass(frozen=True)
+class Session:
+    state: StorageState | None = None
+    failure: Failure | None = None
+    batch: str | None = None
+    """The batch of jobs in which we logged in. One attempt for each keeps a wrong password from locking the account."""
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._known: dict[str, Session] = {}
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def forget(self) -> None:
+        self._known.clear()
+
+    def known(self, site: Site) -> Session:
+        try:
+            return self._known.get(site.name) or Session(saved_state(site))
+        except ConfigError as error:
+            return Session(failure=Failure(kind="login", reason=f"its saved login is unusable ({error})"))
+
+    async def current(self, site: Site, browsers: Generation, batch: str) -> Session:
+        session = self.known(site)
+        return await self.renewed(site, browsers, batch) if session.state is None else session
+
+    async def renewed(self, site: Site, browsers: Generation, batch: str) -> Session:
+        if site.login:
+            async with self._locks[site.name]:
+                if self.known(site).batch != batch:
+                    self._known[site.name] = await _log_in(site, site.login, browsers, batch)
+        return self.known(site)
+
+
+async def _log_in(site: Site, login: Login, browsers: Generation, batch: str) -> Session:
+    seconds = site.timeout.total_seconds()
+    async with browsers.context(forced=False) as context:
+        try:
+            async with asyncio.timeout(2 * seconds):
+                tab = await Tab.open(context, credentials_of(site))
+                if not login.steps[0].goto:
+                    await tab.page.goto(site.url)
+                await perform(tab.page, login.steps, site, login.origins)
+                # The last click may still be on its way, and may end the document that we wait in.
+                for _ in range(3):
+                    with contextlib.suppress(Error, CutShortError):
+                        await Settler(tab, DECIDING, seconds / 3).until_quiet()
+                        break
+                return Session(own_part(await context.storage_state(indexed_db=True), site), batch=batch)
+        except (StepError, Error, TimeoutError) as error:
+            why = str(error) if isinstance(error, StepError) else "its page did not load"
+    return Session(failure=Failure(kind="login", reason=f"the login failed: {why}"), batch=batch)

@@ -1,0 +1,123 @@
+"""Waiting until a page has registered all that it will."""
+
+import time
+from dataclasses import dataclass
+
+from auditor.collect import limits
+from auditor.collect.tab import Tab
+from auditor.collect.traffic import Request
+from auditor.model.urls import without_query
+
+_BEAT = 0.25
+_TIMER_MILLISECONDS = 10_000
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Pace:
+    quiet: float
+    """Real seconds without a request, for layout shifts and for work that no timer or request announces."""
+    patience: float
+    """How long a request may stay open before we take it for a long poll."""
+
+
+DECIDING = Pace(quiet=1, patience=5)
+DIAGNOSING = Pace(quiet=0.2, patience=5)
+CONFIRMING = Pace(quiet=3, patience=12)
+
+
+class CutShortError(Exception):
+    """The page did not settle. The text names the limit."""
+
+
+class Settler:
+    def __init__(self, tab: Tab, pace: Pace, seconds: float) -> None:
+        self._tab, self._pace, self._seconds = tab, pace, seconds
+        self._deadline = time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    async def until_quiet(self) -> float:
+        """Waits for the load and a quiet spell, and returns the page's time at its end."""
+        for _ in range(_ROUNDS):
+            await self.until_idle()
+            finished = self._tab.traffic.finished
+            now: float = await self._tab.run("pause", self._pace.quiet * 1000)
+            if finished == self._tab.traffic.finished and not self._awaited():
+                break
+        await self.until_idle()
+        return now
+
+    async def until_idle(self) -> None:
+        while not self._tab.loaded or self._awaited():
+            await self._beat()
+
+    async def draw_out_late_tools(self) -> None:
+        """Scrolls for lazy frames, then runs the next ten seconds of timers at once."""
+        tab, budget = self._tab, _TIMER_MILLISECONDS
+        frames = -1
+        for _ in range(_ROUNDS):
+            if tab.frames > frames:
+                frames = tab.frames
+                await tab.run("scroll")
+                await self.until_idle()
+            await self._drain(budget)
+            if not self._awaited() and tab.frames <= frames:
+                return
+            await self.until_idle()
+            budget = _TIMER_MILLISECONDS // 10
+        await self._drain(budget)
+
+    async def _drain(self, budget: int) -> None:
+        """Time stands still while a request is open, so that none of the page's timeouts fires early."""
+        tab, idle_beats = self._tab, 0
+        hold_for_requests = all(map(self._worth_waiting, tab.traffic.open.values()))
+        tab.timers_drained = False
+        await self._advance("pauseIfNetworkFetchesPending" if hold_for_requests else "advance", budget)
+        started = time.monotonic()
+        while not tab.timers_drained:
+            idle_beats += await self._beat()
+            if tab.timers_drained or self._awaited():
+                idle_beats = 0
+            # What holds the clock now is a long poll, endless polling, or something we do not wait for.
+            elif hold_for_requests and (idle_beats >= 2 or time.monotonic() - started > self._pace.patience):
+                hold_for_requests = False
+                await self._advance("advance", budget)
+
+    async def _advance(self, policy: str, budget: int) -> None:
+        await self._tab.send(
+            "Emulation.setVirtualTimePolicy", policy=policy, budget=budget, maxVirtualTimeTaskStarvationCount=100
+        )
+
+    async def _beat(self) -> bool:
+        """Waits for the next event, and says whether a whole beat passed without one."""
+        self._check_limits()
+        started = time.monotonic()
+        await self._tab.changed(_BEAT)
+        # Time that a busy machine adds to a beat does not count against a request.
+        waited = min(time.monotonic() - started, _BEAT)
+        for request in self._tab.traffic.open.values():
+            request.waited += waited
+        if waited == _BEAT:
+            await self._tab.send("Runtime.evaluate", expression="0")
+        return waited == _BEAT
+
+    def _awaited(self) -> list[Request]:
+        return [request for request in self._tab.traffic.open.values() if self._worth_waiting(request)]
+
+    def _worth_waiting(self, request: Request) -> bool:
+        patience = self._pace.patience if len(self._tab.registry) else CONFIRMING.patience
+        return request.essential or request.waited < patience
+
+    def _check_limits(self) -> None:
+        if self._tab.frames > limits.FRAMES:
+            raise CutShortError(f"the page has more than {limits.FRAMES} frames")
+        if self._tab.traffic.requests > limits.REQUESTS:
+            raise CutShortError(f"the page made more than {limits.REQUESTS:,} requests")
+        if self._tab.navigations > limits.NAVIGATIONS:
+            raise CutShortError(f"the page navigated more than {limits.NAVIGATIONS} times")
+        if time.monotonic() > self._deadline:
+            waiting = next((without_query(request.url) for request in self._awaited()), "the page")
+            raise CutShortError(f"{waiting} was still loading after {self._seconds:.0f} s")

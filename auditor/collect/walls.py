@@ -1,0 +1,53 @@
+"""Telling a page from the bot wall, login or error that answered in its place. Pure."""
+
+import re
+from collections.abc import Mapping
+
+from auditor.model.base import utcnow
+from auditor.model.evidence import Failure, Visit
+from auditor.model.retry import retry_after
+from auditor.model.urls import host_of, path_of, without_query
+
+_LOGIN_PATH = re.compile(r"(?i)[/.](wp-)?(log[-_]?in|sign[-_]?in|sso|oauth2?|authorize|sessions?/new)\b")
+_WALL_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
+
+
+def refusal(status: int, headers: Mapping[str, str]) -> Failure | None:
+    """What the status and headers alone say."""
+    wait = retry_after(headers.get("retry-after"), utcnow())
+    reason = f"it answered HTTP {status}"
+    if any(name in headers for name in _WALL_HEADERS):
+        return Failure(kind="wall", reason=f"a bot wall answered with HTTP {status}", http_status=status)
+    if status == 429:
+        return Failure(kind="rate-limit", reason=f"{reason}, too many requests", http_status=status, retry_after=wait)
+    if status in (401, 403, 407, 451):
+        return Failure(kind="login" if status == 401 else "wall", reason=reason, http_status=status)
+    if status >= 400:
+        return Failure(kind="unreachable", reason=reason, http_status=status, retry_after=wait)
+    return None
+
+
+def stand_in(asked: str, visit: Visit, *, has_session: bool) -> Failure | None:
+    """What a page that loaded shows of itself."""
+    signs, landed = visit.landmarks, without_query(visit.top.url)
+    if signs.challenge and not visit.tools:
+        return Failure(kind="wall", reason="a bot wall answered with a challenge")
+    if signs.logged_in is not None:
+        return None if signs.logged_in else Failure(kind="login", reason="nothing matches the logged_in selector")
+    if _is_login_page(asked):
+        return None
+    moved = path_of(landed).rstrip("/") != path_of(without_query(asked)).rstrip("/")
+    asks_for_password = signs.password_field and not visit.tools
+    if (moved and asks_for_password) or _is_login_page(landed):
+        return Failure(kind="login", reason=f"it leads to the login at {landed}")
+    if has_session and (asks_for_password or signs.offers_login):
+        return Failure(kind="login", reason="it asks us to log in, so the login has lapsed")
+    return None
+
+
+def _is_login_page(url: str) -> bool:
+    """The last part of the path must say so: /docs/login-api/intro is no login."""
+    last_parts = "/" + "/".join(path_of(without_query(url)).strip("/").split("/")[-2:])
+    match = _LOGIN_PATH.search(last_parts)
+    ends_there = match and not last_parts[match.end() :].startswith(("-", "_"))
+    return bool(ends_there) or host_of(url).startswith(("login.", "signin.", "sso."))
