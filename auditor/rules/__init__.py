@@ -1,0 +1,21 @@
+"""From evidence to a report. Pure. Importing a module of rules registers them."""
+
+from auditor.rules import contract, forms, frames, history, loading, quality, registration, safety, tokens
+from auditor.rules.judge import judge
+from auditor.rules.registry import RULES, Problem, Rule
+
+__all__ = [
+    "RULES",
+    "Problem",
+    "Rule",
+    "contract",
+    "forms",
+    "frames",
+    "history",
+    "judge",
+    "loading",
+    "quality",
+    "registration",
+    "safety",
+    "tokens",
+]

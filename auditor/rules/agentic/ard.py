@@ -1,0 +1,93 @@
+"""The audit of an Agentic Resource Discovery catalog."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+from auditor.model.evidence import Fetched
+from auditor.rules.agentic.result import NOT_APPLICABLE, Result, failed_by
+
+_URN_PART = r"(?:[\w.~!$&'()*+,;=@/-]|%[0-9A-Fa-f]{2})+"
+
+
+def _text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _filled(value: Any) -> bool:
+    return _text(value) and value != ""
+
+
+def _texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_text, value))
+
+
+def _urn(value: Any) -> bool:
+    return _text(value) and bool(re.fullmatch(rf"urn:air:[A-Za-z0-9.-]+:{_URN_PART}(?::{_URN_PART})?", value, re.ASCII))
+
+
+def _uri(value: Any) -> bool:
+    return _text(value) and bool(
+        re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[\w.~!$&'()*+,;=:@/?#%\[\]-]+", value, re.ASCII)
+    )
+
+
+def _moment(value: Any) -> bool:
+    try:
+        return datetime.fromisoformat(value.upper()).tzinfo is not None
+    except (ValueError, AttributeError):
+        return False
+
+
+def _flat(value: Any) -> bool:
+    return isinstance(value, dict) and not any(isinstance(each, dict | list) for each in value.values())
+
+
+def _trust(value: Any) -> bool:
+    return value is None or (isinstance(value, dict) and _filled(value.get("identity")))
+
+
+_REQUIRED = ("identifier", "displayName", "type")
+_FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "identifier": (_urn, "like urn:air:PUBLISHER:NAME"),
+    "displayName": (_filled, "text"),
+    "type": (_filled, "a media type"),
+    "url": (_uri, "an absolute URL"),
+    "data": (lambda value: isinstance(value, dict), "an object"),
+    "@context": (lambda value: isinstance(value, dict | list) or _uri(value), "a URL, an object or a list"),
+    "updatedAt": (_moment, "a date and time with a zone"),
+    "metadata": (_flat, "an object of plain values"),
+    **dict.fromkeys(("trustManifest", "TrustManifest"), (_trust, "an object with an identity")),
+    **dict.fromkeys(("@id", "description", "version"), (_text, "text")),
+    **dict.fromkeys(("representativeQueries", "capabilities", "tags"), (_texts, "a list of texts")),
+}
+
+
+def ard_schema(file: Fetched | None) -> Result:
+    if file is None or (file.status and 400 <= file.status < 500 and not file.advertised):
+        return NOT_APPLICABLE
+    return failed_by(f"{file.url}: {fault}." for fault in _faults(file))
+
+
+def _faults(file: Fetched) -> Iterator[str]:
+    if file.status != 200:
+        yield f"could not be read: {file.error or f'HTTP {file.status}'}"
+        return
+    try:
+        catalog = json.loads(file.text)
+    except (ValueError, RecursionError) as error:
+        yield f"line {getattr(error, 'lineno', 1)} is not JSON"
+        return
+    if not (isinstance(catalog, dict) and isinstance(catalog.get("entries"), list)):
+        yield "entries must be a list"
+        return
+    for index, entry in enumerate(catalog["entries"]):
+        fields = entry if isinstance(entry, dict) else {}
+        yield from (f"entries[{index}] lacks {name}" for name in _REQUIRED if name not in fields)
+        if ("url" in fields) == ("data" in fields):
+            yield f"entries[{index}] needs exactly one of url and data"
+        for name, (holds, wanted) in _FIELDS.items():
+            if name in fields and not holds(fields[name]):
+                yield f"entries[{index}].{name} must be {wanted}"

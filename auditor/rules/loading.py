@@ -1,0 +1,68 @@
+"""Pages that give no verdict, or only part of one."""
+
+from collections.abc import Iterator
+
+from auditor.model.evidence import Failure, Job
+from auditor.model.report import Finding, Severity
+from auditor.model.text import listing
+from auditor.model.urls import origin_of
+from auditor.rules.page import Page
+from auditor.rules.registry import Problem, declare, rule
+
+UNREACHABLE = declare(
+    "page-unreachable",
+    Severity.ERROR,
+    "loading",
+    "No verdict: the page did not load, crashed, or never stopped working. Its last known tools are kept.",
+)
+BLOCKED = declare(
+    "page-blocked", Severity.ERROR, "loading", "No verdict: a bot wall, a rate limit or a login answered instead."
+)
+SCENARIO_FAILED = declare(
+    "scenario-failed", Severity.ERROR, "loading", "No verdict: a step of a scenario could not be carried out."
+)
+_BY_KIND = {
+    "unreachable": (
+        UNREACHABLE,
+        "Open it in a browser. If it is a private or staging host, see [network] in the config.",
+    ),
+    "wall": (
+        BLOCKED,
+        "Let the user agent webmcp-auditor through, or send a bypass header with the site's headers key.",
+    ),
+    "rate-limit": (BLOCKED, "Exempt the user agent webmcp-auditor, or sweep this site less often."),
+    "login": (
+        BLOCKED,
+        "Check the site's basic_auth, headers or login steps, or save a new session with `auditor login`.",
+    ),
+    "scenario": (SCENARIO_FAILED, "Bring the scenario's selectors up to date with the page."),
+}
+
+
+def no_verdict(job: Job, failure: Failure) -> Finding:
+    cause, fix = _BY_KIND[failure.kind]
+    subject = job.scenario if failure.kind == "scenario" else origin_of(job.url)
+    return cause.finding(Problem(f"{job.key} gave no verdict: {failure.reason}.", fix, subject=subject or ""))
+
+
+@rule("evidence-cut-short", Severity.WARNING)
+def evidence_cut_short(page: Page) -> Iterator[Problem]:
+    """A limit or deadline stopped the visit or one of our requests. What is missing is unknown, and is no change."""
+    if page.visit.cut_short:
+        yield Problem(
+            f"The visit was cut short: {listing(page.visit.cut_short, 3)}. Tools may be missing from this report.",
+            fix="Bring the page within the limit, or raise the site's timeout if it is merely slow.",
+            subject="visit",
+        )
+    elif page.visit.violations is None:
+        yield Problem(
+            "axe did not finish on this page, so the accessibility audit is left out of the ratio.",
+            fix="Raise the site's timeout.",
+            subject="axe",
+        )
+    if page.evidence.cut_short:
+        yield Problem(
+            f"A request was cut short: {listing(page.evidence.cut_short, 3)}.",
+            fix="Serve that file whole, promptly, and within the limit.",
+            subject="request",
+        )

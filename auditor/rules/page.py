@@ -1,0 +1,137 @@
+"""A loaded page as rules see it: the evidence, and the facts that several of them derive from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.model.evidence import Evidence, Frame, Sighting, Visit
+from auditor.model.policy import Policy
+from auditor.model.report import Token, TokenStatus, Vendor
+from auditor.model.text import count, listing
+from auditor.model.tools import Tool
+from auditor.model.urls import origin_of, without_query
+from auditor.trials.format import FEATURE, tokens_within
+from auditor.trials.keys import Keyring
+from auditor.trials.verify import verify
+
+_BROWSER_VERDICTS: dict[str | None, TokenStatus] = {
+    "Success": "valid",
+    "Expired": "expired",
+    "WrongOrigin": "wrong-origin",
+    "Insecure": "insecure",
+    "InvalidSignature": "bad-signature",
+    "Malformed": "malformed",
+    "WrongVersion": "malformed",
+}
+MISPLACEMENTS = {
+    "outside-head": "its meta tag is outside the head",
+    "name-attribute": "its meta tag says name= for http-equiv=",
+    "redirect": "it is sent on a redirect, not with the page",
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    evidence: Evidence
+    visit: Visit
+    policy: Policy
+
+    @property
+    def top(self) -> Frame:
+        return self.visit.top
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.top.url)
+
+    @property
+    def complete(self) -> bool:
+        return not self.visit.cut_short
+
+    @property
+    def needs_token(self) -> bool:
+        """False once the API has shipped, and in a forced visit."""
+        return self.evidence.browser.needs_token
+
+    @cached_property
+    def frames(self) -> dict[str, Frame]:
+        return {frame.id: frame for frame in self.visit.frames}
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        """The tools whose definitions are to be judged."""
+        return [tool for tool in self.visit.tools if not (tool.truncated or self.policy.ignores.has_tool(tool.name))]
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return self.tokens_of(self.top)
+
+    @cached_property
+    def dormant(self) -> list[Tool]:
+        """What registers with WebMCP forced on, where a fault explains that it does not otherwise."""
+        live = {(origin_of(tool.frame), tool.name) for tool in self.visit.tools}
+        return [
+            tool
+            for forced in (self.evidence.diagnosis.frames if self.evidence.diagnosis and self.complete else [])
+            for tool in forced.tools
+            if (origin_of(tool.frame), tool.name) not in live
+            if (own := self.counterpart(forced))
+            if forced.legacy_calls or not (own.api and self.top.api) or own.token_injected
+        ]
+
+    def counterpart(self, forced: Frame) -> Frame | None:
+        """The frame of the deciding visit that a frame of a forced visit stands for."""
+        if forced.parent_id is None:
+            return self.top
+        return next((own for own in self.visit.frames[1:] if without_query(own.url) == without_query(forced.url)), None)
+
+    def forced_view(self, frame: Frame) -> Frame | None:
+        forced = self.evidence.diagnosis.frames if self.evidence.diagnosis else []
+        return next((each for each in forced if self.counterpart(each) is frame), None)
+
+    def dormant_in(self, frame: Frame) -> list[str]:
+        forced = self.forced_view(frame)
+        return [tool.name for tool in self.dormant if forced and tool in forced.tools]
+
+    def tokens_of(self, frame: Frame) -> list[Token]:
+        return self.judged(frame.tokens, frame.url)
+
+    def judged(self, sightings: Sequence[Sighting], url: str) -> list[Token]:
+        return [self._judge(sighting, url) for sighting in sightings]
+
+    @cached_property
+    def _keys(self) -> Keyring:
+        return Keyring.of(self.policy.trial_keys, self.policy.edge_key)
+
+    def _judge(self, sighting: Sighting, url: str) -> Token:
+        """The browser's verdict stands. Our verifier explains it, and judges what that browser cannot."""
+        injectors = self.visit.script_origins if sighting.source == "script" else []
+        token = verify(sighting.text, self._keys, self.evidence.at, url, injectors)
+        status, detail = token.status, token.detail
+        if status == "malformed":
+            # White space or a neighbour spoils a token, but it still shows which trial was meant.
+            inner = next(iter(tokens_within(sighting.text) or tokens_within("".join(sighting.text.split()))), "")
+            token = verify(inner, self._keys, self.evidence.at, None)
+            detail = detail if inner else f"{detail}: {sighting.text[:40]!r}"
+        elif sighting.misplaced and status == "valid":
+            status, detail = "misplaced", MISPLACEMENTS[sighting.misplaced]
+        elif sighting.browser_status and token.vendor in ("chrome", None) and token.feature == FEATURE:
+            status = _BROWSER_VERDICTS.get(sighting.browser_status, "bad-signature")
+            if sighting.browser_status not in _BROWSER_VERDICTS:
+                detail = f"the browser says {sighting.browser_status}"
+        return token.model_copy(update={"status": status, "detail": detail, "source": sighting.source})
+
+
+def for_webmcp(tokens: Sequence[Token]) -> list[Token]:
+    """Without the tokens of other trials. One that cannot be read may have been meant for ours."""
+    return [token for token in tokens if token.feature in (FEATURE, None)]
+
+
+def last_valid(tokens: Sequence[Token], vendor: Vendor) -> Token | None:
+    valid = [token for token in for_webmcp(tokens) if token.status == "valid" and token.vendor == vendor]
+    return max(valid, key=lambda token: token.expires.timestamp() if token.expires else 0, default=None)
+
+
+def cost(names: Sequence[str], condition: str) -> str:
+    """A sentence to append, such as " 3 tools would register with a valid token: a, b and c." """
+    return f" {count(len(names), 'tool')} would register {condition}: {listing(names)}." if names else ""

@@ -1,0 +1,182 @@
+"""Origin-trial tokens, on the page's host and on its twin."""
+
+from collections.abc import Iterator
+
+from auditor.model.report import Severity, Token, TokenStatus, Vendor
+from auditor.model.text import span
+from auditor.model.urls import host_of, is_secure, origin_of, registrable_domain
+from auditor.rules.page import Page, cost, for_webmcp, last_valid
+from auditor.rules.registry import Problem, rule
+from auditor.rules.token_faults import CONSOLES, META_TAG, cure, fault, likeliest_cause, name_of, party_of
+
+_VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
+
+
+def _lacks_token(page: Page) -> bool:
+    """A page that was cut short may not have got as far as injecting one."""
+    return page.needs_token and not page.top.api and is_secure(page.top.url) and page.complete
+
+
+def _dormant_cost(page: Page) -> str:
+    return cost([tool.name for tool in page.dormant], "with a valid token")
+
+
+def _problem(page: Page, token: Token, tail: str, severity: Severity | None = None) -> Problem:
+    return Problem(
+        f"{name_of(token, page.origin)} {fault(token, page.origin)}.{tail}",
+        fix="Remove it." if severity is Severity.INFO else cure(token, page.origin),
+        subject=f"{page.origin} {token.vendor or 'chrome'}",
+        severity=severity,
+        party=party_of(token, page.origin),
+    )
+
+
+def _faulty(page: Page, status: TokenStatus) -> Iterator[Problem]:
+    cause = likeliest_cause(page.tokens)
+    if _lacks_token(page) and cause and cause.status == status:
+        yield _problem(page, cause, _dormant_cost(page))
+    elif page.needs_token and page.top.api:
+        for token in for_webmcp(page.tokens):
+            if token.status == status and token.vendor in ("chrome", None) and token.feature and not token.third_party:
+                yield _problem(page, token, " Another token works, so it does no harm.", Severity.INFO)
+
+
+@rule("token-missing", Severity.ERROR, explains_loss=True)
+def token_missing(page: Page) -> Iterator[Problem]:
+    """The page has no WebMCP token for Chrome, and the browser needs one. A warning if no tool would register."""
+    if _lacks_token(page) and not likeliest_cause(page.tokens):
+        others = sorted(
+            {t.feature if t.feature != "WebMCP" else f"{t.vendor}'s trial" for t in page.tokens if t.feature}
+        )
+        has = f" Its tokens are for {', '.join(others)}." if others else ""
+        harmless = page.evidence.diagnosis is not None and not page.dormant
+        yield Problem(
+            f"{page.origin} has no WebMCP token for Chrome.{has}{_dormant_cost(page)}"
+            + (" No tool would register with one either." if harmless else ""),
+            fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write {META_TAG} at the top of the head.",
+            subject=page.origin,
+            severity=Severity.WARNING if harmless else None,
+        )
+
+
+@rule("token-expired", Severity.ERROR, explains_loss=True)
+def token_expired(page: Page) -> Iterator[Problem]:
+    """No token works, because it has expired. Beside a working token it is `info`; a lapsed Edge token is a warning."""
+    yield from _faulty(page, "expired")
+    lapsed = [token for token in for_webmcp(page.tokens) if (token.vendor, token.status) == ("edge", "expired")]
+    if lapsed and page.needs_token and not last_valid(page.tokens, "edge"):
+        yield _problem(page, lapsed[-1], " Agents in Edge get no tools.", Severity.WARNING)
+
+
+@rule("token-wrong-origin", Severity.ERROR, explains_loss=True)
+def token_wrong_origin(page: Page) -> Iterator[Problem]:
+    """No token works, because it was issued for another host, port or scheme. Beside a working token it is `info`."""
+    yield from _faulty(page, "wrong-origin")
+
+
+@rule("token-bad-signature", Severity.ERROR, explains_loss=True)
+def token_bad_signature(page: Page) -> Iterator[Problem]:
+    """No token works, because no vendor signed it, or it was edited or revoked. Beside a working token it is `info`."""
+    yield from _faulty(page, "bad-signature")
+
+
+@rule("token-malformed", Severity.ERROR, explains_loss=True)
+def token_malformed(page: Page) -> Iterator[Problem]:
+    """No token works, because it is cut, padded, doubled or a placeholder. Beside a working token it is `info`."""
+    yield from _faulty(page, "malformed")
+
+
+@rule("token-misplaced", Severity.ERROR, explains_loss=True)
+def token_misplaced(page: Page) -> Iterator[Problem]:
+    """A good token stands where the browser does not read it: outside the head, in `name=`, or on a redirect."""
+    yield from _faulty(page, "misplaced")
+
+
+@rule("token-too-late", Severity.ERROR, explains_loss=True)
+def token_too_late(page: Page) -> Iterator[Problem]:
+    """A script injects the token after the page has looked for the API."""
+    for frame in page.visit.frames:
+        forced, lost = page.forced_view(frame), page.dormant_in(frame)
+        tokens = [token for token in for_webmcp(page.tokens_of(frame)) if token.status == "valid"]
+        injected = frame.api and tokens and all(token.source == "script" for token in tokens)
+        if injected and lost and forced and not forced.legacy_calls and frame.tools_allowed:
+            origin = origin_of(frame.url)
+            yield Problem(
+                f"{name_of(tokens[0], origin)} is injected after the page has looked for the API."
+                + cost(lost, "if it came first"),
+                fix=f"Serve {META_TAG} in the head, or register the tools once the token is in.",
+                subject=origin,
+                tools=lost,
+                party=party_of(tokens[0], origin),
+            )
+
+
+@rule("token-expiring", Severity.WARNING)
+def token_expiring(page: Page) -> Iterator[Problem]:
+    """A vendor's last valid token ends within `expiry_warning_days`, on the page, its twin, or a frame with tools."""
+    for origin, vendor, token in tokens_in_use(page):
+        assert token.expires
+        left = (token.expires - page.evidence.at).total_seconds()
+        if left <= page.policy.expiry_warning_days * 86400:
+            yield Problem(
+                f"{name_of(token, origin)} ends in {span(max(left, 0))}, on {token.expires:%Y-%m-%d}.",
+                fix=cure(token, origin),
+                subject=f"{origin} {vendor}",
+                party=party_of(token, origin) or _frame_party(page, origin),
+                expires=token.expires,
+            )
+
+
+def tokens_in_use(page: Page) -> Iterator[tuple[str, Vendor, Token]]:
+    """Each vendor's last valid token for each origin that offers tools, every token once."""
+    twin, seen = page.evidence.twin, set()
+    places = [(frame.url, page.tokens_of(frame)) for frame in page.visit.frames if frame is page.top or frame.tools]
+    places += [(twin.url, page.judged(twin.tokens, twin.url))] if twin else []
+    for url, tokens in places if page.needs_token else []:
+        for vendor in _VENDORS:
+            token = last_valid(tokens, vendor)
+            if token and (vendor, token.origin, token.expires) not in seen:
+                seen.add((vendor, token.origin, token.expires))
+                yield origin_of(url), vendor, token
+
+
+def _frame_party(page: Page, origin: str) -> str | None:
+    foreign = registrable_domain(host_of(origin)) != registrable_domain(host_of(page.origin))
+    return host_of(origin) if foreign else None
+
+
+@rule("insecure-context", Severity.ERROR, explains_loss=True)
+def insecure_context(page: Page) -> Iterator[Problem]:
+    """The page is plain HTTP on a host other than localhost, where no token can turn the API on."""
+    if not page.top.api and not is_secure(page.top.url):
+        yield Problem(
+            f"{page.origin} is plain HTTP, and WebMCP needs a secure context.",
+            fix=f"Serve the page from https://{host_of(page.origin)}, and redirect HTTP there.",
+            subject=page.origin,
+        )
+
+
+@rule("host-uncovered", Severity.ERROR)
+def host_uncovered(page: Page) -> Iterator[Problem]:
+    """The www or apex twin serves the site, and no token covers it. A twin that redirects is fine; one that does not
+    answer is `info`."""
+    twin = page.evidence.twin
+    if twin is None or not page.needs_token or not page.top.api:
+        return
+    origin, apex = origin_of(twin.url), registrable_domain(host_of(twin.url))
+    tokens = for_webmcp(page.judged(twin.tokens, twin.url))
+    if twin.answer == "none":
+        yield Problem(
+            f"{origin} does not answer: {twin.detail}.",
+            fix=f"If visitors type that name, redirect it to {page.origin}.",
+            subject=origin,
+            severity=Severity.INFO,
+        )
+    elif twin.api is False and (twin.dormant_tools or tokens):
+        cause = likeliest_cause(tokens)
+        why = f"its token {fault(cause, origin)}" if cause else "it has no token"
+        yield Problem(
+            f"{origin} serves the site too, but {why}.{cost(twin.dormant_tools, 'there with a valid token')}",
+            fix=f"Redirect {origin} to {page.origin}, or serve on both a token for https://{apex} that matches subdomains.",
+            subject=origin,
+        )
