@@ -1,0 +1,1 @@
+"""(A site's stored state, new reports, now) -> (new state, events). Pure."""
