@@ -1,0 +1,1 @@
+"""All that sends: the outbox sender, a module for each format, and the heartbeat."""

@@ -1,0 +1,23 @@
+"""Our own JSON, signed as Standard Webhooks."""
+
+import base64
+import hmac
+from datetime import datetime
+
+from auditor.model.base import Json
+from auditor.model.events import Event
+
+
+def payload(event: Event, dashboard: str) -> Json:
+    body = event.model_dump(mode="json", exclude={"id"})
+    return body | {"data": body["data"] | {"link": dashboard + event.path}}
+
+
+def headers(event_id: str, body: bytes, key: bytes | None, now: datetime) -> dict[str, str]:
+    """A retry keeps the ID and renews the time."""
+    timestamp = str(int(now.timestamp()))
+    found = {"webhook-id": event_id, "webhook-timestamp": timestamp}
+    if key:
+        signature = hmac.digest(key, f"{event_id}.{timestamp}.".encode() + body, "sha256")
+        found["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
+    return found

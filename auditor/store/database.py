@@ -1,0 +1,91 @@
+"""Opening the database, and running queries and writes on threads of their own."""
+
+import asyncio
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from sqlite_utils import Database
+
+from auditor.model.base import AuditorError
+from auditor.store.locks import Locks
+from auditor.store.migrations import MIGRATIONS, objection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_BUSY_SECONDS = 60
+
+
+class StoreError(AuditorError):
+    """The database cannot be opened, read or written. A write that failed has left no trace."""
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def connect(path: Path, *, read_only: bool = False) -> Database:
+    uri = f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
+    connection = sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
+    connection.execute("PRAGMA foreign_keys = ON")
+    return Database(connection, execute_plugins=False)
+
+
+class Store:
+    def __init__(self, path: Path, *, create: bool = True) -> None:
+        if not (create or path.exists()):
+            raise StoreError(f"{path}: no database yet; `auditor run` makes the first sweep")
+        self.path, self.locks = path, Locks(path)
+        with explained(path):
+            self._prepare()
+        self._local = threading.local()
+        self._connections: list[Database] = []
+        # Readers have threads of their own, so that no page waits for a sweep, and no sweep for a page.
+        self._writer, self._readers = ThreadPoolExecutor(1, "store-writer"), ThreadPoolExecutor(4, "store-reader")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown(cancel_futures=True)
+        for db in self._connections:
+            db.close()
+
+    async def read(self, query: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs a query on one snapshot."""
+        return await self._run(self._readers, "BEGIN", lambda db: query(db, *args, **kwargs))
+
+    async def write(self, change: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs a change in one transaction."""
+        return await self._run(self._writer, "BEGIN IMMEDIATE", lambda db: change(db, *args, **kwargs))
+
+    async def _run(self, threads: ThreadPoolExecutor, begin: str, work: Callable[[Database], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(threads, partial(self._transact, begin, work))
+
+    def _transact(self, begin: str, work: Callable[[Database], T]) -> T:
+        with explained(self.path):
+            if not hasattr(self._local, "db"):
+                self._local.db = connect(self.path)
+                self._connections.append(self._local.db)
+            db: Database = self._local.db
+            db.conn.execute(begin)
+            with db.conn:
+                return work(db)
+
+    def _prepare(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.locks.attempt("migrations", wait=True), contextlib.closing(connect(self.path)) as db:
+            if reason := objection(db):
+                raise StoreError(f"{self.path} is left untouched, because {reason}.")
+            db.enable_wal()
+            MIGRATIONS.apply(db)

@@ -1,0 +1,40 @@
+"""Checking and copying a database that may be in use."""
+
+import contextlib
+import os
+import sqlite3
+import tempfile
+from pathlib import Path
+
+from auditor.store.database import StoreError, connect, explained
+from auditor.store.migrations import objection
+
+
+def check(path: Path) -> None:
+    """Raises if this release could not use the database. Changes nothing."""
+    nearest = next(each for each in (path, *path.parents) if each.exists())
+    if not all(os.access(each, os.W_OK) for each in (nearest, path.parent) if each.exists()):
+        raise StoreError(f"{path}: no permission to write there; change its owner, or set database")
+    if path.exists():
+        with explained(path), contextlib.closing(connect(path, read_only=True)) as db:
+            if reason := objection(db):
+                raise StoreError(f"{path} cannot be used, because {reason}.")
+            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise StoreError(f"{path} is damaged; restore a backup")
+
+
+def backup(path: Path, target: Path) -> None:
+    """One consistent file, which appears whole or not at all."""
+    if not path.exists():
+        raise StoreError(f"{path}: no database yet; `auditor run` makes the first sweep")
+    if target.exists():
+        raise StoreError(f"{target} exists already; choose a new name")
+    with explained(target), tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        partial = Path(folder) / "partial.db"
+        with (
+            contextlib.closing(connect(path, read_only=True)) as db,
+            contextlib.closing(sqlite3.connect(partial)) as copy,
+        ):
+            db.conn.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        partial.rename(target)

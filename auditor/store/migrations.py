@@ -1,0 +1,37 @@
+"""The format of the database. Each file in sql/ is one migration; a released one is never edited."""
+
+import sqlite3
+from collections.abc import Callable
+from importlib.resources import files
+
+from sqlite_utils import Database, Migrations
+
+MIGRATIONS = Migrations("auditor")
+
+
+def _applying(script: str) -> Callable[[Database], None]:
+    def migrate(db: Database) -> None:
+        # Statement by statement, because executescript would commit the migration's transaction.
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                db.execute(statement)
+                statement = ""
+
+    return migrate
+
+
+_SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
+for _name in sorted(_SCRIPTS):
+    MIGRATIONS(name=_name)(_applying(_SCRIPTS[_name].read_text("utf-8")))
+
+
+def objection(db: Database) -> str | None:
+    """Why this release must leave the database alone. Reads only."""
+    applied = {migration.name for migration in MIGRATIONS.applied(db)}
+    if applied - _SCRIPTS.keys():
+        return "it was written by a newer release; upgrade webmcp-auditor"
+    if not applied and set(db.table_names()) - {MIGRATIONS.migrations_table}:
+        return "it belongs to another program"
+    return None

@@ -1,0 +1,58 @@
+"""A site's stored state, with each tool's definition kept once, by its hash."""
+
+import json
+
+from sqlite_utils import Database
+
+from auditor.model.base import Json
+from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.model.tools import Definition, Tool
+from auditor.store.rows import scalar, select
+
+_TOOL_LISTS = ("tools", "dormant_tools")
+
+
+def site_id(db: Database, site: str | None) -> int | None:
+    found: int | None = scalar(db, "SELECT id FROM sites WHERE url = :site", site=site)
+    return found
+
+
+def load_state(db: Database, site: str) -> SiteState:
+    own = site_id(db, site)
+    state = scalar(db, "SELECT state FROM site_states WHERE site_id = :own", own=own)
+    if state is None:
+        return SiteState()
+    rows = select(db, "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position", own=own)
+    pages = {row["key"]: _unpacked(db, json.loads(row["state"])) for row in rows}
+    return SiteState(**json.loads(state), pages=pages, findings=findings_of(db, own))
+
+
+def findings_of(db: Database, own: int | None) -> list[OpenFinding]:
+    """With no site, the monitor's own."""
+    rows = select(db, "SELECT data FROM findings WHERE site_id IS :own ORDER BY rowid", own=own)
+    return [OpenFinding(**row["data"]) for row in rows]
+
+
+def load_definition(db: Database, version: str) -> Definition | None:
+    text = scalar(db, "SELECT definition FROM definitions WHERE version = :version", version=version)
+    return Definition(**json.loads(text)) if text else None
+
+
+def packed(page: PageState) -> Json:
+    """The page's JSON, with a hash in place of each definition."""
+    data = page.model_dump(mode="json", exclude={"report": set(_TOOL_LISTS)})
+    for name in _TOOL_LISTS if page.report else ():
+        tools: list[Tool] = getattr(page.report, name)
+        shared = set(Definition.model_fields)
+        data["report"][name] = [
+            tool.model_dump(mode="json", exclude=shared) | {"version": tool.version} for tool in tools
+        ]
+    return data
+
+
+def _unpacked(db: Database, data: Json) -> PageState:
+    for name in _TOOL_LISTS if data["report"] else ():
+        data["report"][name] = [
+            dict(load_definition(db, tool["version"]) or {}) | tool for tool in data["report"][name]
+        ]
+    return PageState(**data)
