@@ -1,0 +1,39 @@
+"""The `auditor` command. Each subcommand is a module, loaded only when it is asked for."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from auditor import __version__
+from auditor.model.base import AuditorError
+from auditor.model.text import printable
+
+COMMANDS = (
+    "check", "token", "demo", "init", "serve", "run", "history", "diff", "export", "webhooks",
+    "login", "worker", "doctor", "backup",
+)  # fmt: skip
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"auditor.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AuditorError as error:
+            raise Refusal("\n".join(map(printable, str(error).splitlines()))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="webmcp-auditor")
+def main() -> None:
+    """Can an agent in a visitor's browser use a site's WebMCP tools, are they yesterday's tools, and if not, why?"""

@@ -1,0 +1,37 @@
+"""Reading and writing a baseline."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from auditor.changes.baseline import Baseline
+from auditor.config.files import ConfigError, read_bytes
+from auditor.model.report import Report
+
+
+def read_baseline(path: Path) -> Baseline:
+    cure = "write it again with `auditor check --save-baseline`"
+    try:
+        return Baseline.model_validate(json.loads(read_bytes(path)))
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise ConfigError(f"{path}: not a baseline of this release, at {where or 'its root'}; {cure}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path}: not Unicode text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: not JSON ({error}); {cure}") from None
+
+
+def write_baseline(path: Path, reports: Sequence[Report]) -> None:
+    if unknown := [report.key for report in reports if not report.complete]:
+        raise ConfigError(f"{path} was not written, because the tools of {unknown[0]} are not fully known.")
+    changing = {"pages": {"__all__": {"tools": {"__all__": {"seen_by", "truncated"}}}}}
+    data = Baseline.of(reports).model_dump(mode="json", by_alias=True, exclude=changing)
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        partial.write_text(json.dumps(data, indent=2, sort_keys=True) + "\n", "utf-8")
+        partial.replace(path)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None

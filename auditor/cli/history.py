@@ -1,0 +1,36 @@
+"""`auditor history`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from auditor.cli.options import MOMENT, config_option, json_option
+from auditor.cli.output import columns, marked, plain, print_json, show
+from auditor.cli.stored import open_history
+from auditor.model.events import Event
+from auditor.model.headlines import details, headline, label
+from auditor.model.urls import short_name
+from auditor.store.history import list_events
+from auditor.store.rows import Paging
+
+
+@click.command()
+@click.argument("site", required=False)
+@config_option
+@click.option("--since", type=MOMENT, help="Only from this time on, such as 2027-01-31 or 7d.")
+@click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True, help="How many events at most.")
+@json_option
+def history(site: str | None, config_path: Path, since: datetime | None, limit: int, as_json: bool) -> None:
+    """List what changed, on one site or all, the newest first."""
+    with open_history(config_path) as stored:
+        found = stored.read(list_events, Paging(size=limit), site and stored.site(site), since=since)
+    if as_json:
+        print_json({"schema": 1, "events": found.items})
+        return
+    for event in (Event(**row) for row in found.items):
+        title = plain(f"{short_name(event.site) if event.site else 'The monitor'}: {headline(event)}", "bold")
+        show(columns([[plain(f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC", "dim"), marked(label(event)), title]]))
+        show(columns([[plain(line)] for line in details(event)], 4))
+    if found.more or not found.items:
+        show(plain("There is more; raise --limit." if found.more else "Nothing has changed in that time.", "dim"))

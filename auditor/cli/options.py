@@ -1,0 +1,50 @@
+"""Options and kinds of argument that several commands share."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from auditor.cli.logs import start_logging
+from auditor.config.values import parse_duration
+from auditor.model.base import utcnow
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Moment(click.ParamType[datetime]):
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        text = str(value).strip()
+        try:
+            moment = utcnow() if text.lower() == "now" else datetime.fromisoformat(text.upper())
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            try:
+                return utcnow() - parse_duration(text.lower().removesuffix("ago"))
+            except ValueError:
+                self.fail(f"{text!r} is not a time; write 2027-03-30, 2027-03-30T14:00 (UTC), or 7d for a week ago")
+
+
+MOMENT = _Moment()
+config_option = click.option(
+    "--config",
+    "config_path",
+    type=FILE,
+    default="config.toml",
+    envvar="AUDITOR_CONFIG",
+    show_default=True,
+    help="The config file.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+log_option = click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    envvar="AUDITOR_LOG_FORMAT",
+    expose_value=False,
+    callback=lambda _context, _option, value: start_logging(as_json=value == "json"),
+    help="How logs are written to standard error.",
+)

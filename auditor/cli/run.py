@@ -1,0 +1,42 @@
+"""`auditor run`."""
+
+from pathlib import Path
+
+import click
+from rich.text import Text
+
+from auditor.cli.options import config_option, json_option, log_option
+from auditor.cli.output import columns, marked, plain, print_json, show, stderr
+from auditor.cli.running import run_until_signal
+from auditor.config import load_config
+from auditor.model.headlines import headline
+from auditor.model.text import count, listing
+from auditor.service.run import run_once
+from auditor.service.sweep import Swept
+
+
+@click.command()
+@config_option
+@json_option
+@log_option
+def run(config_path: Path, as_json: bool) -> None:
+    """Sweep all sites once, store the results, and send the alerts."""
+    sweeps, faults = run_until_signal(run_once(load_config(config_path, "sweeper")))
+    if as_json:
+        pages = [page.outage or page.report for swept in sweeps for page in swept.state.pages.values()]
+        events = [event for swept in sweeps for event in swept.events]
+        print_json({"schema": 1, "pages": pages, "events": events, "faults": faults})
+    elif sweeps:
+        show(columns(map(_row, sweeps)))
+    elif not faults:
+        show(plain(f"{config_path} has no site. Add one under [[sites]]."))
+    for fault in faults:
+        stderr.print(marked("error", f"The monitor itself has a fault. {fault}"), soft_wrap=True)
+    raise SystemExit(int(bool(faults)))
+
+
+def _row(swept: Swept) -> list[Text]:
+    faults = listing(finding.rule for finding in swept.state.findings if finding.severity != "info")
+    news = listing(map(headline, swept.events))
+    tools = count(len(swept.state.tool_names), "tool")
+    return [marked(swept.state.health), plain(swept.site.name, "bold"), plain(tools), plain(news or faults)]

@@ -1,0 +1,31 @@
+"""Running a command's coroutine so that SIGTERM and Ctrl-C end it cleanly."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> T:
+    """For a service, a signal is the normal way to end."""
+    received: list[int] = []
+
+    async def main() -> T:
+        task = asyncio.create_task(work)
+
+        def stop(number: int) -> None:
+            # A second signal must not interrupt the closing of the browser.
+            if not received:
+                received.append(number)
+                task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        return await task
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise SystemExit(0 if service else 128 + received[0]) from None

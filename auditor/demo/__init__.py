@@ -1,0 +1,1 @@
+"""Sample sites on loopback, for the monitor to sweep for real."""

@@ -1,0 +1,77 @@
+"""The sample sites, and the story of the one that changes."""
+
+from dataclasses import dataclass, field
+
+from auditor.model.base import Json
+
+SECONDS_PER_CHAPTER = 24
+
+
+def _tool(
+    name: str, description: str, required: tuple[str, ...] = (), *, reads: bool = True, **properties: Json
+) -> Json:
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    hints = {"readOnlyHint": True} if reads else {"consequentialHint": True}
+    return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
+
+
+def _text(description: str, *values: str) -> Json:
+    return {"type": "string", "description": description} | ({"enum": list(values)} if values else {})
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    tools: list[Json]
+    tags: list[str] = field(default_factory=list)
+    token_days: int = 95
+    covers_www: bool = True
+    embeds: str | None = None
+    has_llms_txt: bool = True
+
+
+_QUERY = _text("Words to look for.")
+_SEARCH = _tool(
+    "search_products",
+    "Finds products by name.",
+    ("query",),
+    query=_QUERY,
+    sort=_text("The order.", "price", "name", "newest"),
+)
+_STRICTER_SEARCH = _tool(
+    "search_products",
+    "Finds products by name.",
+    ("query", "sort"),
+    query=_QUERY,
+    sort=_text("The order.", "price", "name"),
+)
+_CART = _tool("add_to_cart", "Adds a product to the cart.", ("sku",), reads=False, sku=_text("The product's code."))
+_TRACK = _tool("track_order", "Tells where an order is.", ("order",), order=_text("The order's number."))
+_STORES = _tool("find_stores", "Lists the stores near a town.", ("town",), town=_text("A town or postcode."))
+_HOURS = _tool("opening_hours", "Tells when we are open.", day=_text("A day of the week."))
+
+CHANGING = "market"
+# The tools of each chapter, and the days left on its token.
+_STORY = [
+    ([_SEARCH, _CART, _TRACK], 95),
+    ([_SEARCH, _CART, _TRACK, _STORES], 95),
+    ([_STRICTER_SEARCH, _CART, _TRACK, _STORES], 95),
+    ([_STRICTER_SEARCH, _CART, _STORES], 95),
+    ([_STRICTER_SEARCH, _CART, _STORES], -1),
+    ([_STRICTER_SEARCH, _CART, _STORES], 95),
+]
+_STEADY = {
+    "bakery": Sample("Bakery", [_SEARCH, _CART, _HOURS], ["shops"]),
+    "bookshop": Sample("Bookshop", [_SEARCH, _TRACK], ["shops"], token_days=40, covers_www=False),
+    "clinic": Sample("Clinic", [_HOURS], ["services"], embeds="calendar", has_llms_txt=False),
+    "calendar": Sample("Calendar", [_tool("list_free_slots", "Lists free appointments.", day=_text("An ISO date."))]),
+}
+WATCHED = ("bakery", "bookshop", "clinic", CHANGING)
+
+
+def sample(name: str, seconds: float) -> Sample | None:
+    """A site as it is this long after the start."""
+    if name != CHANGING:
+        return _STEADY.get(name)
+    tools, token_days = _STORY[int(seconds // SECONDS_PER_CHAPTER) % len(_STORY)]
+    return Sample("Market", tools, ["shops"], token_days)

@@ -1,0 +1,1 @@
+"""Puts the parts to work: one check, one sweep, the schedule, and queue workers."""

@@ -1,0 +1,33 @@
+"""Audits pages once, with no database."""
+
+from collections.abc import Callable
+
+from auditor.collect.collector import Collector
+from auditor.config import Config, Site
+from auditor.model.evidence import DiscoveryJob
+from auditor.model.report import Report
+from auditor.service.inspector import Assignment, Inspector, all_of
+
+
+async def check(config: Config, progress: Callable[[int, int], None], *, forced: bool = False) -> list[Report]:
+    """`progress` is told how many pages are done, and of how many."""
+    done, total = 0, sum(len(site.targets) for site in config.sites)
+
+    async def check_page(page: Assignment) -> Report | None:
+        nonlocal done
+        async with inspector.turn(page.job.url):
+            report = await inspector.inspect(page.changed(forced=forced or page.site.force, twin=not page.discovered))
+        done += 1
+        progress(done, total)
+        return report if report.loaded or not page.discovered else None
+
+    async def check_site(site: Site) -> list[Report | None]:
+        nonlocal total
+        pages = await inspector.assign(site, DiscoveryJob(site=site.name, batch=site.name))
+        total += sum(page.discovered for page in pages)
+        return await all_of(map(check_page, pages))
+
+    progress(done, total)
+    async with Collector(config) as collector:
+        inspector = Inspector(config, collector)
+        return [report for reports in await all_of(map(check_site, config.sites)) for report in reports if report]

@@ -1,0 +1,84 @@
+"""From a job to a report, within the limits on load."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from auditor.config import Config, Site
+from auditor.model.evidence import Discovered, DiscoveryJob, Job
+from auditor.model.report import Report
+from auditor.model.urls import host_of
+from auditor.rules import judge
+from auditor.service.collectors import Collects
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    site: Site
+    job: Job
+    discovered: bool
+    cut_short: Sequence[str]
+    """The limits that discovery ran into, to be reported with this page."""
+
+    def changed(self, **fields: object) -> "Assignment":
+        return replace(self, job=self.job.model_copy(update=fields))
+
+
+class Inspector:
+    def __init__(self, config: Config, collector: Collects) -> None:
+        self.config, self._collector = config, collector
+        # A job also has parts that need no browser, so there are more jobs under way than visits.
+        self._jobs = asyncio.Semaphore(collector.capacity * 3 // 2)
+        self._hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(self.config.network.per_host)
+        )
+
+    def configure(self, config: Config) -> None:
+        if config.network.per_host != self.config.network.per_host:
+            self._hosts.clear()
+        self.config = config
+        self._collector.configure(config)
+
+    @asynccontextmanager
+    async def turn(self, url: str) -> AsyncIterator[None]:
+        async with self._hosts[host_of(url)], self._jobs:
+            yield
+
+    async def assign(self, site: Site, search: DiscoveryJob) -> list[Assignment]:
+        """The site's listed pages and scenarios, then its discovered pages. The first also answers for the twin."""
+        found = Discovered(urls=[])
+        if site.discover:
+            async with self.turn(site.url):
+                found = await self._collector.discover(search)
+        jobs = [
+            Job(site=site.name, url=url, scenario=scenario, batch=search.batch, twin=index == 0, forced=site.force)
+            for index, (url, scenario) in enumerate([*site.targets, *((url, None) for url in found.urls)])
+        ]
+        listed = len(site.targets)
+        return [
+            Assignment(site, job, index >= listed, found.cut_short if job.twin else [])
+            for index, job in enumerate(jobs)
+        ]
+
+    async def inspect(self, page: Assignment) -> Report:
+        """To be called within a turn."""
+        evidence = await self._collector.collect(page.job)
+        evidence = evidence.model_copy(update={"cut_short": [*evidence.cut_short, *page.cut_short]})
+        policy = self.config.policy(page.site, page.job.key, discovered=page.discovered)
+        return await asyncio.to_thread(judge, evidence, policy)
+
+
+async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like gather, but the first failure ends the rest."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
