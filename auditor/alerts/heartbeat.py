@@ -20,7 +20,8 @@ async def beat(store: Store, config: Config) -> None:
     if config.heartbeat_url is None:
         return
     counts = await store.read(sites.count_by_state, utcnow())
-    if counts["stale"] or counts["pending"] == sum(counts.values()) or await store.read(state.findings_of, None):
+    faults = await store.read(state.findings_of, None)
+    if faults or counts["stale"] or counts["pending"] == sum(counts.values()):
         return
     now = utcnow()
     if await store.write(writes.claim_heartbeat, now, now - INTERVAL):

@@ -163,7 +163,8 @@ def _renames(gone: list[Tool], come: list[Tool]) -> Iterator[tuple[str, str]]:
 
 def _likeness(old: Tool, new: Tool) -> float:
     """Zero unless they are alike enough. Many tools take the same one parameter, so the words must agree too."""
-    words = SequenceMatcher(None, *(tool.description.lower().split()[:100] for tool in (old, new))).ratio()
+    old_words, new_words = (tool.description.lower().split()[:100] for tool in (old, new))
+    words = SequenceMatcher(None, old_words, new_words).ratio()
     names = SequenceMatcher(None, old.name.lower(), new.name.lower()).ratio()
     same_input = words >= 0.5 and not schema_differences(old.input_schema, new.input_schema)
     alike = words >= 0.95 or (same_input and (words >= 0.75 or names >= 0.6))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from auditor.changes.baseline import Comparison
-from auditor.cli.verdicts import FORCED_NOTICE, audiences, hints, level, verdict
+from auditor.cli.verdicts import FORCED_NOTICE, audiences, level, verdict
 from auditor.model.report import Report
 from auditor.model.text import listing, printable
 
@@ -50,7 +50,7 @@ def _page(report: Report) -> Iterator[str]:
         yield from ("", "| Tool | Traits | Seen by |", "| --- | --- | --- |")
         for tool in report.tools:
             name = _code(tool.name).replace("|", r"\|")
-            yield f"| {name} | {', '.join(hints(tool))} | {_code(audiences(tool))} |"
+            yield f"| {name} | {', '.join(tool.traits)} | {_code(audiences(tool))} |"
     if report.loaded:
         ratio = report.agentic
         yield from ("", f"{ratio.passed}/{ratio.total} agentic-browsing audits pass.", "")

@@ -1,6 +1,7 @@
 """Running a command's coroutine so that SIGTERM and Ctrl-C end it cleanly."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
@@ -25,6 +26,8 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await task
 
+    # All that the imports made lives for good; without this the collector walks it again and again.
+    gc.freeze()
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

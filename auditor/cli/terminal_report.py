@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from auditor.cli.output import columns, marked, plain, show
-from auditor.cli.verdicts import FORCED_NOTICE, audiences, hints, level, verdict
+from auditor.cli.verdicts import FORCED_NOTICE, audiences, level, verdict
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.text import count, listing
 from auditor.model.urls import without_query
@@ -53,7 +53,7 @@ def _findings(alike: list[Finding]) -> Iterator[RenderableType]:
 
 def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
     rows = [
-        [plain(tool.name, "cyan"), plain(", ".join(hints(tool)), "dim"), plain(audiences(tool), "dim")]
+        [plain(tool.name, "cyan"), plain(", ".join(tool.traits), "dim"), plain(audiences(tool), "dim")]
         for tool in report.tools[:_MOST_TOOLS]
     ]
     if len(report.tools) > _MOST_TOOLS:

@@ -1,5 +1,6 @@
 """`auditor token`."""
 
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -36,7 +37,7 @@ def token(
     try:
         keys = Keyring.of([checked_trial_key(key) for key in trial_key], edge_key and checked_edge_key(edge_key))
         origin = origin and origin_of(normalize_url(origin))
-        text = click.get_text_stream("stdin", "utf-8").read(2**20) if list(pasted) == ["-"] else " ".join(pasted)
+        text = sys.stdin.read(2**20) if list(pasted) == ["-"] else " ".join(pasted)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     moment = at or utcnow()

@@ -27,16 +27,6 @@ def verdict(report: Report) -> str:
     return f"{works}, {count(faults, worst)}" if faults else works
 
 
-def hints(tool: Tool) -> list[str]:
-    traits = {
-        "read-only": tool.has_hint("readOnly"),
-        "consequential": tool.has_hint("consequential"),
-        "form": tool.kind == "declarative",
-        "in a frame": not tool.in_top_frame,
-    }
-    return [name for name, holds in traits.items() if holds]
-
-
 def audiences(tool: Tool) -> str:
     """A tilde marks what is modelled, not measured."""
     return " ".join(

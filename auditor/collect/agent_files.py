@@ -1,6 +1,5 @@
 """llms.txt and the ARD catalog, found as Lighthouse finds them."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
 
@@ -13,8 +12,8 @@ Get = Callable[[str], Awaitable[Answer]]
 
 async def agent_files(get: Get, visit: Visit) -> tuple[Fetched, Fetched]:
     llms_url = f"{origin_of(visit.top.url)}/llms.txt"
-    llms, catalog = await asyncio.gather(get(llms_url), _catalog(get, visit))
-    return _fetched(llms_url, llms), catalog
+    # One after the other, so that all share a connection.
+    return _fetched(llms_url, await get(llms_url)), await _catalog(get, visit)
 
 
 async def _catalog(get: Get, visit: Visit) -> Fetched:

@@ -179,9 +179,9 @@ async def _guard_memory(browser: Browser) -> None:
         session = await browser.new_browser_cdp_session()
         while True:
             await asyncio.sleep(1)
-            for each in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+            processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+            for pid in (each["id"] for each in processes if each["type"] == "renderer"):
                 with contextlib.suppress(psutil.Error):
-                    process = psutil.Process(each["id"])
-                    ours = each["type"] == "renderer" and process.memory_info().rss > limits.RENDERER_BYTES
-                    if ours and psutil.Process() in process.parents():
+                    process = psutil.Process(pid)
+                    if process.memory_info().rss > limits.RENDERER_BYTES and psutil.Process() in process.parents():
                         process.kill()

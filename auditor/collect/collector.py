@@ -1,19 +1,18 @@
 """Runs collection jobs in this process."""
 
-import asyncio
 import contextlib
 import logging
 from typing import Self
 
 from auditor.collect.access import credentials_of
 from auditor.collect.browser import BrowserLostError
-from auditor.collect.discovery import discover
 from auditor.collect.executable import BrowserError
 from auditor.collect.gate import Gate
 from auditor.collect.http import Http
 from auditor.collect.page import PageCollection
 from auditor.collect.pool import Pool
 from auditor.collect.sessions import Sessions
+from auditor.collect.slots import Slots
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 from auditor.model.evidence import BrowserInfo, Discovered, DiscoveryJob, Evidence, Job
@@ -28,14 +27,14 @@ class Collector:
     def __init__(self, config: Config) -> None:
         self._config = config
         self.capacity = config.browser.concurrency
-        self._slots = asyncio.Semaphore(self.capacity)
+        self._slots = Slots(self.capacity)
         self._sessions = Sessions()
         self._resources = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         self._gate = await self._resources.enter_async_context(Gate(self._config))
         self._http = await self._resources.enter_async_context(Http(self._gate))
-        self._pool = Pool(self._config, self._gate.url)
+        self._pool = Pool(self._config, self._gate.browser_url)
         self._resources.push_async_callback(self._pool.close)
         return self
 
@@ -69,6 +68,9 @@ class Collector:
         raise BrowserError(f"Our browser died {_ATTEMPTS} times during the visit to {job.url}. Check its memory.")
 
     async def discover(self, job: DiscoveryJob) -> Discovered:
+        # Imported here, because its parsers are slow to load and a plain check needs none.
+        from auditor.collect.discovery import discover
+
         site = self._site(job.site)
         state = self._sessions.known(site).state
         if site.login and state is None:

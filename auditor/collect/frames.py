@@ -16,6 +16,7 @@ from auditor.model.evidence import Frame, PolicyBlock, Shift, ToolForm
 from auditor.model.text import clip, listing
 from auditor.model.tools import Tool
 from auditor.model.urls import without_query
+from auditor.trials.format import FEATURE
 
 _URL_CHARACTERS = 2000
 
@@ -75,14 +76,16 @@ async def _read_child(tab: Tab, node: Json, shifts_until: float) -> Reading | No
 async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
     frame_id, parent_id = node["id"], node.get("parentId")
     document = tab.traffic.documents.get(node["loaderId"]) or Document(node["url"])
-    seen, trials, policy, owner = await asyncio.gather(
+    seen, trials, owner = await asyncio.gather(
         tab.run("document", tab.channel, shifts_until, frame_id=frame_id),
         tab.send("Page.getOriginTrials", frameId=frame_id),
-        tab.send("Page.getPermissionsPolicyState", frameId=frame_id),
         _owner(tab, frame_id, parent_id),
     )
-    # The browser knows the `tools` policy only in a frame that has the API.
-    state: Json = next((state for state in policy["states"] if state["feature"] == "tools"), {})
+    # Our world does not get the API from a token that comes after the world was made.
+    api = seen["api"] or any(
+        (each["trialName"], each["status"]) == (FEATURE, "Enabled") for each in trials["originTrials"]
+    )
+    state = await _policy(tab, node, document) if api else {}
     has_tokens = trials["originTrials"] or seen["metas"]
     html = await response_text(tab, node["loaderId"]) if has_tokens or not parent_id else None
     url = clip(
@@ -94,7 +97,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
         id=frame_id,
         parent_id=parent_id,
         url=url,
-        api=seen["api"] or bool(state),
+        api=api,
         tools_allowed=state.get("allowed"),
         blocked=_block(state.get("locator")),
         src=owner.get("src"),
@@ -113,6 +116,14 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
     )
     shifts = [Shift(**shift) for shift in seen["shifts"]]
     return Reading(frame, html, shifts, owner.get("share", 1), list(_limits_met(tab, frame, watched)))
+
+
+async def _policy(tab: Tab, node: Json, document: Document) -> Json:
+    """The answer lists every feature, so it is asked for only where something could stop `tools`."""
+    if "parentId" not in node and "tools" not in document.headers.get("permissions-policy", ""):
+        return {"allowed": True}
+    policy = await tab.send("Page.getPermissionsPolicyState", frameId=node["id"])
+    return next((state for state in policy["states"] if state["feature"] == "tools"), {})
 
 
 async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
@@ -139,7 +150,7 @@ def _tools(tab: Tab, frame_id: str, url: str, watched: Json, *, in_top_frame: bo
         told = registration.definition
         # CDP gives no title, and drops a schema that is nested very deep.
         truncated = registration.truncated or (name in with_schema and told.input_schema is None)
-        fields = dict(told) | {"title": titles.get(name) or None}
+        fields: Json = dict(told) | {"title": titles.get(name) or None}
         tools[name] = Tool(**fields, frame=url, in_top_frame=in_top_frame, truncated=truncated)
     return sorted(tools.values(), key=lambda tool: tool.name)
 

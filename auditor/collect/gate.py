@@ -6,6 +6,7 @@ import os
 import socket
 import ssl
 import time
+from functools import partial
 from ipaddress import ip_address
 from typing import Self
 
@@ -17,9 +18,10 @@ from auditor.collect.addresses import AddressPolicy, address_of, is_public
 from auditor.collect.recent import Recent
 from auditor.config import Config
 from auditor.config.values import Address
+from auditor.model.urls import is_address
 
 _CONNECT_SECONDS = 15
-_CERTIFICATE_MEMORY_SECONDS = 10
+_CERTIFICATE_MEMORY_SECONDS = 30
 _NO_AUTHENTICATION = b"\x05\x00"
 _CONNECTED, _UNREACHABLE = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 4))
 _TLS_HANDSHAKE = b"\x16"
@@ -45,12 +47,19 @@ class Gate:
             self.tls.load_verify_locations(config.network.ca_file)
 
     async def __aenter__(self) -> Self:
-        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, backlog=1024)
-        self.url = f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        # Two doors, because aiohttp checks certificates itself, and a second check would double its handshakes.
+        self._servers = [
+            await asyncio.start_server(partial(self._accept, for_browser), "127.0.0.1", 0, backlog=1024)
+            for for_browser in (True, False)
+        ]
+        self.browser_url, self.http_url = (
+            f"socks5://127.0.0.1:{each.sockets[0].getsockname()[1]}" for each in self._servers
+        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._server.close()
+        for server in self._servers:
+            server.close()
         for tunnel in self._tunnels:
             tunnel.cancel()
         await asyncio.gather(*self._tunnels, return_exceptions=True)
@@ -59,12 +68,12 @@ class Gate:
         """Why the last connection for this URL failed. A SOCKS client only learns that it did."""
         return self._failures.get(address_of(url))
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        tunnel = asyncio.create_task(self._tunnel(reader, writer))
+    def _accept(self, for_browser: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        tunnel = asyncio.create_task(self._tunnel(for_browser, reader, writer))
         self._tunnels.add(tunnel)
         tunnel.add_done_callback(self._tunnels.discard)
 
-    async def _tunnel(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _tunnel(self, for_browser: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, ValueError):
             asked = await _read_request(reader, writer)
             try:
@@ -77,7 +86,7 @@ class Gate:
                 writer.write(_CONNECTED)
                 first = await reader.readexactly(1)
                 try:
-                    if first == _TLS_HANDSHAKE and self._network.ca_file:
+                    if for_browser and first == _TLS_HANDSHAKE and self._network.ca_file:
                         await self._verify_certificate(asked)
                 except RefusedError as refusal:
                     self._failures[asked] = str(refusal)
@@ -109,6 +118,8 @@ class Gate:
         # As in browsers, these names never go to DNS.
         host = "localhost" if target.host.endswith(".localhost") else target.host
         try:
+            if is_address(host):
+                return list(socket.getaddrinfo(host, target.port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST))
             return list(await asyncio.get_running_loop().getaddrinfo(host, target.port, type=socket.SOCK_STREAM))
         except (socket.gaierror, UnicodeError):
             return []
@@ -135,9 +146,13 @@ class Gate:
                 ssl_handshake_timeout=_CONNECT_SECONDS,
             )
         except ssl.SSLCertVerificationError as error:
-            raise RefusedError(f"its certificate is refused: {error.verify_message.rstrip('.')}") from None
+            raise RefusedError(certificate_fault(error)) from None
         probe.transport.abort()
         self._verified[asked] = time.monotonic() + _CERTIFICATE_MEMORY_SECONDS
+
+
+def certificate_fault(error: ssl.SSLCertVerificationError) -> str:
+    return f"its certificate is refused: {error.verify_message.rstrip('.')}"
 
 
 async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Address:

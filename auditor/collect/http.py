@@ -1,6 +1,7 @@
 """Our own requests to watched sites, bounded in time and size."""
 
 import asyncio
+import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -10,7 +11,7 @@ from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, Prox
 
 from auditor import __version__
 from auditor.collect import limits
-from auditor.collect.gate import Gate
+from auditor.collect.gate import Gate, certificate_fault
 from auditor.collect.recent import Recent
 from auditor.model.urls import origin_of, resolve
 
@@ -60,7 +61,9 @@ class Http:
         self._shared: Recent[tuple[str, str], asyncio.Task[Answer]] = Recent(_SHARED_ANSWERS)
 
     async def __aenter__(self) -> Self:
-        connector = ProxyConnector.from_url(self._gate.url, rdns=True, limit=0, limit_per_host=2, keepalive_timeout=2)
+        connector = ProxyConnector.from_url(
+            self._gate.http_url, rdns=True, limit=0, limit_per_host=0, keepalive_timeout=2
+        )
         self._session = aiohttp.ClientSession(
             connector=connector, headers=_HEADERS, cookie_jar=aiohttp.DummyCookieJar(), max_field_size=2**16
         )
@@ -85,6 +88,8 @@ class Http:
         except TimeoutError:
             answer.status, answer.error = None, f"no whole answer within {limits.FETCH_SECONDS} s"
             answer.cut_short = f"{url} gave {answer.error}"
+        except ssl.SSLCertVerificationError as error:
+            answer.status, answer.error = None, certificate_fault(getattr(error, "certificate_error", error))
         except aiohttp.ClientPayloadError:
             answer.status, answer.error = None, "its body is broken or cut off"
         except (

@@ -18,7 +18,7 @@ async def record_login(config: Config, site: Site, browser_path: str | None) -> 
     """The site's own part of the browser's state, once the person has closed the window."""
     async with Gate(config) as gate, async_playwright() as driver:
         browser = await launch(
-            driver, find_browser(browser_path, visible=True), flags(config, gate.url), headless=False
+            driver, find_browser(browser_path, visible=True), flags(config, gate.browser_url), headless=False
         )
         context = await browser.new_context(no_viewport=True)
         tab = await Tab.open(context, credentials_of(site), popups=True)

@@ -13,6 +13,7 @@ from auditor.collect.http import Answer, Http
 from auditor.collect.registry import well_formed
 from auditor.collect.sessions import Session, Sessions
 from auditor.collect.settle import CONFIRMING, DECIDING
+from auditor.collect.slots import Slots
 from auditor.collect.twin import check_twin
 from auditor.collect.visit import Plan, visit
 from auditor.collect.walls import stand_in
@@ -33,7 +34,7 @@ class PageCollection:
     gate: Gate
     http: Http
     sessions: Sessions
-    slots: asyncio.Semaphore
+    slots: Slots
     _session: Session = field(default_factory=Session)
     _cut_short: list[str] = field(default_factory=list)
 

@@ -62,9 +62,9 @@ async def _log_in(site: Site, login: Login, browsers: Generation, batch: str) ->
                 await perform(tab.page, login.steps, site, login.origins)
                 # The last click may still be on its way, and may end the document that we wait in.
                 for _ in range(3):
-                    with contextlib.suppress(Error, CutShortError):
-                        await Settler(tab, DECIDING, seconds / 3).until_quiet()
-                        break
+                    with contextlib.suppress(CutShortError):
+                        if await tab.within_document(Settler(tab, DECIDING, seconds / 3).until_quiet()):
+                            break
                 return Session(own_part(await context.storage_state(indexed_db=True), site), batch=batch)
         except (StepError, Error, TimeoutError) as error:
             why = str(error) if isinstance(error, StepError) else "its page did not load"

@@ -11,6 +11,7 @@ from auditor.model.urls import without_query
 _BEAT = 0.25
 _TIMER_MILLISECONDS = 10_000
 _ROUNDS = 3
+_STUCK_BEATS, _STUCK_BEATS_UNSEEN, _MOST_POLLS = 2, 20, 10
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,18 @@ class Settler:
 
     async def _drain(self, budget: int) -> None:
         """Time stands still while a request is open, so that none of the page's timeouts fires early."""
-        tab, idle_beats = self._tab, 0
-        hold_for_requests = all(map(self._worth_waiting, tab.traffic.open.values()))
-        tab.timers_drained = False
-        await self._advance("pauseIfNetworkFetchesPending" if hold_for_requests else "advance", budget)
-        started = time.monotonic()
+        tab, traffic = self._tab, self._tab.traffic
+        holding = all(map(self._worth_waiting, traffic.open.values()))
+        tab.timers_drained, idle_beats, polls = False, 0, traffic.polls
+        await self._advance("pauseIfNetworkFetchesPending" if holding else "advance", budget)
         while not tab.timers_drained:
             idle_beats += await self._beat()
+            # The clock is held by something that we do not wait for, or by something that we cannot even see.
+            stuck = idle_beats >= (_STUCK_BEATS if traffic.in_flight else _STUCK_BEATS_UNSEEN)
             if tab.timers_drained or self._awaited():
                 idle_beats = 0
-            # What holds the clock now is a long poll, endless polling, or something we do not wait for.
-            elif hold_for_requests and (idle_beats >= 2 or time.monotonic() - started > self._pace.patience):
-                hold_for_requests = False
+            elif holding and (stuck or traffic.polls - polls > _MOST_POLLS):
+                holding = False
                 await self._advance("advance", budget)
 
     async def _advance(self, policy: str, budget: int) -> None:

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
@@ -14,6 +14,9 @@ from auditor.collect.registry import Registry, well_formed
 from auditor.collect.traffic import Document, Traffic
 from auditor.model.base import Json
 from auditor.model.urls import without_query
+
+T = TypeVar("T")
+_SWAP_SECONDS = 3
 
 
 class Tab:
@@ -28,7 +31,7 @@ class Tab:
         self.form_issues: dict[tuple[str, int], None] = {}
         self.blocked_scripts: dict[str, None] = {}
         self.responses: dict[str, Json] = {}
-        self._changed = asyncio.Event()
+        self._changed, self._interrupted = asyncio.Event(), asyncio.Event()
         self._worlds: dict[str, int] = {}
 
     @classmethod
@@ -69,7 +72,24 @@ class Tab:
         """Waits for the next event, at most this long."""
         self._changed.clear()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._changed.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._changed.wait()
+
+    async def within_document(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """None if the top document is replaced first. A call into one that has gone or crashed may never return."""
+        self._interrupted.clear()
+        working, interruption = asyncio.create_task(work), asyncio.create_task(self._interrupted.wait())
+        try:
+            await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
+            if working.done() and isinstance(working.exception(), Error):
+                # Our world ends with its document, a moment before we hear of the next one.
+                await asyncio.wait([interruption], timeout=_SWAP_SECONDS)
+            if self.crashed or self.page.is_closed():
+                raise Error("the page has gone")
+            return None if self._interrupted.is_set() else working.result()
+        finally:
+            working.cancel()
+            interruption.cancel()
 
     async def world(self, frame_id: str | None = None) -> int:
         """Our isolated world in a frame, which the page's CSP and globals cannot disturb."""
@@ -127,7 +147,12 @@ class Tab:
 
         self._session.on("event", dispatch)
         self._session.on("Fetch.requestPaused", self._add_credentials)
-        self.page.on("crash", lambda _: setattr(self, "crashed", True))
+        self.page.on("crash", self._on_crash)
+        self.page.on("close", lambda _: self._interrupted.set())
+
+    def _on_crash(self, _: Page) -> None:
+        self.crashed = True
+        self._interrupted.set()
 
     def _on_navigated(self, event: Json) -> None:
         frame = event["frame"]
@@ -136,6 +161,7 @@ class Tab:
             return
         self.top_id, self.loaded, self.frames = frame["id"], False, 0
         self.navigations += 1
+        self._interrupted.set()
         self.traffic.forget(None, frame["loaderId"])
         for stale in (self.registry.by_frame, self._worlds, self.form_issues, self.blocked_scripts):
             stale.clear()

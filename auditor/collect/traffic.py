@@ -42,11 +42,14 @@ class Traffic:
         self.scripts: dict[str, Request] = {}
         self.failed_scripts: list[str] = []
         self.last_document: dict[str, Document] = {}
-        self.requests = self.finished = 0
+        self.in_flight: set[str] = set()
+        """Of every kind, where `open` has only those worth waiting for."""
+        self.requests = self.finished = self.polls = 0
         self._repeats: Counter[object] = Counter()
 
     def on_request(self, event: Json) -> None:
         self.requests += 1
+        self.in_flight.add(event["requestId"])
         sent, kind = event["request"], event.get("type", "")
         # A worker's script has no loader, and its end is not reported to the page's session.
         if kind not in _AWAITED or not is_web(sent["url"]) or not event["loaderId"] or self.requests > limits.REQUESTS:
@@ -60,6 +63,8 @@ class Traffic:
                 document.redirect_tokens.append(header)
         if request.essential or not self._is_polling(sent):
             self.open[event["requestId"]] = request
+        else:
+            self.polls += 1
 
     def on_response(self, event: Json) -> None:
         request, response = self.open.get(event["requestId"]), event["response"]
@@ -70,7 +75,7 @@ class Traffic:
             self.failed_scripts.append(f"{without_query(request.url)} (HTTP {response['status']})")
             self._end(event)
         elif response["mimeType"] == "text/event-stream":
-            self._end(event)
+            self.open.pop(event["requestId"], None)
 
     def on_finished(self, event: Json) -> None:
         if (request := self._end(event)) and request.kind == "Script":
@@ -97,6 +102,7 @@ class Traffic:
             self._repeats.clear()
 
     def _end(self, event: Json) -> Request | None:
+        self.in_flight.discard(event["requestId"])
         request = self.open.pop(event["requestId"], None)
         self.finished += request is not None
         return request

@@ -52,7 +52,7 @@ async def visit(context: BrowserContext, gate: Gate, plan: Plan) -> Visit | Fail
         async with asyncio.timeout(seconds):
             for _ in range(limits.NAVIGATIONS):
                 tab = await Tab.open(context, plan.credentials, plan.shims)
-                seen = await _unless_crashed(tab, asyncio.create_task(_visit(tab, gate, plan)))
+                seen = await _visit(tab, gate, plan)
                 # A page without tools that would leave after some seconds is only a way to the real one.
                 onward = None if seen.tools or plan.steps else await tab.evaluate("window.heldNavigation")
                 if not (onward and is_web(onward)) or without_query(onward) == without_query(seen.top.url):
@@ -83,22 +83,6 @@ async def load(tab: Tab, gate: Gate, url: str) -> None:
     _check_answer(tab)
 
 
-async def _unless_crashed(tab: Tab, work: "asyncio.Task[Visit]") -> Visit:
-    """A CDP call to a crashed or closed page may never return."""
-    ended = asyncio.Event()
-    tab.page.on("crash", lambda _: ended.set())
-    tab.page.on("close", lambda _: ended.set())
-    ending = asyncio.create_task(ended.wait())
-    try:
-        await asyncio.wait([work, ending], return_when=asyncio.FIRST_COMPLETED)
-        if not work.done():
-            raise Error("the page has gone")
-        return work.result()
-    finally:
-        work.cancel()
-        ending.cancel()
-
-
 async def _visit(tab: Tab, gate: Gate, plan: Plan) -> Visit:
     settler = Settler(tab, plan.pace, plan.site.timeout.total_seconds() * _WAITING_SHARE_OF_TIMEOUT)
     await load(tab, gate, plan.url)
@@ -108,20 +92,11 @@ async def _visit(tab: Tab, gate: Gate, plan: Plan) -> Visit:
         await perform(tab.page, plan.steps, plan.site)
         tab.navigations = 1
     while tab.navigations <= limits.NAVIGATIONS:
-        navigations = tab.navigations
-        try:
-            seen = await _settle_and_read(tab, settler, plan)
-        except Error:
-            # Our world ends with its document, a moment before we hear of the next one.
-            await tab.page.wait_for_timeout(100)
-            if navigations == tab.navigations:
-                raise
-        else:
-            if navigations == tab.navigations:
-                _check_answer(tab)
-                if tab.page.url.startswith("chrome-error:"):
-                    raise NoVerdictError(_explain("", gate, seen.top.url))
-                return seen
+        if seen := await tab.within_document(_settle_and_read(tab, settler, plan)):
+            _check_answer(tab)
+            if tab.page.url.startswith("chrome-error:"):
+                raise NoVerdictError(_explain("", gate, seen.top.url))
+            return seen
     raise NoVerdictError(_RESTLESS)
 
 

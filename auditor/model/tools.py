@@ -20,6 +20,17 @@ class Definition(Data):
         return bool(self.annotations.get(hint))
 
     @property
+    def traits(self) -> list[str]:
+        traits = {
+            "read-only": self.has_hint("readOnly"),
+            "consequential": self.has_hint("consequential"),
+            "untrusted content": self.has_hint("untrustedContent"),
+            "form": self.kind == "declarative",
+            "submits itself": self.has_hint("autosubmit"),
+        }
+        return [name for name, holds in traits.items() if holds]
+
+    @property
     def definition(self) -> "Definition":
         return Definition(**{field: getattr(self, field) for field in Definition.model_fields})
 
@@ -41,3 +52,7 @@ class Tool(Definition):
     truncated: bool = False
     """The definition was past our limits, so only the name is known."""
     seen_by: dict[str, Visibility] = {}
+
+    @property
+    def traits(self) -> list[str]:
+        return super().traits + ([] if self.in_top_frame else ["in a frame"])

@@ -93,7 +93,7 @@ class QueuedCollector:
         )
         while not await self._enqueue(queued):
             await asyncio.sleep(1)
-        answer = self._waiting[queued.key] = asyncio.get_running_loop().create_future()
+        answer = self._waiting[queued.key] = asyncio.Future[Json | None]()
         try:
             return await answer
         finally:

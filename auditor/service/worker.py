@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class _Worker(saq.Worker[Context]):
-    SIGNALS = []  # noqa: RUF012 (the command handles signals itself)
+    SIGNALS = []  # The command handles signals itself.
 
     async def process(self) -> bool:
         """SAQ asks again at once when Redis is away, which would spin."""
@@ -49,7 +49,7 @@ async def work(file: ConfigFile) -> None:
             queue,
             [("collect", collect), ("discover", discover)],
             concurrency=collector.capacity,
-            timers={"worker_info": TOUCH_SECONDS},
+            timers={"worker_info": TOUCH_SECONDS, "schedule": 1, "sweep": 60, "abort": 1},
             dequeue_timeout=1,
         )
         following = asyncio.create_task(_follow_config(file, collector))

@@ -5,9 +5,10 @@ import json
 from sqlite_utils import Database
 
 from auditor.model.base import Json
+from auditor.model.report import Host
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.tools import Definition, Tool
-from auditor.store.rows import scalar, select
+from auditor.store.rows import Paged, Paging, scalar, select, select_page
 
 _TOOL_LISTS = ("tools", "dormant_tools")
 
@@ -25,6 +26,23 @@ def load_state(db: Database, site: str) -> SiteState:
     rows = select(db, "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position", own=own)
     pages = {row["key"]: _unpacked(db, json.loads(row["state"])) for row in rows}
     return SiteState(**json.loads(state), pages=pages, findings=findings_of(db, own))
+
+
+def list_pages(db: Database, site: str, paging: Paging) -> Paged:
+    sql = "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position"
+    found = select_page(db, sql, paging, own=site_id(db, site))
+    pages = {row["key"]: _unpacked(db, json.loads(row["state"])) for row in found.items}
+    items = [
+        {"key": key, "discovered": page.discovered, "report": page.report, "outage": page.outage}
+        for key, page in pages.items()
+    ]
+    return Paged(items, found.more)
+
+
+def hosts_of(db: Database, site: str) -> list[Host]:
+    """Those of the first page, which answers for the twin."""
+    first = list_pages(db, site, Paging(size=1)).items
+    return list(first[0]["report"].hosts) if first and first[0]["report"] else []
 
 
 def findings_of(db: Database, own: int | None) -> list[OpenFinding]:
