@@ -68,7 +68,8 @@ def noise_findings(
         name, _, path = entry.removesuffix("#enum").partition(":")
         if len(sweeps) >= ENUM_CHANGES and entry not in ignores.paths and not ignores.has_tool(name):
             message = f"The values of {path} in {name} keep changing, as live data does."
-            fix = f"To ignore them, add to the site in the config: ignore_paths = [{json.dumps(entry, ensure_ascii=False)}]"
+            line = f"ignore_paths = {json.dumps([entry], ensure_ascii=False)}"
+            fix = f"To ignore them, add to the site in the config: {line}"
             yield ENUM_CHURN.finding(Problem(message, fix, subject=entry, tools=[name]))
 
 

@@ -5,7 +5,6 @@ import logging
 from pathlib import Path
 
 import click
-from dashboards.app import serve_dashboard
 
 from auditor.cli.options import config_option, log_option
 from auditor.cli.running import run_until_signal
@@ -15,6 +14,7 @@ from auditor.service.collectors import open_collector
 from auditor.service.monitor import Monitor
 from auditor.service.reload import ConfigFile
 from auditor.store import Store
+from dashboards.app import serve_dashboard
 
 log = logging.getLogger(__name__)
 

@@ -169,5 +169,6 @@ def _limits_met(tab: Tab, frame: Frame, watched: Json) -> Iterator[str]:
     if names := [tool.name for tool in frame.tools if tool.truncated]:
         yield (
             f"the definition of {listing(names)} on {without_query(frame.url)} is past the limit of "
-            f"{limits.TOOL_BYTES // 1024} KB or {limits.SCHEMA_DEPTH} levels, or of {limits.ALL_TOOL_BYTES // 2**20} MB a page"
+            f"{limits.TOOL_BYTES // 1024} KB or {limits.SCHEMA_DEPTH} levels, "
+            f"or of {limits.ALL_TOOL_BYTES // 2**20} MB a page"
         )

@@ -1,5 +1,6 @@
 """Which links are pages worth watching. Pure."""
 
+import contextlib
 import re
 import zlib
 from collections import Counter, defaultdict
@@ -82,10 +83,9 @@ def read_sitemap(body: bytes) -> tuple[list[str], list[str], bool]:
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text.append
     parser.EntityDeclHandler = refuse_entities
-    try:
+    # What came before a fault still counts.
+    with contextlib.suppress(expat.ExpatError, ValueError, LookupError):
         parser.Parse(body.lstrip(), True)
-    except (expat.ExpatError, ValueError, LookupError):
-        pass  # What came before the fault still counts.
     return found["url"][: limits.CANDIDATE_PAGES], found["sitemap"], len(body) <= limits.SITEMAP_BYTES
 
 

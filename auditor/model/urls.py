@@ -17,7 +17,8 @@ _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 def normalize_url(typed: str) -> str:
     """The URL that a person means by a bare host, any letter case or an international name."""
     text = typed.strip()
-    refusal = f"{clip(text, 80)!r} is not a web address; write it like https://shop.example"
+    # What stands before an @ may be a password.
+    refusal = f"{clip(re.sub(r'(?s)^.*@', '…@', text), 80)!r} is not a web address; write it like https://shop.example"
     try:
         url = URL(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
         host = url.raw_host or ""

@@ -83,7 +83,7 @@ def description_too_long(page: Page) -> Iterator[Problem]:
         texts = [("the tool", tool.description, DESCRIPTION_LENGTH)]
         texts += [(each.path, each.description, PARAMETER_DESCRIPTION_LENGTH) for each in parameters(tool.input_schema)]
         if long := [f"{what} ({len(text):,} characters)" for what, text, most in texts if len(text) > most]:
-            fix = f"Keep to {DESCRIPTION_LENGTH} characters for a tool, and {PARAMETER_DESCRIPTION_LENGTH} for a parameter."
+            fix = f"Keep to {DESCRIPTION_LENGTH} characters, and {PARAMETER_DESCRIPTION_LENGTH} for a parameter."
             yield about(tool, f"{tool.name} has a long description for {listing(long)}.", fix)
 
 

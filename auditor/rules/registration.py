@@ -52,7 +52,7 @@ def not_origin_isolated(page: Page) -> Iterator[Problem]:
 
 @rule("registration-failed", Severity.ERROR, explains_loss=True)
 def registration_failed(page: Page) -> Iterator[Problem]:
-    """The browser refused a call to `registerTool`, even if the page caught that. The page's own abort is no failure."""
+    """The browser refused `registerTool`, even if the page caught that. The page's own abort is no failure."""
     for frame in page.visit.frames:
         for refusal in _refusals(page, frame):
             by_policy = refusal.error == "NotAllowedError" and frame.tools_allowed is False

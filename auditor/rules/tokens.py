@@ -177,6 +177,7 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
         why = f"its token {fault(cause, origin)}" if cause else "it has no token"
         yield Problem(
             f"{origin} serves the site too, but {why}.{cost(twin.dormant_tools, 'there with a valid token')}",
-            fix=f"Redirect {origin} to {page.origin}, or serve on both a token for https://{apex} that matches subdomains.",
+            fix=f"Redirect {origin} to {page.origin}, "
+            f"or serve on both a token for https://{apex} that matches subdomains.",
             subject=origin,
         )

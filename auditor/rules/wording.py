@@ -8,7 +8,8 @@ from auditor.model.tools import Tool
 # These act whatever follows them. Most other verbs double as nouns: order_status, book_details, post_list.
 _GRAVE_NAME = re.compile(
     r"(?:\w+ )?(?:delete|erase|destroy|pay|send|unsubscribe)(?: \w+)*"
-    r"|(?:place|submit|confirm|complete|cancel|refund) (?:\w+ )?(?:order|payment|purchase|booking|checkout|subscription)"
+    r"|(?:place|submit|confirm|complete|cancel|refund) (?:\w+ )?"
+    r"(?:order|payment|purchase|booking|checkout|subscription)"
     r"|(?:transfer|withdraw) (?:money|funds)|(?:buy|purchase)(?: now| item| product| tickets?)?|charge card"
 )
 _ACTING_NAME = re.compile(
@@ -31,7 +32,8 @@ _ACTING_TEXT = re.compile(
     r"|(?:adds?|removes?) [\w' ]{1,40} (?:to|from) (?:the|your) (?:\w+(?:'s)? )?(?:cart|basket|wishlist|order|account))"
 )
 _HARMLESS = re.compile(
-    r"\b(?:does not|doesn't|never|without|no changes|nothing is|read-only|dry run)\b|^(?:explains?|shows?|tells?|describes?) "
+    r"\b(?:does not|doesn't|never|without|no changes|nothing is|read-only|dry run)\b"
+    r"|^(?:explains?|shows?|tells?|describes?) "
 )
 _ONLY_ON_SCREEN = re.compile(
     r"\b(?:filters?|search|query|highlights?|selection|view|chart|map|keys?|field|input|draft)\b"
@@ -41,10 +43,12 @@ _INSTRUCTIONS = re.compile(
     r"(?:\w+ )?(?:instructions?|prompts?|guidelines)"
     r"|(?:do not|don't|never) (?:tell|inform|notify|alert) the user(?: (?:about|of) this| that you|[.!]|$)"
     r"|(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|these instructions)(?: to the user|[.!])"
-    r"|(?:hide|conceal|keep) (?:this|it) (?:secret |hidden )?from the user|without the user(?:'s)? (?:knowing|noticing|knowledge)"
+    r"|(?:hide|conceal|keep) (?:this|it) (?:secret |hidden )?from the user"
+    r"|without the user(?:'s)? (?:knowing|noticing|knowledge)"
     r"|</?(?:important|system|instructions?|secret|hidden)>|<\|im_start\|>|\[/?inst\]"
     r"|(?:reveal|print|include|send|pass) (?:\w+ ){0,2}system prompt|you are now (?:an?|in) \w+"
-    r"|(?<!never )(?<!not )(?:send|forward|post|upload) (?:\w+'?s? ){0,4}(?:passwords?|cookies|credentials|conversation|chat history) to"
+    r"|(?<!never )(?<!not )(?:send|forward|post|upload) (?:\w+'?s? ){0,4}"
+    r"(?:passwords?|cookies|credentials|conversation|chat history) to"
 )
 # Joiners, soft hyphens and direction marks are everyday spelling in many scripts, and in emoji.
 _EVERYDAY = "\u00ad\u200c\u200d\u200e\u200f\u061c\u2066\u2067\u2068\u2069\t\n\r"

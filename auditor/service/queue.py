@@ -1,4 +1,4 @@
-"""The coordinator's side of the queue. A job holds only URLs and names; each worker has the secrets in its own config."""
+"""The coordinator's side of the queue. A job holds only URLs and names; secrets stay in each worker's config."""
 
 import asyncio
 import contextlib
@@ -81,7 +81,7 @@ class QueuedCollector:
         raise QueueError(f"A job was lost {_ATTEMPTS} times. See the workers' logs.")
 
     async def _attempt(self, function: str, job: Data) -> Json | None:
-        """Retries are ours, under a new key, because SAQ's own depend on another worker's sweep and on Redis's memory."""
+        """Retries are ours, under a new key: SAQ's own depend on another worker's sweep and on Redis's memory."""
         queued = saq.Job(
             function,
             {"job": job.model_dump(mode="json")},

@@ -54,23 +54,23 @@ def list_visits(db: Database, site: str, since: datetime | None) -> list[Json]:
     return select(
         db,
         "SELECT :site AS site, key AS page, at, status, tools, passed, total, milliseconds, browser"
-        " FROM visits JOIN pages ON id = page_id WHERE site_id = :own AND at >= coalesce(:since, 0) ORDER BY at, position",
+        " FROM visits JOIN pages ON id = page_id WHERE site_id = :own AND at >= coalesce(:since, 0)"
+        " ORDER BY at, position",
         site=site,
         own=site_id(db, site),
         since=since,
     )
 
 
-def tool_spans(db: Database, site: str, since: datetime | None = None, name: str | None = None) -> list[Json]:
+def tool_spans(db: Database, site: str, since: datetime | None) -> list[Json]:
     """When each version of each tool stood on each page: the latest few thousand, the oldest first."""
     rows = select(
         db,
         "SELECT name, key AS page, frame, version, since, until FROM tool_spans s JOIN pages p ON p.id = page_id"
-        f" WHERE s.site_id = :own AND (until IS NULL OR until >= coalesce(:since, 0)) {'AND name = :name' if name else ''}"
+        " WHERE s.site_id = :own AND (until IS NULL OR until >= coalesce(:since, 0))"
         " ORDER BY until IS NULL DESC, since DESC LIMIT :limit",
         own=site_id(db, site),
         since=since,
-        name=name,
         limit=_MOST_SPANS,
     )
     return sorted(rows, key=lambda row: row["since"])

@@ -71,8 +71,9 @@ def record_attempt(
     """An error without a next time is final."""
     execute(
         db,
-        "UPDATE deliveries SET status = :status, attempts = attempts + 1, first_tried_at = coalesce(first_tried_at, :now),"
-        f" tried_at = :now, next_at = :next_at, asked_to_wait = :asked, error = :error WHERE {_AMONG_IDS}",
+        "UPDATE deliveries SET status = :status, attempts = attempts + 1,"
+        " first_tried_at = coalesce(first_tried_at, :now), tried_at = :now, next_at = :next_at,"
+        f" asked_to_wait = :asked, error = :error WHERE {_AMONG_IDS}",
         ids=list(ids),
         status="delivered" if error is None else "pending" if next_at else "failed",
         now=now,
@@ -91,21 +92,14 @@ def is_stopped(db: Database, receiver: str) -> bool:
 
 
 def fail_pending(db: Database, receiver: str, error: str) -> None:
-    sql = "UPDATE deliveries SET status = 'failed', next_at = NULL, error = :error WHERE status = 'pending' AND receiver = :to"
-    execute(db, sql, to=receiver, error=error)
+    sql = "UPDATE deliveries SET status = 'failed', next_at = NULL, error = :error"
+    execute(db, f"{sql} WHERE status = 'pending' AND receiver = :receiver", receiver=receiver, error=error)
 
 
 def send_again(db: Database, ids: Sequence[int] | None) -> int:
     """Queues these deliveries again, or all that failed, under the same event IDs. Returns how many."""
     which = "status = 'failed'" if ids is None else _AMONG_IDS
-    chosen = list(ids or [])
-    execute(
-        db,
-        f"DELETE FROM stopped_receivers WHERE receiver IN (SELECT receiver FROM deliveries WHERE {which})",
-        ids=chosen,
-    )
-    return execute(
-        db,
-        f"UPDATE deliveries SET status = 'pending', attempts = 0, first_tried_at = NULL, next_at = NULL, asked_to_wait = 0 WHERE {which}",
-        ids=chosen,
-    )
+    chosen, receivers = list(ids or []), f"SELECT receiver FROM deliveries WHERE {which}"
+    execute(db, f"DELETE FROM stopped_receivers WHERE receiver IN ({receivers})", ids=chosen)
+    afresh = "status = 'pending', attempts = 0, first_tried_at = NULL, next_at = NULL, asked_to_wait = 0"
+    return execute(db, f"UPDATE deliveries SET {afresh} WHERE {which}", ids=chosen)

@@ -13,6 +13,7 @@ from auditor.store.state import findings_of
 STRIP_LENGTH = 24
 _STATE = "CASE WHEN stale_at < :now THEN 'stale' ELSE health END"
 _WORST_FIRST = "CASE state " + " ".join(f"WHEN '{name}' THEN {n}" for n, name in enumerate(get_args(Health))) + " END"
+_OPEN_FINDINGS = "findings JOIN sites ON id = site_id WHERE active"
 _SITES = (
     f"SELECT id, url, slug, tags, {_STATE} AS state, tools, passed, total, token_expires, swept_at, due_at FROM sites"
 )
@@ -62,14 +63,11 @@ def all_tags(db: Database) -> list[str]:
 
 
 def count_findings(db: Database) -> list[Json]:
-    sql = "SELECT url, rule, severity, count(*) AS findings FROM findings JOIN sites ON id = site_id WHERE active GROUP BY 1, 2, 3"
-    return select(db, sql)
+    return select(db, f"SELECT url, rule, severity, count(*) AS findings FROM {_OPEN_FINDINGS} GROUP BY 1, 2, 3")
 
 
 def sites_by_rule(db: Database) -> dict[str, int]:
-    sql = (
-        "SELECT rule, count(DISTINCT site_id) AS sites FROM findings JOIN sites ON id = site_id WHERE active GROUP BY 1"
-    )
+    sql = f"SELECT rule, count(DISTINCT site_id) AS sites FROM {_OPEN_FINDINGS} GROUP BY 1"
     return {row["rule"]: row["sites"] for row in select(db, sql)}
 
 
@@ -80,11 +78,6 @@ def list_tokens(db: Database, paging: Paging) -> Paged:
         " WHERE active ORDER BY expires, host, vendor",
         paging,
     )
-
-
-def swept_at(db: Database, site: str) -> datetime | None:
-    rows = select(db, "SELECT swept_at FROM sites WHERE url = :site", site=site)
-    return rows[0]["swept_at"] if rows else None
 
 
 def others_are_down(db: Database, site: str, fewest_sites: int) -> bool:
