@@ -1,0 +1,84 @@
+"""The geometry of the charts, in percent. The templates draw it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from auditor.model.base import Json
+
+_NARROWEST_BAR = 0.4
+
+
+@dataclass(frozen=True)
+class Axis:
+    start: datetime
+    end: datetime
+
+    def x(self, moment: datetime | None) -> float:
+        share = ((moment or self.end) - self.start).total_seconds() / ((self.end - self.start).total_seconds() or 1)
+        return round(100 * min(max(share, 0), 1), 2)
+
+
+@dataclass(frozen=True)
+class Chart:
+    path: str
+    low: float
+    high: float
+    top: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    x: float
+    width: float
+    since: datetime
+    until: datetime | None
+    changed: bool
+    """It starts with another version than the one before."""
+
+
+def ratio_chart(axis: Axis, sweeps: Sequence[Json]) -> Chart:
+    shares = [round(100 * sweep["passed"] / sweep["total"]) if sweep["total"] else None for sweep in sweeps]
+    return _steps(axis, sweeps, shares, 100)
+
+
+def tools_chart(axis: Axis, sweeps: Sequence[Json]) -> Chart:
+    counts = [sweep["tools"] for sweep in sweeps]
+    return _steps(axis, sweeps, counts, max([1, *filter(None, counts)]))
+
+
+def lanes(axis: Axis, spans: Sequence[Json]) -> dict[str, list[Bar]]:
+    """A lane for each tool. Its pages mostly change together, and then share a bar."""
+    periods: defaultdict[str, dict[tuple[datetime, datetime | None], str]] = defaultdict(dict)
+    for span in spans:
+        periods[span["name"]].setdefault((span["since"], span["until"]), span["version"])
+    found = {}
+    for name in sorted(periods):
+        ended = {until: version for (_, until), version in periods[name].items()}
+        found[name] = [
+            Bar(
+                axis.x(since),
+                max(round(axis.x(until) - axis.x(since), 2), _NARROWEST_BAR),
+                since,
+                until,
+                ended.get(since, version) != version,
+            )
+            for (since, until), version in periods[name].items()
+        ]
+    return found
+
+
+def _steps(axis: Axis, sweeps: Sequence[Json], values: Sequence[float | None], top: float) -> Chart:
+    """A value holds until the next sweep. Where there was no verdict, the line has a gap."""
+    path, previous = "", None
+    for sweep, value in zip(sweeps, values, strict=True):
+        if value != previous:
+            x = axis.x(sweep["at"])
+            path += f"H{x}" if previous is not None else ""
+            if value is not None:
+                y = round(100 - 100 * value / top, 1)
+                path += f"M{x} {y}" if previous is None else f"V{y}"
+            previous = value
+    known = [value for value in values if value is not None] or [0]
+    return Chart(path + ("H100" if previous is not None else ""), min(known), max(known), top)
