@@ -30,6 +30,7 @@ test-tools)
     has chromium chromium-browser google-chrome || missing="$missing chromium"
     has redis-server || missing="$missing redis-server"
     has Xvfb || missing="$missing xvfb"
+    has xdotool || missing="$missing xdotool"
     has git || missing="$missing git"
     # shellcheck disable=SC2086
     [ -z "$missing" ] || apt_install $missing || fail "The tests need these too; install them:$missing"

@@ -3,13 +3,16 @@
 import asyncio
 import base64
 import json
+import os
+import re
+import subprocess
 
 import pytest
 
 from auditor.collect.collector import Collector
 from auditor.model.evidence import Job
 from tests.support.kit import SEARCH, enrolled, iframe, offer, redirect, register, script, text
-from tests.support.product import audit, auditor, configured, eventually, names, rules, running, write_config
+from tests.support.product import AUDITOR, audit, auditor, configured, eventually, names, rules, running, write_config
 
 PASSWORD = "correct-horse-42"
 LOGIN_FORM = (
@@ -156,18 +159,22 @@ def test_each_scenario_has_its_own_inventory(web):
 
 
 def test_the_login_command_saves_a_session_from_a_visible_browser(web, members, tmp_path):
-    # The page plays the person: it logs in, and closes its window.
-    person = f"fetch('/session',{{method:'POST',body:new URLSearchParams({{pw:'{PASSWORD}'}})}}).then(()=>close())"
-    web["shop.test/login"] = enrolled(script(person))
+    web["shop.test/login"] = enrolled(LOGIN_FORM + script("pw.focus();pw.oninput=()=>fetch('/typing')"))
     config = write_config(tmp_path, network=web.network, sites=[{"url": "shop.test", "storage_state": "login.json"}])
-    assert (
-        "no screen"
-        in auditor("login", "shop.test", "--config", config, env={"DISPLAY": "", "WAYLAND_DISPLAY": ""}).stderr
-    )
-    screen = tmp_path / "screen"
+    refused = auditor("login", "shop.test", "--config", config, env={"DISPLAY": "", "WAYLAND_DISPLAY": ""})
+    assert "no screen" in refused.stderr
+
+    def person(*actions):
+        return subprocess.run(["xdotool", "mousemove", "400", "400", *actions], env=os.environ | display, check=True)
+
+    screen, log = tmp_path / "screen", tmp_path / "log"
     with running("Xvfb", "-displayfd", "1", "-nolisten", "tcp", log=screen):
-        number = eventually(lambda: [line for line in screen.read_text().splitlines() if line.isdigit()])[0]
-        result = auditor("login", "Shop.Test", "--config", config, env={"DISPLAY": f":{number}"})
-    assert result.returncode == 0, result.stderr
+        display = {"DISPLAY": ":" + eventually(lambda: re.search(r"(?m)^\d+$", screen.read_text()))[0]}
+        with running(AUDITOR, "login", "Shop.Test", "--config", config, log=log, env=display) as command:
+            eventually(lambda: web.requests("/login") and person("key", "x") and web.requests("/typing"))
+            person("key", "ctrl+a", "type", f"{PASSWORD}\n")
+            eventually(lambda: any("cookie" in seen.headers for seen in web.seen))
+            person("key", "ctrl+w")
+            assert command.wait(60) == 0, log.read_text()
     assert json.loads((tmp_path / "login.json").read_text())["cookies"][0]["value"] in members
     assert (tmp_path / "login.json").stat().st_mode & 0o777 == 0o600

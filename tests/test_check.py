@@ -49,7 +49,7 @@ def test_a_baseline_gates_a_preview_host(web, tmp_path):
     assert (grown.returncode, "forced on" in grown.stdout, "more added" in grown.stdout) == (0, True, True)
     broken = auditor("check", "broken.test", "--force", "--baseline", baseline, "--markdown", *web.flags)
     assert (broken.returncode, "**Forced mode.**" in broken.stdout) == (1, True)
-    assert "- **breaking**: `search` changed: `` page is now required;" in broken.stdout
+    assert "- **breaking**: `search` changed: `` page is new and required;" in broken.stdout
 
     original = read_baseline(baseline)
     for encoding in ("utf-8-sig", "utf-16"):

@@ -82,7 +82,10 @@ def listener():
 
 def lure(web, port):
     private = f"http://127.0.0.1:{port}"
-    reach = f"fetch('{private}/fetch',{{mode:'no-cors'}});new WebSocket('ws://localhost:{port}/socket');new Image().src='http://2130706433:{port}/image'"
+    reach = (
+        f"fetch('{private}/fetch',{{mode:'no-cors'}});new WebSocket('ws://localhost:{port}/socket');"
+        f"new Image().src='http://2130706433:{port}/image'"
+    )
     web["http://lure.test/"] = page(
         body=iframe(f"{private}/frame") + script(reach) + f'<link rel="ard" href="{private}/catalog">'
     )

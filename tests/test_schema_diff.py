@@ -109,10 +109,10 @@ def test_a_change_behind_an_unknown_keyword_is_not_silence():
     assert worst(old, new) == "review"
 
 
-def test_a_bomb_of_references_is_for_review():
+def test_a_bomb_of_references_is_compared_without_unfolding_it():
     levels = {f"l{n}": obj(a={"$ref": f"#/$defs/l{n + 1}"}, b={"$ref": f"#/$defs/l{n + 1}"}) for n in range(60)}
     old, new = ({"$ref": "#/$defs/l0", "$defs": levels | {"l60": last}} for last in (STRING, INTEGER))
-    assert worst(old, new) in ("review", "breaking")
+    assert worst(old, new) == "breaking"
 
 
 def test_a_difference_names_its_place():

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import zip_longest
@@ -23,6 +24,7 @@ from auditor.model.text import clip, listing
 
 Found = Iterator[Difference]
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
+_MOST_PLACES = 20
 
 
 def schema_differences(old: Json | None, new: Json | None) -> list[Difference]:
@@ -56,12 +58,17 @@ class _Comparison:
     def __init__(self, old_root: Json, new_root: Json) -> None:
         self._old, self._new = Reader(old_root), Reader(new_root)
         self._under_way: set[str] = set()
+        self._places: Counter[str] = Counter()
 
     def schemas(self, old: Any, new: Any, path: str) -> Found:
         pair = canonical([old, new])
         self._old.spend(len(pair) // 500)
         # A schema that refers to itself comes back to a pair that is being compared already.
         if pair in self._under_way or (key_of(old) == key_of(new) and '"$ref"' not in pair):
+            return
+        # References can put one change in a billion places. More of them would not change its class.
+        self._places[pair] += '"$ref"' in pair
+        if self._places[pair] > _MOST_PLACES:
             return
         self._under_way.add(pair)
         before, after = self._old.meaning(old), self._new.meaning(new)

@@ -21,6 +21,7 @@ from auditor.config.values import Address
 from auditor.model.urls import is_address
 
 _CONNECT_SECONDS = 15
+_CHUNK_BYTES = 2**16
 _CERTIFICATE_MEMORY_SECONDS = 30
 _NO_AUTHENTICATION = b"\x05\x00"
 _CONNECTED, _UNREACHABLE = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 4))
@@ -84,9 +85,9 @@ class Gate:
                 return
             with contextlib.closing(far_writer):
                 writer.write(_CONNECTED)
-                first = await reader.readexactly(1)
+                first = await reader.read(_CHUNK_BYTES)
                 try:
-                    if for_browser and first == _TLS_HANDSHAKE and self._network.ca_file:
+                    if for_browser and first.startswith(_TLS_HANDSHAKE) and self._network.ca_file:
                         await self._verify_certificate(asked)
                 except RefusedError as refusal:
                     self._failures[asked] = str(refusal)
@@ -171,6 +172,6 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
 
 async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with contextlib.closing(writer), contextlib.suppress(OSError):
-        while chunk := await reader.read(2**16):
+        while chunk := await reader.read(_CHUNK_BYTES):
             writer.write(chunk)
             await writer.drain()

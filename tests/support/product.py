@@ -55,7 +55,7 @@ def write_config(folder, **table):
 def auditor(*args, env=None, **options):
     environment = os.environ | {"COLUMNS": "200"} | (env or {})
     result = subprocess.run(
-        [AUDITOR, *map(str, args)], capture_output=True, text=True, timeout=300, env=environment, **options
+        [AUDITOR, *map(str, args)], capture_output=True, text=True, timeout=200, env=environment, **options
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
