@@ -104,7 +104,8 @@ async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamR
     try:
         return await handler(request)
     except web.HTTPClientError as error:
-        code, message = error.status, error.text
+        unrouted = error is request.match_info.http_exception and error.status == 404
+        code, message = error.status, "There is nothing at this address." if unrouted else error.text
         headers = {name: error.headers[name] for name in ("WWW-Authenticate", "Allow") if name in error.headers}
     except StoreError:
         code, message, headers = 503, "The database cannot be used. Run `auditor doctor`.", {}

@@ -39,7 +39,9 @@ def _diff_lines(new: Definition, old: Definition | None = None) -> list[tuple[st
     """The sign, indentation and text of each line of a definition, or of a diff."""
     lines = [f" {line}" for line in _json_lines(new)]
     if old:
-        lines = list(difflib.unified_diff(_json_lines(old), _json_lines(new), n=4, lineterm=""))[3:]
+        # Without commas, so that a line does not differ just because it has become the last.
+        before, after = ([line.removesuffix(",") for line in _json_lines(each)] for each in (old, new))
+        lines = list(difflib.unified_diff(before, after, n=4, lineterm=""))[3:]
     lines = [" …" if line.startswith("@@") else line for line in lines]
     return [(line[0], len(line[1:]) - len(line[1:].lstrip(" ")), line[1:].lstrip(" ")) for line in lines]
 

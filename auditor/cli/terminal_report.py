@@ -22,7 +22,9 @@ def show_reports(reports: Sequence[Report]) -> None:
     levels = Counter(map(level, reports))
     parts = [marked(name, f"{levels[name]} {name}") for name in ("error", "warning", "healthy") if levels[name]]
     summary = [plain(count(len(reports), "page"), "bold"), *parts] if len(reports) > 1 else []
-    show(Text("  ").join([*summary, plain(f"Chromium {listing(report.browser for report in reports)}", "dim")]))
+    legend = "; ~ is modelled" * any(report.tools for report in reports)
+    method = f"Measured in Chromium {listing(report.browser for report in reports)}{legend}."
+    show(Text("  ").join([*summary, plain(method, "dim")]))
 
 
 def _report(report: Report) -> Iterator[RenderableType]:

@@ -38,7 +38,8 @@ def site_name(url: str) -> str:
 
 
 def short_name(url: str) -> str:
-    return site_name(url).removeprefix("https://")
+    """Without the scheme that a bare host would get."""
+    return site_name(url).removeprefix("http://" if is_local(host_of(url)) else "https://")
 
 
 def origin_of(url: str) -> str:

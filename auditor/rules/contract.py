@@ -48,7 +48,7 @@ def _breaches(tool: Tool, expected: Expectation) -> Iterator[str]:
 
 @rule("call-failed", Severity.ERROR)
 def call_failed(page: Page) -> Iterator[Problem]:
-    """A call in `[[sites.calls]]` found no tool, threw, never ended, or returned something else than expected."""
+    """A call in `[[sites.calls]]` found no tool, threw, never ended, or returned something unexpected."""
     promised = {expected.tool for expected in page.policy.expect}
     for call in page.evidence.calls:
         missing = call.outcome == "missing" and call.tool not in promised and _plainly_absent(page, call.tool)

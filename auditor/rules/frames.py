@@ -36,7 +36,8 @@ def blocked_by(page: Page, frame: Frame) -> str | None:
     if parent and not parent.api:
         return f"{without_query(parent.url)}, which cannot delegate without a token"
     attribute = "no allow attribute" if link.allow is None else f'allow="{link.allow}"'
-    return f"the iframe of {without_query(link.url)}, which has {attribute}"
+    iframe = "its iframe" if link is frame else f"the iframe of {without_query(link.url)}"
+    return f"{iframe}, which has {attribute}"
 
 
 @rule("policy-blocks-tools", Severity.ERROR, explains_loss=True)

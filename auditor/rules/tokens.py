@@ -163,7 +163,8 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
     twin = page.evidence.twin
     if twin is None or not page.needs_token or not page.top.api:
         return
-    origin, apex = origin_of(twin.url), registrable_domain(host_of(twin.url))
+    origin = origin_of(twin.url)
+    apex = min(origin, page.origin, key=len)
     tokens = for_webmcp(page.judged(twin.tokens, twin.url))
     if twin.answer == "none":
         yield Problem(
@@ -177,7 +178,6 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
         why = f"its token {fault(cause, origin)}" if cause else "it has no token"
         yield Problem(
             f"{origin} serves the site too, but {why}.{cost(twin.dormant_tools, 'there with a valid token')}",
-            fix=f"Redirect {origin} to {page.origin}, "
-            f"or serve on both a token for https://{apex} that matches subdomains.",
+            fix=f"Redirect {origin} to {page.origin}, or serve on both a token for {apex} that matches subdomains.",
             subject=origin,
         )
