@@ -19,6 +19,13 @@ from auditor.store.migrations import MIGRATIONS, objection
 P = ParamSpec("P")
 T = TypeVar("T")
 _BUSY_SECONDS = 60
+_CURES = {
+    "SQLITE_NOTADB": "; restore a backup, or set database to another file",
+    "SQLITE_CORRUPT": "; restore a backup",
+    "SQLITE_FULL": "; free some space",
+    "SQLITE_CANTOPEN": "; check that it is a file, and who owns it and its folder",
+    "SQLITE_READONLY": "; check who owns it and its folder",
+}
 
 
 class StoreError(AuditorError):
@@ -30,7 +37,8 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
-        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        cure = _CURES.get(getattr(error, "sqlite_errorname", ""), "")
+        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}{cure}") from error
 
 
 def connect(path: Path, *, read_only: bool = False) -> Database:
