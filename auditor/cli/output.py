@@ -1,10 +1,9 @@
 """Writing to the terminal. Text from sites and users goes through `plain`, so it can neither style nor steer it."""
 
-import json
 from collections.abc import Iterable, Sequence
 
 import click
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -55,4 +54,4 @@ def show_changes(changes: Sequence[ToolChange]) -> None:
 
 
 def print_json(data: object) -> None:
-    click.echo(json.dumps(to_jsonable_python(data), indent=2))
+    click.echo(to_json(data, indent=2, ensure_ascii=True))

@@ -28,6 +28,7 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
 
     # All that the imports made lives for good; without this the collector walks it again and again.
     gc.freeze()
+    gc.set_threshold(20_000)
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -10,7 +10,15 @@ from datetime import timedelta
 
 import psutil
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, StorageState, async_playwright
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    Error,
+    Playwright,
+    StorageState,
+    ViewportSize,
+    async_playwright,
+)
 
 from auditor.collect import limits, scripts
 from auditor.collect.executable import FIRST_VERSION, FORCE_FLAG, INSTALL, BrowserError, find_browser, major
@@ -25,6 +33,12 @@ log = logging.getLogger(__name__)
 
 _CONTROL_ORIGIN = "https://control.invalid"
 _ANSWER_SECONDS = 60
+_VIEWPORT: ViewportSize = {"width": 412, "height": 823}
+_MEDDLING_FEATURES = (
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter,"
+    "PreconnectToSearch,AimEnabled,LensOverlay,PaintHolding,DestroyProfileOnBrowserClose,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,ThirdPartyStoragePartitioning"
+)
 
 
 class BrowserLostError(Exception):
@@ -45,6 +59,9 @@ def flags(config: Config, gate_url: str, *extra_keys: str) -> list[str]:
         "--disable-quic",
         # All frames stay in the page's process, where one CDP session sees them.
         "--disable-site-isolation-trials",
+        # Without RenderDocument a navigation keeps its frame, which saves a fifteenth of a visit's cost. This list
+        # replaces Playwright's, so it repeats the features that would make requests of their own or change ours.
+        f"--disable-features=RenderDocument,{_MEDDLING_FEATURES}",
         # With a CA file, the gate checks certificates.
         *(["--ignore-certificate-errors"] if config.network.ca_file else []),
     ]
@@ -80,6 +97,7 @@ class Generation:
         self._path = find_browser(config.browser.path)
         self._control_key = Ed25519PrivateKey.generate()
         self._flags = flags(config, gate_url, public_text(self._control_key))
+        self._flags.append("--window-size={width},{height}".format_map(_VIEWPORT))
         self._driver = asyncio.create_task(async_playwright().start())
         self._browsers: dict[bool, asyncio.Task[Browser]] = {}
         self._controls: dict[bool, asyncio.Task[BrowserInfo]] = {}
@@ -104,7 +122,7 @@ class Generation:
         try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 context = await browser.new_context(
-                    viewport={"width": 412, "height": 823},
+                    viewport=_VIEWPORT,
                     is_mobile=True,
                     locale="en-US",
                     user_agent=f"Mozilla/5.0 (X11; Linux x86_64) {agent} {PRODUCT}",

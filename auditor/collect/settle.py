@@ -43,16 +43,20 @@ class Settler:
     async def until_quiet(self) -> float:
         """Waits for the load and a quiet spell, and returns the page's time at its end."""
         for _ in range(_ROUNDS):
-            await self.until_idle()
+            # Waiting for what may be a long poll ends with the quiet spell, not before it.
+            await self.until_idle(early=self._pace.quiet)
             finished = self._tab.traffic.finished
+            open_throughout = list(self._tab.traffic.open.values())
             now: float = await self._tab.run("pause", self._pace.quiet * 1000)
+            for request in open_throughout:
+                request.waited += self._pace.quiet
             if finished == self._tab.traffic.finished and not self._awaited():
                 break
         await self.until_idle()
         return now
 
-    async def until_idle(self) -> None:
-        while not self._tab.loaded or self._awaited():
+    async def until_idle(self, early: float = 0) -> None:
+        while not self._tab.loaded or self._awaited(early):
             await self._beat()
 
     async def draw_out_late_tools(self) -> None:
@@ -105,12 +109,12 @@ class Settler:
             await self._tab.send("Runtime.evaluate", expression="0")
         return waited == _BEAT
 
-    def _awaited(self) -> list[Request]:
-        return [request for request in self._tab.traffic.open.values() if self._worth_waiting(request)]
+    def _awaited(self, early: float = 0) -> list[Request]:
+        return [request for request in self._tab.traffic.open.values() if self._worth_waiting(request, early)]
 
-    def _worth_waiting(self, request: Request) -> bool:
+    def _worth_waiting(self, request: Request, early: float = 0) -> bool:
         patience = self._pace.patience if len(self._tab.registry) else CONFIRMING.patience
-        return request.essential or request.waited < patience
+        return request.essential or request.waited < patience - early
 
     def _check_limits(self) -> None:
         if self._tab.frames > limits.FRAMES:

@@ -5,8 +5,7 @@ import os
 
 import psutil
 
-_LOOK_SECONDS = 0.1
-_FULL_PERCENT = 95
+_LOOK_SECONDS = 0.04
 
 
 class Slots:
@@ -24,7 +23,7 @@ class Slots:
             while self._taken >= self._always:
                 psutil.cpu_percent()
                 await asyncio.sleep(_LOOK_SECONDS)
-                if psutil.cpu_percent() < _FULL_PERCENT:
+                if psutil.cpu_percent() < 100:
                     break
             await self._most.acquire()
             self._taken += 1

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
@@ -140,15 +141,15 @@ class Tab:
             "Audits.issueAdded": self._on_issue,
         }
 
-        def dispatch(event: Json) -> None:
-            if handler := handlers.get(event["method"]):
-                handler(event["params"])
-                self._changed.set()
-
-        self._session.on("event", dispatch)
+        for method, handler in handlers.items():
+            self._session.on(method, partial(self._handle, handler))
         self._session.on("Fetch.requestPaused", self._add_credentials)
         self.page.on("crash", self._on_crash)
         self.page.on("close", lambda _: self._interrupted.set())
+
+    def _handle(self, handler: Callable[[Json], object], event: Json) -> None:
+        handler(event)
+        self._changed.set()
 
     def _on_crash(self, _: Page) -> None:
         self.crashed = True

@@ -101,7 +101,7 @@ class Network(Section):
 class Browser(Section):
     path: str | None = None
     # A visit mostly waits, so several share a core.
-    concurrency: int = Field(default_factory=lambda: min(6 * (os.cpu_count() or 1), 24), ge=1, le=200)
+    concurrency: int = Field(default_factory=lambda: min(12 * (os.cpu_count() or 1), 32), ge=1, le=200)
 
 
 class Queue(Section):
