@@ -110,6 +110,13 @@ def test_a_restart_of_redis_loses_no_sweep(cluster, web):
     assert cluster.stored("events") == []
 
 
+def test_a_worker_waits_for_redis_and_ends_cleanly_without_it(cluster, tmp_path):
+    worker = cluster.worker()
+    eventually(lambda: "Ready" in (tmp_path / "log").read_text())
+    worker.terminate()
+    assert (worker.wait(100), "Traceback" in (tmp_path / "log").read_text()) == (0, False)
+
+
 def test_with_no_worker_the_fault_is_ours(cluster, web, tmp_path):
     web["shop.test"] = enrolled()
     cluster.redis()

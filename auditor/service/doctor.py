@@ -94,13 +94,13 @@ async def _queue(config: Config) -> list[Result]:
     if config.queue is None:
         return [Result("queue", "ok", "None: jobs run in this process.")]
     require_queue_extra()
-    from auditor.service.queue import count_workers, open_queue
+    from auditor.service.queue import close_queue, count_workers, open_queue
 
     queue = open_queue(config.queue)
     try:
         workers = await count_workers(queue)
     finally:
-        await queue.disconnect()
+        await close_queue(queue)
     if not workers:
         raise AuditorError("Redis answers, but no worker does. Start `auditor worker`.")
     return [Result("queue", "ok", f"Redis answers, with {count(workers, 'worker')}.")]

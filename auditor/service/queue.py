@@ -35,6 +35,12 @@ def open_queue(settings: Queue) -> RedisQueue:
     return RedisQueue.from_url(settings.url.reveal(), name="webmcp-auditor")
 
 
+async def close_queue(queue: RedisQueue) -> None:
+    """SAQ talks to Redis even to say goodbye, and Redis may be away."""
+    with contextlib.suppress(RedisError, OSError):
+        await asyncio.wait_for(queue.disconnect(), TOUCH_SECONDS)
+
+
 async def count_workers(queue: RedisQueue) -> int:
     try:
         async with asyncio.timeout(TOUCH_SECONDS):
@@ -59,7 +65,7 @@ class QueuedCollector:
 
     async def __aexit__(self, *_: object) -> None:
         self._watching.cancel()
-        await asyncio.gather(self._watching, self._queue.disconnect(), return_exceptions=True)
+        await asyncio.gather(self._watching, close_queue(self._queue), return_exceptions=True)
 
     def configure(self, config: Config) -> None:
         """Each worker follows its own config."""

@@ -13,7 +13,7 @@ from auditor.collect.collector import Collector
 from auditor.config import ConfigError
 from auditor.model.base import AuditorError, Data, Json
 from auditor.model.evidence import DiscoveryJob, Job
-from auditor.service.queue import TOUCH_SECONDS, open_queue
+from auditor.service.queue import TOUCH_SECONDS, close_queue, open_queue
 from auditor.service.reload import ConfigFile
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ async def work(file: ConfigFile) -> None:
             await worker.start()
         finally:
             following.cancel()
-            await queue.disconnect()
+            await close_queue(queue)
 
 
 async def _answer(context: Context, work: Awaitable[Data]) -> Json:
