@@ -50,7 +50,7 @@ async def intake(sites: Sites) -> AsyncIterator[str]:
                 await succeeded(process)
             seconds, now = time.monotonic() - started, psutil.Process().cpu_times()
             cost = (now.children_user + now.children_system - cpu.children_user - cpu.children_system) / number
-            yield f"{number:,} sites in {seconds:.1f} s: {number / seconds:.0f} pages/s, {cost * 1000:.1f} CPU ms a page"
+            yield f"{number:,} sites: {number / seconds:.0f} pages/s, {cost * 1000:.1f} CPU ms a page"
         yield f"{len(replay.recorded.model_dump_json()) / 1024:.1f} KB of evidence a page"
         await worker.stop()
         await asyncio.gather(working, close_queue(queue), return_exceptions=True)
