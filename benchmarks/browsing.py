@@ -26,7 +26,8 @@ async def throughput(sites: Sites) -> AsyncIterator[str]:
 
 
 async def single(sites: Sites) -> AsyncIterator[str]:
-    for path, kind in (("/", "a plain page"), ("/axe", "a page that needs axe")):
+    kinds = {"/": "a plain page", "/axe": "one that needs axe", "/timer": "one with a timer", "/slow": "a slow one"}
+    for path, kind in kinds.items():
         (url,) = sites.urls(1, path)
         check = (AUDITOR, "check", "--config", sites.config([url]))
         script = (sys.executable, Path(__file__).with_name("bare.py"), url, *filter(None, [find_browser(None)]))

@@ -33,7 +33,7 @@ async def _percentiles(sites: Sites, number: int) -> dict[str, float]:
     config = load_config(path)
     event = await _fill(config)
     site = config.sites[-1].name
-    pages = {"overview": "", "search": "?q=site9&tag=shops", "site": site_path(site), "change": f"changes/{event}"}
+    pages = {"overview": "", "search": "?q=site9.localhost&tag=shops", "site": site_path(site), "change": f"changes/{event}"}
     pages |= {"tool": tool_path(site, "find_help")}
     pages |= {name: name for name in ("changes", "tokens", "deliveries", "rules", "healthz", "metrics")}
     async with (

@@ -1,5 +1,6 @@
 """Any number of healthy sites with five tools each, under *.localhost."""
 
+import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Iterable
@@ -14,7 +15,13 @@ from auditor.model.base import utcnow
 from auditor.trials.format import issue, public_text
 
 _PAGE = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
-_EXTRAS = {"/": "", "/axe": '<label>Search <input name="query"></label>'}
+_EXTRAS = {
+    "/": "",
+    "/axe": '<label>Search <input name="query"></label>',
+    "/timer": "<script>setTimeout(() => {}, 100)</script>",
+    "/slow": "<script>setTimeout(() => {}, 100)</script>",
+}
+_SLOW_SECONDS = 0.5
 
 
 class Sites:
@@ -39,6 +46,7 @@ class Sites:
         if request.path not in _EXTRAS:
             raise web.HTTPNotFound
         self.visits += "Sec-Fetch-Mode" in request.headers
+        await asyncio.sleep(_SLOW_SECONDS * (request.path == "/slow"))
         token = issue(self._key, str(request.url.origin()), self._expires)
         return web.Response(text=_PAGE.substitute(token=token, extra=_EXTRAS[request.path]), content_type="text/html")
 

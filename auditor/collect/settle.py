@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from auditor.collect import limits
+from auditor.collect import limits, rest
 from auditor.collect.tab import Tab
 from auditor.collect.traffic import Request
 from auditor.model.urls import without_query
@@ -20,9 +20,11 @@ class Pace:
     """Real seconds without a request, for layout shifts and for work that no timer or request announces."""
     patience: float
     """How long a request may stay open before we take it for a long poll."""
+    trusts_rest: bool = False
+    """Whether a page that is at rest is spared the quiet spell."""
 
 
-DECIDING = Pace(quiet=1, patience=5)
+DECIDING = Pace(quiet=1, patience=5, trusts_rest=True)
 DIAGNOSING = Pace(quiet=0.2, patience=5)
 CONFIRMING = Pace(quiet=3, patience=12)
 
@@ -47,7 +49,7 @@ class Settler:
             await self.until_idle(early=self._pace.quiet)
             finished = self._tab.traffic.finished
             open_throughout = list(self._tab.traffic.open.values())
-            now: float = await self._tab.run("pause", self._pace.quiet * 1000)
+            now = await self._quiet_spell()
             for request in open_throughout:
                 request.waited += self._pace.quiet
             if finished == self._tab.traffic.finished and not self._awaited():
@@ -74,6 +76,13 @@ class Settler:
             await self.until_idle()
             budget = _TIMER_MILLISECONDS // 10
         await self._drain(budget)
+
+    async def _quiet_spell(self) -> float:
+        seconds = self._pace.quiet
+        if self._pace.trusts_rest:
+            seconds = 0 if await rest.is_at_rest(self._tab) else seconds - rest.LOOK_SECONDS
+        now: float = await self._tab.run("pause", seconds * 1000)
+        return now
 
     async def _drain(self, budget: int) -> None:
         """Time stands still while a request is open, so that none of the page's timeouts fires early."""

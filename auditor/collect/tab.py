@@ -28,7 +28,7 @@ class Tab:
         self.traffic, self.registry = Traffic(), Registry()
         self.top_id = ""
         self.navigations = self.frames = 0
-        self.loaded = self.crashed = self.timers_drained = False
+        self.loaded = self.crashed = self.timers_drained = self.has_socket = False
         self.form_issues: dict[tuple[str, int], None] = {}
         self.blocked_scripts: dict[str, None] = {}
         self.responses: dict[str, Json] = {}
@@ -130,6 +130,7 @@ class Tab:
             "Network.responseReceived": self.traffic.on_response,
             "Network.loadingFinished": self.traffic.on_finished,
             "Network.loadingFailed": self.traffic.on_failed,
+            "Network.webSocketCreated": lambda _: setattr(self, "has_socket", True),
             "WebMCP.toolsAdded": self.registry.on_added,
             "WebMCP.toolsRemoved": self.registry.on_removed,
             "WebMCP.toolResponded": lambda event: self.responses.update({event["invocationId"]: event}),
