@@ -33,8 +33,8 @@ async def _percentiles(sites: Sites, number: int) -> dict[str, float]:
     config = load_config(path)
     event = await _fill(config)
     site = config.sites[-1].name
-    pages = {"overview": "", "search": "?q=site9.localhost&tag=shops", "site": site_path(site), "change": f"changes/{event}"}
-    pages |= {"tool": tool_path(site, "find_help")}
+    pages = {"overview": "", "search": "?q=site9.localhost&tag=shops", "site": site_path(site)}
+    pages |= {"tool": tool_path(site, "find_help"), "change": f"changes/{event}"}
     pages |= {name: name for name in ("changes", "tokens", "deliveries", "rules", "healthz", "metrics")}
     async with (
         running(AUDITOR, "serve", "--config", path),
