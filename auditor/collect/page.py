@@ -37,16 +37,16 @@ class PageCollection:
     slots: Slots
     _session: Session = field(default_factory=Session)
     _cut_short: list[str] = field(default_factory=list)
+    _seconds: float = 0
 
     async def evidence(self) -> Evidence:
-        started, control = time.monotonic(), self.browsers.info(forced=self.job.forced)
+        control = self.browsers.info(forced=self.job.forced)
         try:
             seen = await self._decide()
         finally:
             browser = await control
         found: Json = {"failure": seen} if isinstance(seen, Failure) else await self._follow_up(seen)
-        seconds = round(time.monotonic() - started, 2)
-        evidence = Evidence(job=self.job, at=utcnow(), seconds=seconds, browser=browser, **found)
+        evidence = Evidence(job=self.job, at=utcnow(), seconds=round(self._seconds, 2), browser=browser, **found)
         # A page can put anything in a string, our own secrets included.
         cleaned = redact(well_formed(evidence.model_dump(exclude={"job", "at"})), self.site, self._session.state)
         return Evidence(job=self.job, at=evidence.at, **cleaned)
@@ -131,7 +131,11 @@ class PageCollection:
 
     async def _visit(self, plan: Plan, *, forced: bool) -> Visit | Failure:
         async with self.slots, self.browsers.context(forced=forced, state=self._session.state) as context:
-            return await visit(context, self.gate, plan)
+            started = time.monotonic()
+            seen = await visit(context, self.gate, plan)
+            if plan.audits:
+                self._seconds = time.monotonic() - started
+            return seen
 
     async def _get(self, url: str) -> Answer:
         answer = await self.http.get_once(self.job.batch, url, credentials_of(self.site, self._session.state))

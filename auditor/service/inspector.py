@@ -32,8 +32,8 @@ class Assignment:
 class Inspector:
     def __init__(self, config: Config, collector: Collects) -> None:
         self.config, self._collector = config, collector
-        # A job also has parts that need no browser, so there are more jobs under way than visits.
-        self._jobs = asyncio.Semaphore(collector.capacity * 3 // 2)
+        # More jobs than visits, so that deciding visits, which may wait long, start ahead of short follow-ups.
+        self._jobs = asyncio.Semaphore(collector.capacity * 3)
         self._hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(self.config.network.per_host)
         )
