@@ -9,11 +9,13 @@ from datetime import timedelta
 import pytest
 
 from auditor.model.base import utcnow
+from auditor.model.events import Event
+from auditor.model.headlines import headline
 from auditor.store import Store, StoreError, history, retention, writes
 from auditor.store.rows import Paging, scalar
 from auditor.store.state import load_state
-from tests.support.product import auditor, write_config
-from tests.support.stories import SHOP, days_ago, failing, loaded, made
+from tests.support.product import ROOT, auditor, write_config
+from tests.support.stories import SHOP, Story, days_ago, failing, loaded, made
 
 A, AB = loaded("a"), loaded("a", "b")
 HOSTILE = "=cmd|' /C calc'!A0 \x1b[2J [red]x"
@@ -76,6 +78,23 @@ def test_a_database_that_is_not_for_this_release_is_refused_untouched(tmp_path, 
     before = path.read_bytes()
     result = auditor("run", "--config", write_config(tmp_path))
     assert (result.returncode, says in result.stderr, path.read_bytes() == before) == (2, True, True)
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "tests/formats").glob("*.sql")), ids=lambda path: path.stem)
+def test_a_database_of_each_released_format_opens_whole(tmp_path, script):
+    with closing(sqlite3.connect(tmp_path / "auditor.db")) as connection:
+        connection.executescript(script.read_text())
+    with Store(tmp_path / "auditor.db") as store:
+        story = Story(store)
+        state = story.read(load_state, SHOP)
+        assert (state.health, state.sweeps, state.tool_names) == ("down", 6, {"search", "track"})
+        assert [finding.rule for finding in state.findings] == ["page-unreachable", "token-expiring"]
+        events = [Event(**row) for row in story.read(history.list_events, Paging()).items]
+        assert (len(events), headline(events[-1])) == (7, "search changed")
+        assert len(story.read(history.list_deliveries, Paging(), "pending").items) == 7
+        assert len(story.read(history.list_visits, SHOP, None)) == 6
+        assert len(story.read(history.tool_versions, SHOP, "search", Paging()).items) == 2
+        assert "track removed breaking" in story.sweep(loaded(state.reports[0].tools[0]))
 
 
 def test_a_file_that_is_no_database_is_a_clear_error(tmp_path):
