@@ -27,9 +27,10 @@ bench: install
 docs: .venv/installed
 	$(BIN)/python -m scripts.rules_doc > docs/rules.md
 
+# Later soupsieve refuses Python 3.11.2, which is Debian 12's.
 lock:
 	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/pip install --quiet '.[queue,dev]'
+	build/lock/bin/pip install --quiet '.[queue,dev]' 'soupsieve<3'
 	build/lock/bin/pip freeze --all --exclude webmcp-auditor --exclude pip > requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock

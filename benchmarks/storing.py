@@ -41,7 +41,7 @@ async def intake(sites: Sites) -> AsyncIterator[str]:
 
     async with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""):
         await asyncio.sleep(1)
-        worker = saq.Worker[Context](queue, [("collect", collect)], concurrency=20)
+        worker = saq.Worker[Context](queue, [("collect", collect)], concurrency=20, dequeue_timeout=1)
         working = asyncio.create_task(worker.start())
         for number, path in paths.items():
             await replay.sweep_all(load_config(path))

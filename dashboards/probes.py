@@ -63,7 +63,7 @@ class _Snapshot:
         for name, column, text in (
             ("site_tools", "tools", "Distinct tools on a site's pages."),
             ("site_audits_passed", "passed", "Agentic-browsing audits that a site's worst page passes."),
-            ("site_audits_total", "total", "Agentic-browsing audits that apply to that page."),
+            ("site_audits_applicable", "total", "Agentic-browsing audits that apply to that page."),
             ("site_token_expiry_timestamp_seconds", "token_expires", "When the first of a site's working tokens ends."),
             ("site_last_sweep_timestamp_seconds", "swept_at", "When a site's last sweep ended."),
         ):

@@ -44,9 +44,7 @@ def commands(group=main, prefix="auditor"):
 def fields(annotation):
     """The names of a model's fields, and of those within them."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return {
-            each for name, field in annotation.model_fields.items() for each in (name, *fields(field.annotation))
-        }
+        return {each for name, field in annotation.model_fields.items() for each in (name, *fields(field.annotation))}
     return {name for inner in get_args(annotation) for name in fields(inner)}
 
 
@@ -98,7 +96,9 @@ def test_the_rules_page_is_current():
 
 def test_every_route_metric_and_report_field_is_documented():
     routes = [re.sub(r":.*\}\}", "}", route) for route in (*PAGES, *ACTIONS)]
-    metrics = [f"auditor_{name}" for name in re.findall(r'\(\s*"(site\w+|healthy|deliveries)", ', read("dashboards/probes.py"))]
+    metrics = [
+        f"auditor_{name}" for name in re.findall(r'\(\s*"(site\w+|healthy|deliveries)", ', read("dashboards/probes.py"))
+    ]
     assert len(metrics) == 10
     assert [name for name in (*routes, *metrics, *fields(Report)) if f"`{name}`" not in read("docs/api.md")] == []
 
