@@ -125,3 +125,8 @@ def test_the_command():
     result = auditor("token", "-", "--at", "2037-12-31", "--trial-key", PUBLIC_KEY, input=GOOD)
     assert (result.returncode, "expired on" in result.stdout) == (1, True)
     assert auditor("token", GOOD, "--at", "01/02/2027").returncode == 2
+
+
+def test_a_terminal_that_is_not_utf8_still_gets_the_verdict():
+    result = auditor("token", GOOD, "--trial-key", PUBLIC_KEY, env={"PYTHONIOENCODING": "ascii"})
+    assert (result.returncode, result.stdout.startswith("? Valid for")) == (0, True)

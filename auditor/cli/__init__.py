@@ -1,7 +1,9 @@
 """The `auditor` command. Each subcommand is a module, loaded only when it is asked for."""
 
+import sys
 from importlib import import_module
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import click
 
@@ -37,3 +39,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="webmcp-auditor")
 def main() -> None:
     """Can an agent in a visitor's browser use a site's WebMCP tools, are they yesterday's tools, and if not, why?"""
+    # A terminal that is not UTF-8 lacks our marks, and may lack a site's letters.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
