@@ -57,6 +57,11 @@ INVENTORIES = {
         enrolled(SEARCH + script(f"fetch('https://slow.test/',{{mode:'no-cors'}}).then(()=>{register('late')})")),
         ["late", "search"],
     ),
+    "after-database": (enrolled(later(5000, f"indexedDB.open('cart').onsuccess=()=>{register('late')}")), ["late"]),
+    "after-listing": (
+        enrolled(later(5000, f"document.modelContext.getTools().then(()=>setTimeout(()=>{register('late')},100))")),
+        ["late"],
+    ),
     "timeout-holds": (
         enrolled(
             later(

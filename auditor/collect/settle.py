@@ -1,6 +1,8 @@
 """Waiting until a page has registered all that it will."""
 
+import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.collect import limits, rest
@@ -9,7 +11,11 @@ from auditor.collect.traffic import Request
 from auditor.model.urls import without_query
 
 _BEAT = 0.25
-_TIMER_MILLISECONDS = 10_000
+# The page's milliseconds. What a timer asks of the browser, as of IndexedDB, is answered in real time and heard only
+# while the page's clock runs. So the clock runs in slices, with a breath between them.
+_TIMER_SLICES = (1000, 2000, 7000, 200, 200, 200, 200, 200)
+_FOLLOWING_SLICES = _TIMER_SLICES[3:]
+_BREATH = 0.04
 _ROUNDS = 3
 _STUCK_BEATS, _STUCK_BEATS_UNSEEN, _MOST_POLLS = 2, 20, 10
 
@@ -63,19 +69,25 @@ class Settler:
 
     async def draw_out_late_tools(self) -> None:
         """Scrolls for lazy frames, then runs the next ten seconds of timers at once."""
-        tab, budget = self._tab, _TIMER_MILLISECONDS
-        frames = -1
+        tab, frames = self._tab, -1
+        slices: Sequence[int] = _TIMER_SLICES
         for _ in range(_ROUNDS):
             if tab.frames > frames:
                 frames = tab.frames
                 await tab.run("scroll")
                 await self.until_idle()
-            await self._drain(budget)
+            await self._drain_in(slices)
             if not self._awaited() and tab.frames <= frames:
                 return
             await self.until_idle()
-            budget = _TIMER_MILLISECONDS // 10
-        await self._drain(budget)
+            slices = _FOLLOWING_SLICES
+        await self._drain_in(slices)
+
+    async def _drain_in(self, slices: Sequence[int]) -> None:
+        has_timers = self._tab.frames or await self._tab.run("has_timers")
+        for budget in slices if has_timers else [sum(slices)]:
+            await self._drain(budget)
+            await asyncio.sleep(_BREATH if has_timers else 0)
 
     async def _quiet_spell(self) -> float:
         seconds = self._pace.quiet

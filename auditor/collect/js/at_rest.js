@@ -1,7 +1,6 @@
-// Whether this document has scheduled nothing. All worlds draw their IDs from the same counters, so if ours are the
-// first, the page has never asked for a timer or a callback.
+// Whether this document has scheduled nothing. If our callbacks get the first IDs, the page has never asked for one.
 () => {
-  const ids = [setTimeout, requestAnimationFrame, requestIdleCallback].map((schedule) => schedule(() => {}));
+  const ids = [requestAnimationFrame, requestIdleCallback].map((schedule) => schedule(() => {}));
   const moves = document.getAnimations().length || document.querySelector("video, audio, marquee");
-  return ids.every((id) => id === 1) && !moves;
+  return ids.every((id) => id === 1) && !pageHasSetTimer() && !moves;
 }

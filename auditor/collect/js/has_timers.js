@@ -1,0 +1,2 @@
+// Whether running the clock ahead can start anything here.
+() => pageHasSetTimer()
