@@ -136,6 +136,13 @@ INVENTORIES = {
         ["search"],
     ),
     "undisturbed": (enrolled(UNDISTURBED), ["undisturbed"]),
+    "handler-twin": (
+        enrolled(
+            FORM + "<img alt='Logo' src='/none' onerror=\"document.modelContext.registerTool("
+            "{name:'ask',description:'Asks.',execute(){}}).catch(()=>{})\">"
+        ),
+        ["ask"],
+    ),
     "form-twin": (
         enrolled(
             FORM
@@ -237,9 +244,9 @@ def test_definitions_arrive_whole(reports):
 def test_chatgpt_sees_script_tools_of_the_top_document(reports):
     seen = {
         name: reports[f"{name}.test"].tools[0].seen_by["chatgpt"].visible
-        for name in ("late", "lazy-frame", "shadow", "form-twin")
+        for name in ("late", "lazy-frame", "shadow", "form-twin", "handler-twin")
     }
-    assert seen == {"late": "yes", "lazy-frame": "no", "shadow": "no", "form-twin": "yes"}
+    assert seen == {"late": "yes", "lazy-frame": "no", "shadow": "no", "form-twin": "yes", "handler-twin": "yes"}
     assert reports["form-twin.test"].chatgpt_only_tools == ["ask_more"]
 
 

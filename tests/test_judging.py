@@ -187,9 +187,11 @@ def test_no_schema_breaks_a_rule_and_evidence_survives_json(schema):
     assert all(each.path for each in parameters(schema))
 
 
-def test_without_a_visit_that_hides_forms_the_chatgpt_view_is_unknown():
-    (form,) = judge(loaded(made("ask").model_copy(update={"kind": "declarative"}))(JOB), Policy()).tools
-    assert form.seen_by["chatgpt"].visible == "unknown"
+@pytest.mark.parametrize(("has_scripts", "visible"), [(True, "unknown"), (False, "no")])
+def test_without_a_visit_that_hides_forms_chatgpt_is_unknown_if_a_script_may_add_a_twin(has_scripts, visible):
+    look = loaded(made("ask").model_copy(update={"kind": "declarative"}), has_scripts=has_scripts)
+    (form,) = judge(look(JOB), Policy()).tools
+    assert form.seen_by["chatgpt"].visible == visible
 
 
 def test_retry_after():

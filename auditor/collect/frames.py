@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ from auditor.model.tools import Tool
 from auditor.model.urls import without_query
 from auditor.trials.format import FEATURE
 
+# In the HTML as served, since a script may remove itself.
+_SCRIPT_OR_HANDLER = re.compile(r"(?i)<script|\bon[a-z]{1,30}\s*=")
 _URL_CHARACTERS = 2000
 
 
@@ -104,7 +107,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
         allow=owner.get("allow"),
         policy_header=document.headers.get("permissions-policy"),
         origin_keyed=seen["originKeyed"],
-        has_scripts=seen["hasScripts"],
+        has_scripts=seen["hasScripts"] or bool(_SCRIPT_OR_HANDLER.search(html or "")),
         has_tool_forms=seen["hasToolForms"],
         polyfill=watched.get("polyfill", False),
         tokens=sightings(trials["originTrials"], seen["metas"], document, html),

@@ -102,7 +102,8 @@ class PageCollection:
 
     async def _hide_forms(self, seen: Visit) -> Visit | None:
         has_forms = seen.top.has_tool_forms or any(tool.kind == "declarative" for tool in seen.top.tools)
-        return await self._forced_visit(seen, ["hide_forms"]) if has_forms and is_secure(seen.top.url) else None
+        may_have_twins = has_forms and not seen.runs_no_script and is_secure(seen.top.url)
+        return await self._forced_visit(seen, ["hide_forms"]) if may_have_twins else None
 
     async def _forced_visit(self, seen: Visit, shims: list[str]) -> Visit | None:
         plan = replace(self._plan, url=self.job.url if self.job.scenario else seen.top.url, shims=shims)

@@ -166,6 +166,10 @@ class Visit(Data):
     def tools(self) -> list[Tool]:
         return [tool for frame in self.frames for tool in frame.tools]
 
+    @property
+    def runs_no_script(self) -> bool:
+        return len(self.frames) == 1 and not (self.top.has_scripts or self.cut_short)
+
 
 class Failure(Data):
     """Why a page gave no verdict."""

@@ -74,7 +74,7 @@ def _chatgpt(page: Page, tool: Tool, live: bool, over_budget: bool) -> Visibilit
 
 
 def _without_forms(page: Page) -> set[str] | None:
-    formless = page.evidence.formless
+    formless = page.visit if page.visit.runs_no_script else page.evidence.formless
     if formless is None or formless.cut_short:
         return None
     return {*formless.top.form_twins, *(tool.name for tool in formless.tools if _scripted_at_top(tool))}

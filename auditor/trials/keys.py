@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
@@ -34,17 +35,20 @@ class Keyring:
         return cls([*keys, ("chrome", CHROME), ("edge", edge), ("firefox", FIREFOX)])
 
     def signer(self, signature: bytes, message: bytes) -> Vendor | None:
-        for vendor, key in self.keys:
-            try:
-                if vendor == "chrome":
-                    ed25519.Ed25519PublicKey.from_public_bytes(key).verify(signature, message)
-                else:
-                    r, s = int.from_bytes(signature[:32]), int.from_bytes(signature[32:])
-                    _p256(key).verify(utils.encode_dss_signature(r, s), message, ec.ECDSA(hashes.SHA256()))
-            except InvalidSignature:
-                continue
-            return vendor
-        return None
+        return next((vendor for vendor, key in self.keys if _signed(vendor, key, signature, message)), None)
+
+
+@lru_cache(1024)  # Many rules ask about each token.
+def _signed(vendor: Vendor, key: bytes, signature: bytes, message: bytes) -> bool:
+    try:
+        if vendor == "chrome":
+            ed25519.Ed25519PublicKey.from_public_bytes(key).verify(signature, message)
+        else:
+            r, s = int.from_bytes(signature[:32]), int.from_bytes(signature[32:])
+            _p256(key).verify(utils.encode_dss_signature(r, s), message, ec.ECDSA(hashes.SHA256()))
+    except InvalidSignature:
+        return False
+    return True
 
 
 def _p256(point: bytes) -> ec.EllipticCurvePublicKey:
