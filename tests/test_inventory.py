@@ -138,8 +138,8 @@ INVENTORIES = {
     "undisturbed": (enrolled(UNDISTURBED), ["undisturbed"]),
     "handler-twin": (
         enrolled(
-            FORM + "<img alt='Logo' src='/none' onerror=\"document.modelContext.registerTool("
-            "{name:'ask',description:'Asks.',execute(){}}).catch(()=>{})\">"
+            FORM + "<img alt='Logo' src='/none' onerror=\"'agentInvoked' in SubmitEvent.prototype || "
+            "document.modelContext.registerTool({name:'ask',description:'Asks.',execute(){}})\">"
         ),
         ["ask"],
     ),
