@@ -10,8 +10,10 @@
     );
   const formNames = () => new Set(formsIn(document).map((form) => form.getAttribute("toolname")));
 
-  delete SubmitEvent.prototype.agentInvoked;
-  delete SubmitEvent.prototype.respondWith;
+  const hideSigns = () => ["agentInvoked", "respondWith"].forEach((name) => delete SubmitEvent.prototype[name]);
+  hideSigns();
+  // A token in a meta tag puts them back.
+  new MutationObserver(hideSigns).observe(document, { childList: true, subtree: true });
   ModelContext.prototype.getTools = async function (...args) {
     const hidden = formNames();
     return (await getTools.apply(this, args)).filter(({ name }) => twins.has(name) || !hidden.has(name));
