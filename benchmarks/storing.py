@@ -1,6 +1,7 @@
 """What the coordinator does with a visit: its size on disk, and how many it can take in."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator
 
@@ -28,6 +29,7 @@ async def storage(sites: Sites) -> AsyncIterator[str]:
 
 async def intake(sites: Sites) -> AsyncIterator[str]:
     """Through a real Redis, from a worker that answers at once."""
+    logging.getLogger("saq").setLevel(logging.ERROR)  # It warns of its idle tasks when the worker stops.
     port = free_port()
     paths = {
         n: sites.config(sites.urls(n), f'queue.url = "redis://127.0.0.1:{port}"', name=str(n)) for n in (500, 5000)
