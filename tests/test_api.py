@@ -15,7 +15,7 @@ from auditor.model.base import utcnow
 from auditor.service.monitor import Monitor
 from auditor.store.rows import scalar
 from dashboards.app import create_app
-from tests.support.stories import SHOP, loaded
+from tests.support.stories import SHOP, failing, loaded
 
 OTHER = "https://other.test"
 BASIC = "Basic " + base64.b64encode("anyone:pässword".encode()).decode()
@@ -93,6 +93,16 @@ def test_the_promised_fields(ask, path, fields):
 def test_a_bad_request_gets_a_reason(ask, path, data, status):
     answer = ask(f"/api/{path}", "GET" if data is None else "POST", data=data)
     assert (answer.status, list(json.loads(answer.body))) == (status, ["error"])
+
+
+def test_hosts_are_those_of_the_first_page_once_it_has_loaded(ask, story):
+    site = json.loads(ask("/api/sites/other.test").body)
+    assert [(host["origin"], host["tokens"]["chrome"]["status"]) for host in site["hosts"]] == [(OTHER, "valid")]
+    assert site["hosts"] == site["pages"][0]["report"]["hosts"]
+    assert json.loads(ask("/api/sites/other.test?page=2").body)["hosts"] == site["hosts"]
+    story.rewrite({"url": "down.test"}, {"url": "unswept.test"})
+    story.sweep(failing())
+    assert [json.loads(ask(f"/api/sites/{name}.test").body)["hosts"] for name in ("down", "unswept")] == [[], []]
 
 
 def test_metrics_and_badges(ask):

@@ -11,6 +11,7 @@ from auditor.model.tools import Definition, Tool
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 
 _TOOL_LISTS = ("tools", "dormant_tools")
+_PAGES = "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position"
 
 
 def site_id(db: Database, site: str | None) -> int | None:
@@ -23,15 +24,13 @@ def load_state(db: Database, site: str) -> SiteState:
     state = scalar(db, "SELECT state FROM site_states WHERE site_id = :own", own=own)
     if state is None:
         return SiteState()
-    rows = select(db, "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position", own=own)
-    pages = {row["key"]: _unpacked(db, json.loads(row["state"])) for row in rows}
+    pages = {row["key"]: _unpacked(db, row["state"]) for row in select(db, _PAGES, own=own)}
     return SiteState(**json.loads(state), pages=pages, findings=findings_of(db, own))
 
 
 def list_pages(db: Database, site: str, paging: Paging) -> Paged:
-    sql = "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position"
-    found = select_page(db, sql, paging, own=site_id(db, site))
-    pages = {row["key"]: _unpacked(db, json.loads(row["state"])) for row in found.items}
+    found = select_page(db, _PAGES, paging, own=site_id(db, site))
+    pages = {row["key"]: _unpacked(db, row["state"]) for row in found.items}
     items = [
         {"key": key, "discovered": page.discovered, "report": page.report, "outage": page.outage}
         for key, page in pages.items()
@@ -41,8 +40,8 @@ def list_pages(db: Database, site: str, paging: Paging) -> Paged:
 
 def hosts_of(db: Database, site: str) -> list[Host]:
     """Those of the first page, which answers for the twin."""
-    first = list_pages(db, site, Paging(size=1)).items
-    return list(first[0]["report"].hosts) if first and first[0]["report"] else []
+    hosts = scalar(db, f"SELECT json_extract(state, '$.report.hosts') FROM ({_PAGES} LIMIT 1)", own=site_id(db, site))
+    return [Host(**host) for host in json.loads(hosts or "[]")]
 
 
 def findings_of(db: Database, own: int | None) -> list[OpenFinding]:
@@ -68,7 +67,8 @@ def packed(page: PageState) -> Json:
     return data
 
 
-def _unpacked(db: Database, data: Json) -> PageState:
+def _unpacked(db: Database, state: str) -> PageState:
+    data = json.loads(state)
     for name in _TOOL_LISTS if data["report"] else ():
         data["report"][name] = [
             dict(load_definition(db, tool["version"]) or {}) | tool for tool in data["report"][name]
