@@ -1,9 +1,10 @@
 """What a user can do. A form is sent back to its page; the API answers in JSON."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from aiohttp import web
 
+from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
 from auditor.rules import RULES
 from dashboards.controls import CONTROLS
@@ -43,8 +44,7 @@ async def _fields(request: web.Request) -> Json:
 
 def _future(typed: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(typed)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        moment = parse_moment(typed)
     except (ValueError, OverflowError):
         raise web.HTTPBadRequest(text="until is a date, like 2027-01-31.") from None
     if moment <= utcnow():

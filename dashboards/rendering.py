@@ -37,8 +37,9 @@ def _json_lines(definition: Definition) -> list[str]:
 
 def _diff_lines(new: Definition, old: Definition | None = None) -> list[tuple[str, int, str]]:
     """The sign, indentation and text of each line of a definition, or of a diff."""
-    lines = [f" {line}" for line in _json_lines(new)]
-    if old:
+    if old is None:
+        lines = [f" {line}" for line in _json_lines(new)]
+    else:
         # Without commas, so that a line does not differ just because it has become the last.
         before, after = ([line.removesuffix(",") for line in _json_lines(each)] for each in (old, new))
         lines = list(difflib.unified_diff(before, after, n=4, lineterm=""))[3:]
@@ -91,5 +92,5 @@ def render(request: web.Request, template: str, data: Json) -> str:
         with_query=with_query,
         now=utcnow(),
         base_url=settings.base_url,
-        read_only=settings.public and not (settings.password or settings.token),
+        read_only=settings.read_only,
     )

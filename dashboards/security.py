@@ -30,7 +30,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         raise web.HTTPForbidden(text="Actions are taken only from the dashboard's own pages.")
     is_probe = request.path in ("/healthz", f"{path_of(settings.base_url)}healthz")
     if not (is_probe or (may_act if acts else may_read)(request)):
-        if not (settings.password or settings.token):
+        if settings.read_only:
             raise web.HTTPForbidden(text="A public dashboard is read-only. Set [dashboard] password to act.")
         challenge = {"WWW-Authenticate": 'Basic realm="webmcp-auditor", charset="UTF-8"'}
         raise web.HTTPUnauthorized(text="Give the password under any user name, or a bearer token.", headers=challenge)
@@ -47,11 +47,10 @@ def may_read(request: web.Request) -> bool:
 
 def may_act(request: web.Request) -> bool:
     settings = request.app[CONTROLS].config.dashboard
-    known = [secret.reveal().encode() for secret in (settings.password, settings.token) if secret]
-    if not known:
+    if not settings.credentials:
         return not settings.public
     given = _credential(request.headers.get("Authorization", ""))
-    return any(hmac.compare_digest(given, secret) for secret in known)
+    return any(hmac.compare_digest(given, secret.reveal().encode()) for secret in settings.credentials)
 
 
 def _credential(authorization: str) -> bytes:

@@ -1,13 +1,13 @@
 """Options and kinds of argument that several commands share."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
 from auditor.cli.logs import start_logging
-from auditor.config.values import parse_duration
+from auditor.config.values import parse_duration, parse_moment
 from auditor.model.base import utcnow
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -19,8 +19,7 @@ class _Moment(click.ParamType[datetime]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         text = str(value).strip()
         try:
-            moment = utcnow() if text.lower() == "now" else datetime.fromisoformat(text.upper())
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+            return utcnow() if text.lower() == "now" else parse_moment(text.upper())
         except (ValueError, OverflowError):
             try:
                 return utcnow() - parse_duration(text.lower().removesuffix("ago"))

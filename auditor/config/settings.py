@@ -63,12 +63,21 @@ class Dashboard(Section):
 
     @model_validator(mode="after")
     def _guarded(self) -> Self:
-        if not (is_local(self.listen.host) or self.password or self.token or self.public or self.behind_auth_proxy):
+        if not (is_local(self.listen.host) or self.credentials or self.public or self.behind_auth_proxy):
             raise ValueError(
                 f"listening on {self.listen.host} needs a password or a token; "
                 "or say public = true, or behind_auth_proxy = true"
             )
         return self
+
+    @property
+    def credentials(self) -> list[Secret]:
+        return [secret for secret in (self.password, self.token) if secret]
+
+    @property
+    def read_only(self) -> bool:
+        """Anyone may read, and nobody can prove a right to act."""
+        return self.public and not self.credentials
 
     @property
     def base_url(self) -> str:

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Callable, Iterable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -109,6 +109,12 @@ def parse_duration(value: object) -> timedelta:
     if not timedelta(seconds=1) <= total <= timedelta(days=36500):
         raise ValueError("a length of time lies between one second and a hundred years")
     return total
+
+
+def parse_moment(text: str) -> datetime:
+    """An ISO date or time, which is in UTC unless it names a zone."""
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
 
 
 class Address(NamedTuple):
