@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from statistics import mean, median
 
-from auditor.collect.executable import find_browser
+from auditor.collect.browser.executable import find_browser
 from auditor.collect.limits import VISITS_PER_BROWSER
 from benchmarks.processes import AUDITOR, megabytes, others_cpu_seconds, running, seconds_of, succeeded
 from benchmarks.sites import Sites

@@ -9,7 +9,7 @@ from auditor.store import sites
 from auditor.store.rows import Paged, Paging
 from dashboards.controls import STORE
 
-_MOST_PER_PAGE = 1000
+_MAX_PER_PAGE = 1000
 
 
 def is_api(request: web.Request) -> bool:
@@ -20,7 +20,7 @@ def is_api(request: web.Request) -> bool:
 def paging(request: web.Request, size: int = 25) -> Paging:
     return Paging(
         _number(request, "page", 1, 10**6),
-        _number(request, "per_page", 100 if is_api(request) else size, _MOST_PER_PAGE),
+        _number(request, "per_page", 100 if is_api(request) else size, _MAX_PER_PAGE),
     )
 
 

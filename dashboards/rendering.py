@@ -15,7 +15,7 @@ from auditor.model.tools import Definition
 from dashboards import charts
 from dashboards.controls import CONTROLS
 
-_MOST_DIFF_LINES = 1500
+_MAX_DIFF_LINES = 1500
 
 
 def _as_text(value: object) -> object:
@@ -32,7 +32,7 @@ def _relative(moment: datetime) -> str:
 
 def _json_lines(definition: Definition) -> list[str]:
     shown = definition.model_dump(exclude_none=True)
-    return json.dumps(shown, indent=2, sort_keys=True, ensure_ascii=False).split("\n")[:_MOST_DIFF_LINES]
+    return json.dumps(shown, indent=2, sort_keys=True, ensure_ascii=False).split("\n")[:_MAX_DIFF_LINES]
 
 
 def _diff_lines(new: Definition, old: Definition | None = None) -> list[tuple[str, int, str]]:

@@ -7,7 +7,7 @@ import pytest
 
 from auditor.cli.baseline_file import read_baseline
 from auditor.collect import scripts
-from auditor.collect.executable import BrowserError, find_browser
+from auditor.collect.browser.executable import BrowserError, find_browser
 from auditor.config import ConfigError
 from tests.support.kit import enrolled, offer, page, tool
 from tests.support.product import audit, auditor, names, rules, write_config
@@ -107,7 +107,7 @@ def test_a_browser_that_does_not_know_the_trial_blames_no_site(web, tmp_path):
 
 
 def test_a_browser_that_is_too_old_says_so(web, monkeypatch):
-    monkeypatch.setattr("auditor.collect.browser.FIRST_VERSION", 9999)
+    monkeypatch.setattr("auditor.collect.browser.browser_set.FIRST_VERSION", 9999)
     with pytest.raises(BrowserError, match="is too old"):
         audit(web, "shop.test")
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from auditor.collect import scripts
-from auditor.collect.executable import find_browser
+from auditor.collect.browser.executable import find_browser
 from tests.support.kit import enrolled, iframe, offer, text, tool
 from tests.support.monitor import serving_monitor
 from tests.support.product import eventually, fetch

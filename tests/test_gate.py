@@ -8,7 +8,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from auditor.collect.addresses import AddressPolicy
+from auditor.collect.network.addresses import AddressPolicy
 from auditor.config.values import Address, parse_route
 from tests.support.kit import SEARCH, enrolled, iframe, page, redirect, script, text
 from tests.support.product import audit, names

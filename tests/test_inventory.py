@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from auditor.collect.executable import find_browser
+from auditor.collect.browser.executable import find_browser
 from tests.support.kit import (
     SEARCH,
     Reply,

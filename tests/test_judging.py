@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.executable import age_warning
-from auditor.collect.sources import scan
-from auditor.collect.walls import stand_in
+from auditor.collect.browser.executable import age_warning
+from auditor.collect.gatherers.access_failures import stand_in
+from auditor.collect.gatherers.removed_apis import scan
 from auditor.model.allowlists import attribute_allowlist, header_allowlist
 from auditor.model.evidence import Evidence, Fetched, Frame, Job, Shift, Visit
 from auditor.model.policy import Policy

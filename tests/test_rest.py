@@ -6,7 +6,7 @@ import itertools
 import pytest
 from aiohttp import web as server
 
-from auditor.collect import rest
+from auditor.collect.tab import idle
 from tests.support.kit import SEARCH, enrolled, iframe, js, script
 from tests.support.product import audit
 
@@ -38,14 +38,14 @@ def at_rest(web, monkeypatch):
     """The pages that a check finds at rest, when the processors seem to be as given."""
 
     def check(bodies, cpu_seconds):
-        found, real = set(), rest.is_at_rest
+        found, real = set(), idle.is_idle
 
         async def noted(tab):
             if answer := await real(tab):
                 found.add(tab.page.url.removeprefix("https://").partition(".")[0])
             return answer
 
-        monkeypatch.setattr(rest, "is_at_rest", noted)
+        monkeypatch.setattr(rest, "is_idle", noted)
         monkeypatch.setattr(rest, "_cpu_seconds", cpu_seconds)
         web["feed.test/*"], web["service-worker.test/worker.js"] = for_ever, js("setInterval(()=>{},500)")
         for name, body in bodies.items():
@@ -57,7 +57,7 @@ def at_rest(web, monkeypatch):
     return check
 
 
-def test_only_a_page_with_nothing_pending_is_at_rest(at_rest):
+def test_only_a_page_with_nothing_pending_is_idle(at_rest):
     assert at_rest({"still": "", **RESTLESS}, lambda: 0) == {"still"}
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.sightings import sightings
-from auditor.collect.traffic import Document
+from auditor.collect.gatherers.token_sightings import sightings
+from auditor.collect.tab.traffic import Document
 from auditor.model.urls import normalize_url, twin_of
 from auditor.trials.format import from_header, from_paste, issue
 from auditor.trials.keys import Keyring

@@ -9,7 +9,7 @@ from auditor.model.text import clip, listing, printable
 from auditor.model.urls import short_name
 
 LINK_TEXT = "Open in the dashboard"
-_MOST_LINES, _LINE_CHARACTERS, _TITLE_CHARACTERS, _MOST_SITES = 10, 400, 120, 30
+_MAX_LINES, _LINE_CHARACTERS, _TITLE_CHARACTERS, _MAX_SITES = 10, 400, 120, 30
 _MARKS = {"breaking": "🔴", "error": "🔴", "review": "🟠", "warning": "🟠", "info": "🔵", "resolved": "✅"}
 
 
@@ -26,10 +26,10 @@ class Message:
 def compose(events: Sequence[Event], dashboard: str) -> Message:
     first, sites = events[0], [short_name(event.site) for event in events if event.site]
     lines = [clip(printable(line), _LINE_CHARACTERS) for line in details(first)]
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [f"… and {len(lines) - _MOST_LINES + 1} more"]
+    if len(lines) > _MAX_LINES:
+        lines[_MAX_LINES - 1 :] = [f"… and {len(lines) - _MAX_LINES + 1} more"]
     where = f"{len(sites)} sites" if len(sites) > 1 else sites[0] if sites else "The monitor"
     if len(sites) > 1:
-        lines.insert(0, clip(f"On {listing(sites, _MOST_SITES)}", 3 * _LINE_CHARACTERS))
+        lines.insert(0, clip(f"On {listing(sites, _MAX_SITES)}", 3 * _LINE_CHARACTERS))
     title = f"{_MARKS[label(first)]} {label(first).title()} · {where}: {headline(first)}"
     return Message(clip(printable(title), _TITLE_CHARACTERS), lines, label(first), dashboard + first.path)

@@ -32,7 +32,7 @@ _SHAPES: dict[str, Any] = {
 _ALL_TYPES = frozenset([*KEYWORDS_BY_TYPE, "boolean", "null"])
 _MEANINGLESS = ("$schema", "$id", "$comment", "$defs", "definitions")
 _UNORDERED = ("required", "enum", "type", "anyOf", "oneOf", "allOf")
-_MOST_STEPS = 200_000
+_MAX_STEPS = 200_000
 
 
 class TooComplexError(Exception):
@@ -65,7 +65,7 @@ class Reader:
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MAX_STEPS:
             raise TooComplexError
 
     def meaning(self, schema: Any) -> Meaning:

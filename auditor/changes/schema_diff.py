@@ -24,7 +24,7 @@ from auditor.model.text import clip, listing
 
 Found = Iterator[Difference]
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
-_MOST_PLACES = 20
+_MAX_PLACES = 20
 
 
 def schema_differences(old: Json | None, new: Json | None) -> list[Difference]:
@@ -68,7 +68,7 @@ class _Comparison:
             return
         # References can put one change in a billion places. More of them would not change its class.
         self._places[pair] += '"$ref"' in pair
-        if self._places[pair] > _MOST_PLACES:
+        if self._places[pair] > _MAX_PLACES:
             return
         self._under_way.add(pair)
         before, after = self._old.meaning(old), self._new.meaning(new)

@@ -23,7 +23,7 @@ from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 
 _GONE = (404, 410)
-_MOST_REMEMBERED = 1000
+_MAX_REMEMBERED = 1000
 _FAILURES_BEFORE_DROPPING = 5
 
 Pair = tuple[Report, Report]
@@ -61,7 +61,7 @@ def advance(
         lost=_lost(old.lost, list(pairs.values())),
         flapping=flapping,
         enum_changes=enum_changes,
-        gone_pages=[*old.gone_pages, *gone][-_MOST_REMEMBERED:],
+        gone_pages=[*old.gone_pages, *gone][-_MAX_REMEMBERED:],
     )
     browser = next(
         (BrowserChange(before=a.browser, after=b.browser) for a, b in pairs.values() if a.browser != b.browser), None
@@ -126,7 +126,7 @@ def _lost(known: Mapping[str, list[str]], pairs: Sequence[Pair]) -> dict[str, li
         for tool in before.tools:
             if tool.name not in present:
                 lost[tool.name] = list(dict.fromkeys([*lost.pop(tool.name, []), tool.version]))[-10:]
-    return dict(list(lost.items())[-_MOST_REMEMBERED:])
+    return dict(list(lost.items())[-_MAX_REMEMBERED:])
 
 
 def _ratio_changes(pairs: Mapping[str, Pair]) -> Iterator[PageRatio]:

@@ -11,7 +11,7 @@ from auditor.model.text import clip
 from auditor.model.tools import Definition, Tool
 from auditor.model.urls import origin_of
 
-_MOST_DIFFERENCES, _MOST_RENAME_PAIRS = 50, 2500
+_MAX_DIFFERENCES, _MAX_RENAME_PAIRS = 50, 2500
 # hint -> (its name in a sentence, the class when it is dropped, the class when it is added)
 _HINTS = {
     "readOnly": ("read-only", Impact.BREAKING, Impact.REVIEW),
@@ -82,7 +82,7 @@ def tool_change(
         kind="changed",
         impact=found[0].impact,
         summary="; ".join(each.summary for each in found[:3]) + more + ".",
-        differences=found[:_MOST_DIFFERENCES],
+        differences=found[:_MAX_DIFFERENCES],
         before=old[0].version,
         after=tool.version,
     )
@@ -151,7 +151,7 @@ def _paired(old: list[Tool], new: list[Tool]) -> Iterator[Difference]:
 
 
 def _renames(gone: list[Tool], come: list[Tool]) -> Iterator[tuple[str, str]]:
-    if len(gone) * len(come) > _MOST_RENAME_PAIRS:
+    if len(gone) * len(come) > _MAX_RENAME_PAIRS:
         return
     scored = sorted(((_likeness(old, new), old.name, new.name) for old in gone for new in come), reverse=True)
     taken: set[str] = set()

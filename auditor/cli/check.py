@@ -14,7 +14,7 @@ from auditor.cli.options import FILE, json_option
 from auditor.cli.output import marked, plain, print_json, show, show_changes, stderr
 from auditor.cli.running import run_until_signal
 from auditor.cli.terminal_report import show_reports
-from auditor.collect.executable import age_warning
+from auditor.collect.browser.executable import age_warning
 from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import validate
 from auditor.model.base import Json, utcnow

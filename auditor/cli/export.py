@@ -20,7 +20,7 @@ from auditor.store import history, sites, state
 from auditor.store.rows import Paging
 
 Rows = Callable[[History, str, datetime | None], Iterable[Json]]
-_MOST_IN_A_CELL = 32_000
+_MAX_IN_A_CELL = 32_000
 
 
 def _events(stored: History, site: str, since: datetime | None) -> Iterator[Json]:
@@ -100,5 +100,5 @@ def spreadsheet_cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     if value is None or isinstance(value, int | float):
         return value
-    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MOST_IN_A_CELL]
+    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MAX_IN_A_CELL]
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text

@@ -11,7 +11,7 @@ from auditor.cli.options import FILE, config_option
 from auditor.cli.output import marked, plain, show
 from auditor.cli.running import run_until_signal
 from auditor.cli.stored import match_site
-from auditor.collect.interactive import record_login
+from auditor.collect.auth.interactive import record_login
 from auditor.config import ConfigError, load_config
 from auditor.model.base import AuditorError
 

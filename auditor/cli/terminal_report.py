@@ -13,7 +13,7 @@ from auditor.model.report import Finding, Report, Severity
 from auditor.model.text import count, listing
 from auditor.model.urls import without_query
 
-_MOST_TOOLS, _MOST_PER_RULE = 12, 3
+_MAX_TOOLS, _MAX_PER_RULE = 12, 3
 
 
 def show_reports(reports: Sequence[Report]) -> None:
@@ -44,10 +44,10 @@ def _findings(alike: list[Finding]) -> Iterator[RenderableType]:
     first = alike[0]
     if first.severity is Severity.INFO:
         return
-    rows = [[plain(finding.message)] for finding in alike[:_MOST_PER_RULE]]
-    if len(alike) > _MOST_PER_RULE:
-        rows.append([plain(f"… and {len(alike) - _MOST_PER_RULE} more; see --json.", "dim")])
-    fixes = dict.fromkeys(finding.fix for finding in alike[:_MOST_PER_RULE])
+    rows = [[plain(finding.message)] for finding in alike[:_MAX_PER_RULE]]
+    if len(alike) > _MAX_PER_RULE:
+        rows.append([plain(f"… and {len(alike) - _MAX_PER_RULE} more; see --json.", "dim")])
+    fixes = dict.fromkeys(finding.fix for finding in alike[:_MAX_PER_RULE])
     yield ""
     yield columns([[marked(first.severity, f"{first.severity} {first.rule}")]], 2)
     yield columns(rows + [[Text.assemble(("Fix: ", "bold green"), plain(fix))] for fix in fixes], 4)
@@ -56,13 +56,13 @@ def _findings(alike: list[Finding]) -> Iterator[RenderableType]:
 def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
     rows = [
         [plain(tool.name, "cyan"), plain(", ".join(tool.traits), "dim"), plain(audiences(tool), "dim")]
-        for tool in report.tools[:_MOST_TOOLS]
+        for tool in report.tools[:_MAX_TOOLS]
     ]
-    if len(report.tools) > _MOST_TOOLS:
-        rows.append([plain(f"… and {len(report.tools) - _MOST_TOOLS} more", "dim")])
+    if len(report.tools) > _MAX_TOOLS:
+        rows.append([plain(f"… and {len(report.tools) - _MAX_TOOLS} more", "dim")])
     yield "Tools", columns(rows) if rows else plain("none")
     if report.dormant_tools:
-        yield "Dormant", plain(listing((tool.name for tool in report.dormant_tools), _MOST_TOOLS))
+        yield "Dormant", plain(listing((tool.name for tool in report.dormant_tools), _MAX_TOOLS))
     if frames := [frame for frame in report.frames if frame.api]:
         marks = (marked("ok" if frame.tools_allowed else "fail", "") for frame in frames)
         yield (

@@ -4,15 +4,15 @@ import contextlib
 import logging
 from typing import Self
 
-from auditor.collect.access import credentials_of
-from auditor.collect.browser import BrowserLostError
-from auditor.collect.executable import BrowserError
-from auditor.collect.gate import Gate
-from auditor.collect.http import Http
+from auditor.collect.auth.credentials import credentials_of
+from auditor.collect.auth.sessions import Sessions
+from auditor.collect.browser.browser_set import BrowserLostError
+from auditor.collect.browser.executable import BrowserError
+from auditor.collect.browser.pool import Pool
+from auditor.collect.browser.slots import Slots
+from auditor.collect.network.gate import Gate
+from auditor.collect.network.http import Http
 from auditor.collect.page import PageCollection
-from auditor.collect.pool import Pool
-from auditor.collect.sessions import Sessions
-from auditor.collect.slots import Slots
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 from auditor.model.evidence import BrowserInfo, Discovered, DiscoveryJob, Evidence, Job
@@ -69,7 +69,7 @@ class Collector:
 
     async def discover(self, job: DiscoveryJob) -> Discovered:
         # Imported here, because its parsers are slow to load and a plain check needs none.
-        from auditor.collect.discovery import discover
+        from auditor.collect.discovery.crawl import discover
 
         site = self._site(job.site)
         state = self._sessions.known(site).state

@@ -4,19 +4,19 @@ import asyncio
 import time
 from dataclasses import dataclass, field, replace
 
-from auditor.collect.access import credentials_of, redact
-from auditor.collect.agent_files import agent_files
-from auditor.collect.browser import Generation
-from auditor.collect.calls import make_calls
-from auditor.collect.gate import Gate
-from auditor.collect.http import Answer, Http
-from auditor.collect.registry import well_formed
-from auditor.collect.sessions import Session, Sessions
-from auditor.collect.settle import CONFIRMING, DECIDING
-from auditor.collect.slots import Slots
-from auditor.collect.twin import check_twin
+from auditor.collect.auth.credentials import credentials_of, redact
+from auditor.collect.auth.sessions import Session, Sessions
+from auditor.collect.browser.browser_set import BrowserSet
+from auditor.collect.browser.slots import Slots
+from auditor.collect.gatherers.access_failures import stand_in
+from auditor.collect.gatherers.agent_files import agent_files
+from auditor.collect.gatherers.calls import make_calls
+from auditor.collect.gatherers.sibling_host import check_twin
+from auditor.collect.network.gate import Gate
+from auditor.collect.network.http import Answer, Http
+from auditor.collect.tab.registry import well_formed
+from auditor.collect.tab.waiting import CONFIRMING, DECIDING
 from auditor.collect.visit import Plan, visit
-from auditor.collect.walls import stand_in
 from auditor.config import Site
 from auditor.model.allowlists import attribute_allowlist
 from auditor.model.base import Json, utcnow
@@ -30,7 +30,7 @@ class PageCollection:
     job: Job
     site: Site
     keys: Keyring
-    browsers: Generation
+    browsers: BrowserSet
     gate: Gate
     http: Http
     sessions: Sessions
@@ -97,13 +97,13 @@ class PageCollection:
     async def _diagnose(self, seen: Visit) -> Visit | None:
         legacy = any(script.mentions_removed_api for script in seen.scripts)
         if is_secure(seen.top.url) and (legacy or any(_may_hide_tools(frame, seen) for frame in seen.frames)):
-            return await self._forced_visit(seen, ["removed_api"] if legacy else [])
+            return await self._forced_visit(seen, ["gatherers/removed_api"] if legacy else [])
         return None
 
     async def _hide_forms(self, seen: Visit) -> Visit | None:
         has_forms = seen.top.has_tool_forms or any(tool.kind == "declarative" for tool in seen.top.tools)
         may_have_twins = has_forms and not seen.runs_no_script and is_secure(seen.top.url)
-        return await self._forced_visit(seen, ["hide_forms"]) if may_have_twins else None
+        return await self._forced_visit(seen, ["gatherers/hide_forms"]) if may_have_twins else None
 
     async def _forced_visit(self, seen: Visit, shims: list[str]) -> Visit | None:
         plan = replace(self._plan, url=self.job.url if self.job.scenario else seen.top.url, shims=shims)

@@ -1,4 +1,4 @@
-"""The scripts that we run in pages. Each file in js/ is one function expression."""
+"""The scripts that we run in pages. Each file is one function expression, named by its path in this package."""
 
 import json
 from functools import cache
@@ -7,7 +7,7 @@ from importlib.resources import files
 
 @cache
 def source(name: str) -> str:
-    return (files("auditor.collect") / "js" / f"{name}.js").read_text("utf-8")
+    return (files("auditor.collect") / f"{name}.js").read_text("utf-8")
 
 
 def called(name: str, argument: object = None) -> str:
@@ -17,7 +17,7 @@ def called(name: str, argument: object = None) -> str:
 
 @cache
 def with_helpers(name: str) -> str:
-    return f"function (...args) {{ {source('helpers')}\nreturn ({source(name)}).apply(this, args); }}"
+    return f"function (...args) {{ {source('tab/helpers')}\nreturn ({source(name)}).apply(this, args); }}"
 
 
 @cache

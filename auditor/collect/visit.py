@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from playwright.async_api import BrowserContext, Error
 
-from auditor.collect import accessibility, limits, walls
-from auditor.collect.gate import Gate
-from auditor.collect.http import ANONYMOUS, Credentials
-from auditor.collect.reading import read_visit
-from auditor.collect.settle import DIAGNOSING, CutShortError, Pace, Settler
-from auditor.collect.steps import StepError, perform
-from auditor.collect.tab import Tab
+from auditor.collect import limits
+from auditor.collect.auth.steps import StepError, perform
+from auditor.collect.gatherers import access_failures, accessibility
+from auditor.collect.gatherers.page_content import read_visit
+from auditor.collect.network.gate import Gate
+from auditor.collect.network.http import ANONYMOUS, Credentials
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.waiting import DIAGNOSING, CutShortError, Settler, WaitPolicy
 from auditor.config import Site
 from auditor.config.site import Step
 from auditor.model.evidence import Failure, Violation, Visit
@@ -36,7 +37,7 @@ class Plan:
     site: Site
     credentials: Credentials = ANONYMOUS
     steps: Sequence[Step] = field(default_factory=list)
-    pace: Pace = DIAGNOSING
+    pace: WaitPolicy = DIAGNOSING
     audits: bool = False
     shims: Sequence[str] = ()
 
@@ -119,7 +120,7 @@ async def _settle_and_read(tab: Tab, settler: Settler, plan: Plan) -> Visit:
 
 def _check_answer(tab: Tab) -> None:
     document = tab.document
-    if document and document.status and (failure := walls.refusal(document.status, document.headers)):
+    if document and document.status and (failure := access_failures.refusal(document.status, document.headers)):
         raise NoVerdictError(failure)
 
 

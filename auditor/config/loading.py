@@ -24,7 +24,7 @@ _SECRETS: dict[Role, tuple[str, ...]] = {
     "sweeper": ("network", "sites", "queue", "webhooks", "heartbeat_url"),
     "server": ("network", "sites", "queue", "webhooks", "heartbeat_url", "dashboard"),
 }
-_MOST_ERRORS = 10
+_MAX_ERRORS = 10
 _PLAINER = {
     "missing": "this key is required",
     "list_type": "this must be a list; a list of tables is headed by [[double brackets]]",
@@ -69,7 +69,7 @@ def validate(table: Json, path: Path | None = None) -> Config:
         return Config.model_validate(table, context={"folder": path.parent if path else Path()})
     except ValidationError as invalid:
         lines = (": ".join(filter(None, (str(path or ""), *_explain(error)))) for error in invalid.errors())
-        raise ConfigError("\n".join(list(lines)[:_MOST_ERRORS])) from None
+        raise ConfigError("\n".join(list(lines)[:_MAX_ERRORS])) from None
 
 
 def secrets_in(value: object, location: Location = ()) -> Iterator[tuple[Location, Secret]]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from auditor.model.base import Json
 
-_MOST_PARAMETERS, _DEEPEST = 1000, 12
+_MAX_PARAMETERS, _DEEPEST = 1000, 12
 _LIMITS = (
     "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
     "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "default",
@@ -41,7 +41,7 @@ def follow(root: Any, reference: object) -> Any:
 
 def parameters(schema: Json | None) -> list[Parameter]:
     root = schema or {}
-    return list(islice(_below(root, _variants(root, root), "", ()), _MOST_PARAMETERS))
+    return list(islice(_below(root, _variants(root, root), "", ()), _MAX_PARAMETERS))
 
 
 def of_type(node: Json, keyword: str, kind: type) -> Any:

@@ -15,7 +15,7 @@ from auditor.rules.page import Page, for_webmcp, last_valid
 from auditor.rules.registry import RULES
 from auditor.rules.tokens import tokens_in_use
 
-_MOST_PER_RULE = 25
+_MAX_PER_RULE = 25
 _ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid")
 
 
@@ -69,7 +69,7 @@ def _findings(page: Page) -> list[Finding]:
         if rule.check is None or (uninvolved and rule.topic in ("tokens", "loading")):
             continue
         if not (rule.last_resort and any(map(_explains_no_tools, found.values()))):
-            for problem in islice(rule.check(page), _MOST_PER_RULE):
+            for problem in islice(rule.check(page), _MAX_PER_RULE):
                 finding = rule.finding(problem)
                 found.setdefault(finding.key, finding)
     wanted = (finding for finding in found.values() if finding.rule not in page.policy.ignores.rules)

@@ -14,7 +14,7 @@ from auditor.model.urls import without_query
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, rule
 
-MOST_TOOLS = 40
+MAX_TOOLS = 40
 NAME_LENGTH, DESCRIPTION_LENGTH, PARAMETER_DESCRIPTION_LENGTH = 30, 500, 150
 
 
@@ -60,9 +60,9 @@ def _schema_fault(text: str) -> tuple[str, str] | None:
 @rule("too-many-tools", Severity.WARNING)
 def too_many_tools(page: Page) -> Iterator[Problem]:
     """A page has more than 40 tools, which crowd an agent's context and blur its choice."""
-    if len(page.visit.tools) > MOST_TOOLS:
+    if len(page.visit.tools) > MAX_TOOLS:
         yield Problem(
-            f"The page registers {len(page.visit.tools)} tools; agents choose badly among more than {MOST_TOOLS}.",
+            f"The page registers {len(page.visit.tools)} tools; agents choose badly among more than {MAX_TOOLS}.",
             fix="Merge tools that are alike, and register each only in the state where it can be used.",
         )
 

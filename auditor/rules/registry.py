@@ -9,7 +9,7 @@ from auditor.model.report import Finding, Severity
 from auditor.model.text import clip
 from auditor.rules.page import Page
 
-_MOST_CHARACTERS = 1000
+_MAX_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Rule:
         return Finding(
             rule=self.id,
             severity=problem.severity or self.severity,
-            message=clip(problem.message, _MOST_CHARACTERS),
-            fix=clip(problem.fix, _MOST_CHARACTERS),
-            subject=clip(problem.subject, _MOST_CHARACTERS),
+            message=clip(problem.message, _MAX_CHARACTERS),
+            fix=clip(problem.fix, _MAX_CHARACTERS),
+            subject=clip(problem.subject, _MAX_CHARACTERS),
             tools=sorted(set(problem.tools)),
             party=problem.party,
             expires=problem.expires,

@@ -5,9 +5,9 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from auditor.collect.access import saved_state
+from auditor.collect.auth.credentials import saved_state
+from auditor.collect.browser.executable import age_warning
 from auditor.collect.collector import Collector
-from auditor.collect.executable import age_warning
 from auditor.config import Config, ConfigError, load_config
 from auditor.config.loading import validate
 from auditor.model.base import AuditorError, utcnow

@@ -10,7 +10,7 @@ from auditor.model.base import digest
 from auditor.store.writes import Timing
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LEAST_GRACE, _MOST_GRACE = timedelta(seconds=30), timedelta(minutes=30)
+_LEAST_GRACE, _MAX_GRACE = timedelta(seconds=30), timedelta(minutes=30)
 
 
 def next_due(site: Site, after: datetime) -> datetime:
@@ -28,4 +28,4 @@ def timing(site: Site, swept_at: datetime | None, now: datetime, not_before: dat
     due = max(next_due(site, swept_at) if swept_at else now, not_before or _EPOCH)
     following = next_due(site, due)
     interval = next_due(site, following) - following
-    return Timing(due, due + min(max(interval / 2, _LEAST_GRACE), _MOST_GRACE))
+    return Timing(due, due + min(max(interval / 2, _LEAST_GRACE), _MAX_GRACE))

@@ -15,7 +15,7 @@ _DELIVERIES = (
     "SELECT d.id, receiver, status, attempts, tried_at, next_at, error, e.id AS event_id, type, at, data"
     " FROM deliveries d JOIN events e ON number = event_number"
 )
-_MOST_SPANS = 5000
+_MAX_SPANS = 5000
 
 
 def list_events(
@@ -71,7 +71,7 @@ def tool_spans(db: Database, site: str, since: datetime | None) -> list[Json]:
         " ORDER BY until IS NULL DESC, since DESC LIMIT :limit",
         own=site_id(db, site),
         since=since,
-        limit=_MOST_SPANS,
+        limit=_MAX_SPANS,
     )
     return sorted(rows, key=lambda row: row["since"])
 

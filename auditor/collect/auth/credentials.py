@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus
 
 from playwright.async_api import StorageState
 
-from auditor.collect.http import Credentials
+from auditor.collect.network.http import Credentials
 from auditor.config import ConfigError, Site
 from auditor.config.files import read_bytes
 from auditor.config.loading import secrets_in

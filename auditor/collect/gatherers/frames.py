@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from playwright.async_api import Error
 
 from auditor.collect import limits
-from auditor.collect.sightings import sightings
-from auditor.collect.tab import Tab
-from auditor.collect.traffic import Document
+from auditor.collect.gatherers.token_sightings import sightings
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
 from auditor.model.evidence import Frame, PolicyBlock, Shift, ToolForm
 from auditor.model.text import clip, listing
@@ -80,7 +80,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
     frame_id, parent_id = node["id"], node.get("parentId")
     document = tab.traffic.documents.get(node["loaderId"]) or Document(node["url"])
     seen, trials, owner = await asyncio.gather(
-        tab.run("document", tab.channel, shifts_until, frame_id=frame_id),
+        tab.run("gatherers/document", tab.channel, shifts_until, frame_id=frame_id),
         tab.send("Page.getOriginTrials", frameId=frame_id),
         _owner(tab, frame_id, parent_id),
     )
@@ -133,7 +133,7 @@ async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
     if parent_id is None:
         return {}
     element = await tab.send("DOM.getFrameOwner", frameId=frame_id)
-    owner: Json = await tab.run_on(element["backendNodeId"], "iframe", parent_id)
+    owner: Json = await tab.run_on(element["backendNodeId"], "gatherers/iframe", parent_id)
     return owner
 
 
@@ -161,7 +161,7 @@ def _tools(tab: Tab, frame_id: str, url: str, watched: Json, *, in_top_frame: bo
 async def _forms(tab: Tab, frame_id: str) -> list[ToolForm]:
     nodes = {name: each.form_node for name, each in tab.registry.by_frame[frame_id].items() if each.form_node}
     read = await asyncio.gather(
-        *(tab.run_on(node, "form", frame_id) for node in nodes.values()), return_exceptions=True
+        *(tab.run_on(node, "gatherers/form", frame_id) for node in nodes.values()), return_exceptions=True
     )
     return [ToolForm(tool=name, **form) for name, form in zip(nodes, read, strict=True) if isinstance(form, dict)]
 

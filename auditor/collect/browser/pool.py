@@ -5,15 +5,15 @@ import contextlib
 from collections.abc import Iterator
 
 from auditor.collect import limits
-from auditor.collect.browser import Generation
+from auditor.collect.browser.browser_set import BrowserSet
 from auditor.config import Config
 
 
 class Pool:
     def __init__(self, config: Config, gate_url: str) -> None:
         self._config, self._gate_url = config, gate_url
-        self._current: Generation | None = None
-        self._open: set[Generation] = set()
+        self._current: BrowserSet | None = None
+        self._open: set[BrowserSet] = set()
         self._closing: set[asyncio.Task[None]] = set()
 
     def configure(self, config: Config) -> None:
@@ -23,10 +23,10 @@ class Pool:
         self._close_unused()
 
     @contextlib.contextmanager
-    def lease(self) -> Iterator[Generation]:
+    def lease(self) -> Iterator[BrowserSet]:
         current = self._current
         if current is None or current.broken or current.visits >= limits.VISITS_PER_BROWSER:
-            current = self._current = Generation(self._config, self._gate_url)
+            current = self._current = BrowserSet(self._config, self._gate_url)
             self._open.add(current)
         current.users += 1
         try:

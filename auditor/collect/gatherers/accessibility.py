@@ -5,7 +5,7 @@ import asyncio
 from playwright.async_api import Error
 
 from auditor.collect import scripts
-from auditor.collect.tab import Tab
+from auditor.collect.tab.tab import Tab
 from auditor.model.evidence import Violation
 
 AXE_RULES = (
@@ -21,11 +21,11 @@ AXE_RULES = (
 
 async def violations(tab: Tab, seconds: float) -> list[Violation] | None:
     """None if axe failed on this page or took too long, which must not cost us the page's tools."""
-    if not await tab.run("needs_axe"):
+    if not await tab.run("gatherers/needs_axe"):
         return []
     try:
         async with asyncio.timeout(seconds):
             await tab.evaluate(f"{scripts.axe()};0")
-            return [Violation(**violation) for violation in await tab.run("run_axe", AXE_RULES)]
+            return [Violation(**violation) for violation in await tab.run("gatherers/run_axe", AXE_RULES)]
     except (Error, TimeoutError):
         return None

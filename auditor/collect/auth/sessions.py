@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error, StorageState
 
-from auditor.collect.access import credentials_of, own_part, saved_state
-from auditor.collect.browser import Generation
-from auditor.collect.settle import DECIDING, CutShortError, Settler
-from auditor.collect.steps import StepError, perform
-from auditor.collect.tab import Tab
+from auditor.collect.auth.credentials import credentials_of, own_part, saved_state
+from auditor.collect.auth.steps import StepError, perform
+from auditor.collect.browser.browser_set import BrowserSet
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.waiting import DECIDING, CutShortError, Settler
 from auditor.config import ConfigError, Site
 from auditor.config.site import Login
 from auditor.model.evidence import Failure
@@ -39,11 +39,11 @@ class Sessions:
         except ConfigError as error:
             return Session(failure=Failure(kind="login", reason=f"its saved login is unusable ({error})"))
 
-    async def current(self, site: Site, browsers: Generation, batch: str) -> Session:
+    async def current(self, site: Site, browsers: BrowserSet, batch: str) -> Session:
         session = self.known(site)
         return await self.renewed(site, browsers, batch) if session.state is None else session
 
-    async def renewed(self, site: Site, browsers: Generation, batch: str) -> Session:
+    async def renewed(self, site: Site, browsers: BrowserSet, batch: str) -> Session:
         if site.login:
             async with self._locks[site.name]:
                 if self.known(site).batch != batch:
@@ -51,7 +51,7 @@ class Sessions:
         return self.known(site)
 
 
-async def _log_in(site: Site, login: Login, browsers: Generation, batch: str) -> Session:
+async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> Session:
     seconds = site.timeout.total_seconds()
     async with browsers.context(forced=False) as context:
         try:

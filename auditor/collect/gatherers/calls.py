@@ -7,10 +7,10 @@ import time
 
 from playwright.async_api import BrowserContext, Error
 
-from auditor.collect.gate import Gate
-from auditor.collect.settle import CutShortError, Settler
-from auditor.collect.steps import StepError, perform
-from auditor.collect.tab import Tab
+from auditor.collect.auth.steps import StepError, perform
+from auditor.collect.network.gate import Gate
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.waiting import CutShortError, Settler
 from auditor.collect.visit import NoVerdictError, Plan, load
 from auditor.config.site import Call
 from auditor.model.evidence import CallResult

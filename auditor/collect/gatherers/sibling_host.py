@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from auditor.collect.agent_files import Get
+from auditor.collect.gatherers.agent_files import Get
 from auditor.model.base import utcnow
 from auditor.model.evidence import Failure, Frame, Twin, Visit
 from auditor.model.urls import origin_of, twin_of

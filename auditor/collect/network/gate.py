@@ -14,8 +14,8 @@ import aiohappyeyeballs
 from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 from python_socks.async_.asyncio import Proxy
 
-from auditor.collect.addresses import AddressPolicy, address_of, is_public
-from auditor.collect.recent import Recent
+from auditor.collect.network.addresses import AddressPolicy, address_of, is_public
+from auditor.collect.network.recent import Recent
 from auditor.config import Config
 from auditor.config.values import Address
 from auditor.model.urls import is_address

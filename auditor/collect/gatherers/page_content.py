@@ -6,21 +6,22 @@ from itertools import islice
 
 from playwright.async_api import Error
 
-from auditor.collect import limits, scripts, sources
-from auditor.collect.frames import Reading, read_frames, response_text
-from auditor.collect.registry import well_formed
-from auditor.collect.tab import Tab
+from auditor.collect import limits, scripts
+from auditor.collect.gatherers import removed_apis
+from auditor.collect.gatherers.frames import Reading, read_frames, response_text
+from auditor.collect.tab.registry import well_formed
+from auditor.collect.tab.tab import Tab
 from auditor.model.evidence import FormIssue, Frame, Landmarks, Script, Visit
 from auditor.model.urls import origin_of, without_query
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 async def read_visit(tab: Tab, shifts_until: float, logged_in: str | None) -> Visit:
     readings, landmarks, issues = await asyncio.gather(
         read_frames(tab, shifts_until),
-        tab.run("landmarks", logged_in),
-        asyncio.gather(*(_form_issue(tab, *issue) for issue in islice(tab.form_issues, _MOST_LISTED))),
+        tab.run("gatherers/landmarks", logged_in),
+        asyncio.gather(*(_form_issue(tab, *issue) for issue in islice(tab.form_issues, _MAX_LISTED))),
     )
     top, *below = (reading.frame for reading in readings)
     return Visit(
@@ -30,8 +31,8 @@ async def read_visit(tab: Tab, shifts_until: float, logged_in: str | None) -> Vi
         form_issues=issues,
         scripts=await _scripts(tab, readings),
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
-        blocked_scripts=list(tab.blocked_scripts)[:_MOST_LISTED],
-        failed_scripts=tab.traffic.failed_scripts[:_MOST_LISTED],
+        blocked_scripts=list(tab.blocked_scripts)[:_MAX_LISTED],
+        failed_scripts=tab.traffic.failed_scripts[:_MAX_LISTED],
         shifts=[
             shift.model_copy(update={"score": shift.score * reading.share})
             for reading in readings
@@ -43,7 +44,7 @@ async def read_visit(tab: Tab, shifts_until: float, logged_in: str | None) -> Vi
 
 async def _form_issue(tab: Tab, kind: str, node_id: int) -> FormIssue:
     try:
-        return FormIssue(kind=kind, element=await tab.run_on(node_id, "element"))
+        return FormIssue(kind=kind, element=await tab.run_on(node_id, "gatherers/element"))
     except Error:
         return FormIssue(kind=kind, element="a form in a frame, or one that has gone")
 
@@ -51,7 +52,7 @@ async def _form_issue(tab: Tab, kind: str, node_id: int) -> FormIssue:
 async def _with_polyfill_tools(tab: Tab, top: Frame) -> Frame:
     if top.polyfill and not top.tools:
         with contextlib.suppress(Error, TimeoutError, ValueError):
-            names = await asyncio.wait_for(tab.page.evaluate(scripts.called("polyfill")), 2)
+            names = await asyncio.wait_for(tab.page.evaluate(scripts.called("gatherers/polyfill")), 2)
             return Frame(**dict(top) | {"polyfill_tools": well_formed(names)})
     return top
 
@@ -64,7 +65,7 @@ async def _scripts(tab: Tab, readings: list[Reading]) -> list[Script]:
     found = [(request.url, text) for (_, request), text in zip(loaded, texts, strict=True)]
     found += [(reading.frame.url.partition("#")[0], _inline_scripts(reading.html or "")) for reading in readings]
     return [
-        await asyncio.to_thread(sources.scan, without_query(url), text, registers_tools=url in registrars)
+        await asyncio.to_thread(removed_apis.scan, without_query(url), text, registers_tools=url in registrars)
         for url, text in found
         if text and "modelContext" in text
     ]

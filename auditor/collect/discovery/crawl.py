@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from protego import Protego
 
 from auditor.collect import limits
-from auditor.collect.http import ROBOT_NAME, Answer, Credentials, Http
-from auditor.collect.links import choose, links_in, page_url, read_sitemap
+from auditor.collect.discovery.links import choose, links_in, page_url, read_sitemap
+from auditor.collect.network.http import ROBOT_NAME, Answer, Credentials, Http
 from auditor.config import Site
 from auditor.model.evidence import Discovered, DiscoveryJob
 from auditor.model.urls import origin_of, resolve, twin_of

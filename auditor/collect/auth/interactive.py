@@ -4,11 +4,11 @@ import contextlib
 
 from playwright.async_api import Error, StorageState, async_playwright
 
-from auditor.collect.access import credentials_of, own_part
-from auditor.collect.browser import flags, launch
-from auditor.collect.executable import find_browser
-from auditor.collect.gate import Gate
-from auditor.collect.tab import Tab
+from auditor.collect.auth.credentials import credentials_of, own_part
+from auditor.collect.browser.browser_set import flags, launch
+from auditor.collect.browser.executable import find_browser
+from auditor.collect.network.gate import Gate
+from auditor.collect.tab.tab import Tab
 from auditor.collect.visit import NoVerdictError, load
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from auditor.collect import limits, scripts
-from auditor.collect.http import Credentials
-from auditor.collect.registry import Registry, well_formed
-from auditor.collect.traffic import Document, Traffic
+from auditor.collect.network.http import Credentials
+from auditor.collect.tab.registry import Registry, well_formed
+from auditor.collect.tab.traffic import Document, Traffic
 from auditor.model.base import Json
 from auditor.model.urls import without_query
 
@@ -45,7 +45,7 @@ class Tab:
         if not popups:
             page.on("popup", _close)
         settings = {"channel": tab.channel, "maxTools": limits.TOOLS, "maxBytes": limits.TOOL_BYTES}
-        init = ";".join(scripts.called(name, settings) for name in ("watch", *shims))
+        init = ";".join(scripts.called(name, settings) for name in ("tab/watch", *shims))
         setup = [
             tab.send("Page.enable"),
             tab.send("Network.enable", maxResourceBufferSize=limits.BODY_BYTES, maxPostDataSize=2000),

@@ -4,14 +4,14 @@ import asyncio
 
 import psutil
 
-from auditor.collect.tab import Tab
+from auditor.collect.tab.tab import Tab
 
 LOOK_SECONDS = 0.25
 _FIRST_PAINT_SECONDS = 0.1
 _IDLE_CPU_SECONDS = 0.04
 
 
-async def is_at_rest(tab: Tab) -> bool:
+async def is_idle(tab: Tab) -> bool:
     """Nothing is computing, on its way or scheduled. On a busy machine we cannot tell, and say no."""
     requests = tab.traffic.requests
     await asyncio.sleep(_FIRST_PAINT_SECONDS)
@@ -22,7 +22,7 @@ async def is_at_rest(tab: Tab) -> bool:
     if tab.frames or tab.has_socket or tab.traffic.in_flight or tab.traffic.requests != requests:
         return False
     targets = (await tab.send("Target.getTargets"))["targetInfos"]
-    return not any("worker" in target["type"] for target in targets) and await tab.run("at_rest")
+    return not any("worker" in target["type"] for target in targets) and await tab.run("tab/is_idle")
 
 
 def _cpu_seconds() -> float:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from auditor.collect.http import Answer
+from auditor.collect.network.http import Answer
 from auditor.model.evidence import Fetched, Visit
 from auditor.model.urls import origin_of, resolve
 

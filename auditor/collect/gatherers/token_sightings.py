@@ -2,12 +2,12 @@
 
 import re
 
-from auditor.collect.traffic import Document
+from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
 from auditor.model.evidence import Sighting, TokenSource
 from auditor.trials.format import from_header
 
-_MOST_TOKENS, _MOST_CHARACTERS = 50, 8000
+_MAX_TOKENS, _MAX_CHARACTERS = 50, 8000
 
 
 def sightings(trials: list[Json], metas: list[Json], document: Document, html: str | None) -> list[Sighting]:
@@ -26,9 +26,9 @@ def sightings(trials: list[Json], metas: list[Json], document: Document, html: s
         for text in from_header(document.headers.get("origin-trial", ""))
     }
     for text, status in verdicts.items():
-        found.setdefault(text, Sighting(text=text[:_MOST_CHARACTERS], source=in_document(text), browser_status=status))
+        found.setdefault(text, Sighting(text=text[:_MAX_CHARACTERS], source=in_document(text), browser_status=status))
     for meta in metas:
         found.setdefault(meta["text"], Sighting(source=in_document(meta["text"]), **meta))
     for text in (text for header in document.redirect_tokens for text in from_header(header)):
         found.setdefault(text, Sighting(text=text, source="redirect", misplaced="redirect"))
-    return sorted(found.values(), key=lambda token: token.browser_status != "Success")[:_MOST_TOKENS]
+    return sorted(found.values(), key=lambda token: token.browser_status != "Success")[:_MAX_TOKENS]

@@ -11,8 +11,8 @@ from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, Prox
 
 from auditor import __version__
 from auditor.collect import limits
-from auditor.collect.gate import Gate, certificate_fault
-from auditor.collect.recent import Recent
+from auditor.collect.network.gate import Gate, certificate_fault
+from auditor.collect.network.recent import Recent
 from auditor.model.urls import origin_of, resolve
 
 ROBOT_NAME = "webmcp-auditor"

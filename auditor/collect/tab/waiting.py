@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditor.collect import limits, rest
-from auditor.collect.tab import Tab
-from auditor.collect.traffic import Request
+from auditor.collect import limits
+from auditor.collect.tab import idle
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.traffic import Request
 from auditor.model.urls import without_query
 
 _BEAT = 0.25
@@ -15,24 +16,24 @@ _BEAT = 0.25
 # while the page's clock runs. So the clock runs in slices, with a breath between them.
 _TIMER_SLICES = (1000, 2000, 7000, 200, 200, 200, 200, 200)
 _FOLLOWING_SLICES = _TIMER_SLICES[3:]
-_BREATH = 0.04
+_PAUSE_BETWEEN_SLICES = 0.04
 _ROUNDS = 3
-_STUCK_BEATS, _STUCK_BEATS_UNSEEN, _MOST_POLLS = 2, 20, 10
+_STUCK_BEATS, _STUCK_BEATS_UNSEEN, _MAX_POLLS = 2, 20, 10
 
 
 @dataclass(frozen=True)
-class Pace:
+class WaitPolicy:
     quiet: float
     """Real seconds without a request, for layout shifts and for work that no timer or request announces."""
-    patience: float
+    request_timeout: float
     """How long a request may stay open before we take it for a long poll."""
     trusts_rest: bool = False
     """Whether a page that is at rest is spared the quiet spell."""
 
 
-DECIDING = Pace(quiet=1, patience=5, trusts_rest=True)
-DIAGNOSING = Pace(quiet=0.2, patience=5)
-CONFIRMING = Pace(quiet=3, patience=12)
+DECIDING = WaitPolicy(quiet=1, request_timeout=5, trusts_rest=True)
+DIAGNOSING = WaitPolicy(quiet=0.2, request_timeout=5)
+CONFIRMING = WaitPolicy(quiet=3, request_timeout=12)
 
 
 class CutShortError(Exception):
@@ -40,7 +41,7 @@ class CutShortError(Exception):
 
 
 class Settler:
-    def __init__(self, tab: Tab, pace: Pace, seconds: float) -> None:
+    def __init__(self, tab: Tab, pace: WaitPolicy, seconds: float) -> None:
         self._tab, self._pace, self._seconds = tab, pace, seconds
         self._deadline = time.monotonic() + seconds
 
@@ -74,7 +75,7 @@ class Settler:
         for _ in range(_ROUNDS):
             if tab.frames > frames:
                 frames = tab.frames
-                await tab.run("scroll")
+                await tab.run("tab/scroll")
                 await self.until_idle()
             await self._drain_in(slices)
             if not self._awaited() and tab.frames <= frames:
@@ -84,16 +85,16 @@ class Settler:
         await self._drain_in(slices)
 
     async def _drain_in(self, slices: Sequence[int]) -> None:
-        has_timers = self._tab.frames or await self._tab.run("has_timers")
+        has_timers = self._tab.frames or await self._tab.run("tab/has_timers")
         for budget in slices if has_timers else [sum(slices)]:
             await self._drain(budget)
-            await asyncio.sleep(_BREATH if has_timers else 0)
+            await asyncio.sleep(_PAUSE_BETWEEN_SLICES if has_timers else 0)
 
     async def _quiet_spell(self) -> float:
         seconds = self._pace.quiet
         if self._pace.trusts_rest:
-            seconds = 0 if await rest.is_at_rest(self._tab) else seconds - rest.LOOK_SECONDS
-        now: float = await self._tab.run("pause", seconds * 1000)
+            seconds = 0 if await idle.is_idle(self._tab) else seconds - idle.LOOK_SECONDS
+        now: float = await self._tab.run("tab/pause", seconds * 1000)
         return now
 
     async def _drain(self, budget: int) -> None:
@@ -108,7 +109,7 @@ class Settler:
             stuck = idle_beats >= (_STUCK_BEATS if traffic.in_flight else _STUCK_BEATS_UNSEEN)
             if tab.timers_drained or self._awaited():
                 idle_beats = 0
-            elif holding and (stuck or traffic.polls - polls > _MOST_POLLS):
+            elif holding and (stuck or traffic.polls - polls > _MAX_POLLS):
                 holding = False
                 await self._advance("advance", budget)
 
@@ -134,8 +135,8 @@ class Settler:
         return [request for request in self._tab.traffic.open.values() if self._worth_waiting(request, early)]
 
     def _worth_waiting(self, request: Request, early: float = 0) -> bool:
-        patience = self._pace.patience if len(self._tab.registry) else CONFIRMING.patience
-        return request.essential or request.waited < patience - early
+        request_timeout = self._pace.request_timeout if len(self._tab.registry) else CONFIRMING.request_timeout
+        return request.essential or request.waited < request_timeout - early
 
     def _check_limits(self) -> None:
         if self._tab.frames > limits.FRAMES:

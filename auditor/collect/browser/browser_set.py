@@ -21,8 +21,8 @@ from playwright.async_api import (
 )
 
 from auditor.collect import limits, scripts
-from auditor.collect.executable import FIRST_VERSION, FORCE_FLAG, INSTALL, BrowserError, find_browser, major
-from auditor.collect.http import PRODUCT
+from auditor.collect.browser.executable import FIRST_VERSION, FORCE_FLAG, INSTALL, BrowserError, find_browser, major
+from auditor.collect.network.http import PRODUCT
 from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.model.evidence import BrowserInfo
@@ -92,7 +92,7 @@ async def launch(driver: Playwright, path: str | None, args: list[str], *, headl
             sandbox = False
 
 
-class Generation:
+class BrowserSet:
     def __init__(self, config: Config, gate_url: str) -> None:
         self._path = find_browser(config.browser.path)
         self._control_key = Ed25519PrivateKey.generate()
@@ -177,7 +177,7 @@ class Generation:
                         "**/*", lambda route: route.fulfill(content_type="text/html", body="<title></title>")
                     )
                     await page.goto(_CONTROL_ORIGIN, wait_until="commit")
-                    api = await page.evaluate(scripts.called("control", token))
+                    api = await page.evaluate(scripts.called("browser/control", token))
             except (Error, TimeoutError) as error:
                 self.broken = True
                 raise BrowserLostError from error

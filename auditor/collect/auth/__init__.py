@@ -1,0 +1,1 @@
+"""Credentials, logins and steps."""

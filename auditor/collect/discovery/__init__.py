@@ -1,0 +1,1 @@
+"""Finding a site's pages from robots.txt, sitemaps and links."""

@@ -1,0 +1,1 @@
+"""The gate, the address guard and plain HTTP."""

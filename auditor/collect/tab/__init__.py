@@ -1,0 +1,1 @@
+"""One open page: its requests, its registered tools, and waiting for them."""
