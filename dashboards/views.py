@@ -5,7 +5,7 @@ from typing import get_args
 
 from aiohttp import web
 
-from auditor.changes.tool_diff import definition_differences
+from auditor.diff.tools import definition_differences
 from auditor.model.base import Json, utcnow
 from auditor.model.events import EventType
 from auditor.model.schemas import parameters

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from auditor.changes.schema_diff import schema_differences
-from auditor.changes.tool_diff import across_pages, page_changes
+from auditor.diff.schemas import schema_differences
+from auditor.diff.tools import across_pages, page_changes
 from auditor.model.policy import Ignores
 from tests.support.stories import made
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from auditor.changes.baseline import Baseline
 from auditor.config.files import ConfigError, read_bytes
+from auditor.diff.baseline import Baseline
 from auditor.model.report import Report
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from auditor.changes.baseline import Comparison, compare
 from auditor.cli.baseline_file import read_baseline, write_baseline
 from auditor.cli.markdown_report import markdown_report
 from auditor.cli.options import FILE, json_option
@@ -17,6 +16,7 @@ from auditor.cli.terminal_report import show_reports
 from auditor.collect.browser.executable import age_warning
 from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import validate
+from auditor.diff.baseline import Comparison, compare
 from auditor.model.base import Json, utcnow
 from auditor.model.policy import Ignores
 from auditor.model.report import Report, Severity

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from auditor.changes.tool_diff import across_pages, page_changes
 from auditor.cli.options import MOMENT, config_option, json_option
 from auditor.cli.output import plain, print_json, show, show_changes
 from auditor.cli.stored import open_history
+from auditor.diff.tools import across_pages, page_changes
 from auditor.model.policy import Ignores
 from auditor.store.history import first_sweep, tools_at
 

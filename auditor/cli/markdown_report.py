@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.changes.baseline import Comparison
 from auditor.cli.verdicts import FORCED_NOTICE, audiences, level, verdict
+from auditor.diff.baseline import Comparison
 from auditor.model.report import Report
 from auditor.model.text import listing, printable
 

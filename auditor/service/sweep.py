@@ -10,9 +10,6 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.alerts.routing import receivers_of
-from auditor.changes import monitor
-from auditor.changes.pages import needs_confirming, observe, seems_to_have_lost
-from auditor.changes.sweep import advance
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError, utcnow
 from auditor.model.events import Event
@@ -24,6 +21,9 @@ from auditor.service.inspector import Assignment, Inspector, all_of
 from auditor.service.timing import timing
 from auditor.store import Store, outbox, retention, sites, writes
 from auditor.store.state import findings_of, load_state
+from auditor.tracking import monitor
+from auditor.tracking.pages import needs_confirming, observe, seems_to_have_lost
+from auditor.tracking.sweep import advance
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
 
-from auditor.changes.normal_form import (
+from auditor.diff.normal_form import (
     KEYWORDS_BY_TYPE,
     Meaning,
     Reader,

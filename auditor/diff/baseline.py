@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from auditor.changes.tool_diff import across_pages, page_changes
+from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
 from auditor.model.evidence import page_key

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from auditor.changes import findings, noise
-from auditor.changes.pages import losses
-from auditor.changes.tool_diff import across_pages, page_changes
+from auditor.diff.tools import across_pages, page_changes
 from auditor.model.events import (
     AuditChange,
     BrowserChange,
@@ -21,6 +19,8 @@ from auditor.model.events import (
 from auditor.model.policy import Ignores
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.tracking import findings, noise
+from auditor.tracking.pages import losses
 
 _GONE = (404, 410)
 _MAX_REMEMBERED = 1000

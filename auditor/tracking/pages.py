@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from auditor.changes.tool_diff import by_name, tool_change
+from auditor.diff.tools import by_name, tool_change
 from auditor.model.policy import Ignores
 from auditor.model.report import Agentic, Finding, Report, Severity
 from auditor.model.state import PageState

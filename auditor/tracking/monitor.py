@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from auditor.changes.sweep import finding_event
 from auditor.model.events import Event
 from auditor.model.state import OpenFinding
 from auditor.rules import Problem
 from auditor.rules.history import MONITOR_FAULT
+from auditor.tracking.sweep import finding_event
 
 Part = Literal["network", "collector"]
 FEWEST_SITES = 3

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from auditor.changes.schema_diff import schema_differences
+from auditor.diff.schemas import schema_differences
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.policy import Ignores
 from auditor.model.text import clip

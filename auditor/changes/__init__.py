@@ -1,1 +1,0 @@
-"""(A site's stored state, new reports, now) -> (new state, events). Pure."""
