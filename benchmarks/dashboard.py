@@ -10,7 +10,7 @@ from statistics import quantiles
 import aiohttp
 
 from auditor.config import Config, load_config
-from auditor.model.urls import site_path, tool_path
+from auditor.parsing.urls import site_path, tool_path
 from benchmarks.processes import AUDITOR, free_port, running
 from benchmarks.replay import Replay
 from benchmarks.sites import Sites

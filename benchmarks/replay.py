@@ -6,7 +6,7 @@ from auditor.collect.collector import Collector
 from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.model.evidence import Discovered, DiscoveryJob, Evidence, Job
-from auditor.model.urls import host_of
+from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
 from auditor.service.sweep import Sweeper
 from auditor.store import Store

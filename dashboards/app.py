@@ -13,7 +13,7 @@ from yarl import URL
 
 from auditor.model.base import AuditorError, Json
 from auditor.model.status import Status
-from auditor.model.urls import path_of
+from auditor.parsing.urls import path_of
 from auditor.store import Store, StoreError
 from dashboards import actions, probes, security, views
 from dashboards.controls import CONTROLS, STORE, Controls

@@ -8,10 +8,12 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from auditor.model import headlines, text, urls
+from auditor import text
 from auditor.model.base import Json, utcnow
 from auditor.model.events import Event
 from auditor.model.tools import Definition
+from auditor.parsing import urls
+from auditor.summaries import events
 from dashboards import charts
 from dashboards.controls import CONTROLS
 
@@ -65,9 +67,9 @@ TEMPLATES.filters |= {
     "short": urls.short_name,
     "site_path": urls.site_path,
     "event": lambda row: Event(**row),
-    "headline": headlines.headline,
-    "label": headlines.label,
-    "details": headlines.details,
+    "headline": events.headline,
+    "label": events.label,
+    "details": events.details,
     "diff_lines": _diff_lines,
 }
 TEMPLATES.tests["web"] = urls.is_web

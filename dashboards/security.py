@@ -7,7 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from auditor.config import Dashboard
-from auditor.model.urls import host_of, is_local, origin_of, path_of
+from auditor.parsing.urls import host_of, is_local, origin_of, path_of
 from dashboards.controls import CONTROLS
 
 HEADERS = {

@@ -8,8 +8,8 @@ from aiohttp import web
 from auditor.diff.tools import definition_differences
 from auditor.model.base import Json, utcnow
 from auditor.model.events import EventType
-from auditor.model.schemas import parameters
 from auditor.model.state import Health
+from auditor.parsing.schemas import parameters
 from auditor.rules import RULES
 from auditor.store import history, sites, state
 from auditor.store.rows import Paging

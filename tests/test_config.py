@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from auditor.config import ConfigError, Site, load_config
 from auditor.config.site_list import read_site_list
 from auditor.config.values import parse_duration
-from auditor.model.urls import normalize_url
+from auditor.parsing.urls import normalize_url
 from auditor.service.timing import next_due, timing
 
 SITE = '[[sites]]\nurl = "shop.test"\n'

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from auditor.collect.browser.executable import age_warning
 from auditor.collect.gatherers.access_failures import stand_in
 from auditor.collect.gatherers.removed_apis import scan
-from auditor.model.allowlists import attribute_allowlist, header_allowlist
 from auditor.model.evidence import Evidence, Fetched, Frame, Job, Shift, Visit
 from auditor.model.policy import Policy
-from auditor.model.retry import retry_after
-from auditor.model.schemas import parameters
+from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
+from auditor.parsing.retry_after import retry_after
+from auditor.parsing.schemas import parameters
 from auditor.rules import judge
 from auditor.rules.agentic.ard import ard_schema
 from auditor.rules.agentic.audits import layout_shift

@@ -10,10 +10,10 @@ import pytest
 
 from auditor.model.base import utcnow
 from auditor.model.events import Event
-from auditor.model.headlines import headline
 from auditor.store import Store, StoreError, history, retention, writes
 from auditor.store.rows import Paging, scalar
 from auditor.store.state import load_state
+from auditor.summaries.events import headline
 from tests.support.product import ROOT, auditor, write_config
 from tests.support.stories import SHOP, Story, days_ago, failing, loaded, made
 

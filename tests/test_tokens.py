@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from auditor.collect.gatherers.token_sightings import sightings
 from auditor.collect.tab.traffic import Document
-from auditor.model.urls import normalize_url, twin_of
+from auditor.parsing.urls import normalize_url, twin_of
 from auditor.trials.format import from_header, from_paste, issue
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify

@@ -4,7 +4,7 @@ import re
 
 from auditor.alerts.message import LINK_TEXT, Message
 from auditor.model.base import Json
-from auditor.model.text import clip
+from auditor.text import clip
 
 _COLOURS = {"breaking": 0xD1242F, "error": 0xD1242F, "review": 0xBF8700, "warning": 0xBF8700, "resolved": 0x1A7F37}
 _DESCRIPTION_UNITS = 3500

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.model.events import Event
-from auditor.model.headlines import details, headline, label
-from auditor.model.text import clip, listing, printable
-from auditor.model.urls import short_name
+from auditor.parsing.urls import short_name
+from auditor.summaries.events import details, headline, label
+from auditor.text import clip, listing, printable
 
 LINK_TEXT = "Open in the dashboard"
 _MAX_LINES, _LINE_CHARACTERS, _TITLE_CHARACTERS, _MAX_SITES = 10, 400, 120, 30

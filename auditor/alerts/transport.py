@@ -18,8 +18,8 @@ from auditor.config import Config, Webhook
 from auditor.config.settings import signing_key
 from auditor.model.base import utcnow
 from auditor.model.events import Event
-from auditor.model.retry import retry_after
-from auditor.model.urls import is_local
+from auditor.parsing.retry_after import retry_after
+from auditor.parsing.urls import is_local
 
 TIMEOUT_SECONDS = 15
 _CHATS = {"slack": slack.payload, "discord": discord.payload, "teams": teams.payload}

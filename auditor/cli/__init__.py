@@ -9,7 +9,7 @@ import click
 
 from auditor import __version__
 from auditor.model.base import AuditorError
-from auditor.model.text import printable
+from auditor.text import printable
 
 COMMANDS = (
     "check", "token", "demo", "init", "serve", "run", "history", "diff", "export", "webhooks",
@@ -26,7 +26,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"auditor.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        return getattr(import_module(f"auditor.cli.commands.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from auditor.model.text import printable
+from auditor.text import printable
 
 
 class _Text(logging.Formatter):

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from auditor.model.events import ToolChange
-from auditor.model.text import printable
+from auditor.text import printable
 
 # Nothing is told by colour alone: each level has a mark too.
 _LOOKS = {

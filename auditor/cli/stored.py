@@ -11,7 +11,7 @@ from sqlite_utils import Database
 
 from auditor.config import load_config
 from auditor.config.values import suggestion
-from auditor.model.urls import normalize_url, site_name
+from auditor.parsing.urls import normalize_url, site_name
 from auditor.store import Store, sites
 
 P = ParamSpec("P")

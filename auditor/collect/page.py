@@ -18,10 +18,10 @@ from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.waiting import CONFIRMING, DECIDING
 from auditor.collect.visit import Plan, visit
 from auditor.config import Site
-from auditor.model.allowlists import attribute_allowlist
 from auditor.model.base import Json, utcnow
 from auditor.model.evidence import CallResult, Evidence, Failure, Frame, Job, Twin, Visit
-from auditor.model.urls import is_secure, is_web, origin_of
+from auditor.parsing.allowlists import attribute_allowlist
+from auditor.parsing.urls import is_secure, is_web, origin_of
 from auditor.trials.keys import Keyring
 
 

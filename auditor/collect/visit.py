@@ -19,7 +19,7 @@ from auditor.collect.tab.waiting import DIAGNOSING, CutShortError, Settler, Wait
 from auditor.config import Site
 from auditor.config.site import Step
 from auditor.model.evidence import Failure, Violation, Visit
-from auditor.model.urls import is_web, without_query
+from auditor.parsing.urls import is_web, without_query
 
 _WAITING_SHARE_OF_TIMEOUT = 2 / 3
 _NET_ERRORS = {

@@ -32,7 +32,7 @@ from auditor.model.base import digest
 from auditor.model.events import EventType, Impact
 from auditor.model.policy import Policy
 from auditor.model.report import Severity
-from auditor.model.urls import is_local, site_name
+from auditor.parsing.urls import is_local, site_name
 from auditor.trials.keys import checked_edge_key, checked_trial_key
 
 

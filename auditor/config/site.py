@@ -23,7 +23,7 @@ from auditor.config.values import (
 from auditor.model.base import Json
 from auditor.model.evidence import page_key
 from auditor.model.policy import Expectation, Ignores
-from auditor.model.urls import normalize_url, origin_of, resolve, site_name
+from auditor.parsing.urls import normalize_url, origin_of, resolve, site_name
 from auditor.rules import RULES
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from auditor.config.files import ConfigError, read_text
 from auditor.model.base import Json
-from auditor.model.urls import host_of, is_local, normalize_url
+from auditor.parsing.urls import host_of, is_local, normalize_url
 
 _URL_HEADINGS = ("url", "origin", "website", "domain", "site", "host")
 

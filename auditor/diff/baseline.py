@@ -12,7 +12,7 @@ from auditor.model.evidence import page_key
 from auditor.model.policy import Ignores
 from auditor.model.report import Report
 from auditor.model.tools import Tool
-from auditor.model.urls import origin_of, path_of
+from auditor.parsing.urls import origin_of, path_of
 
 
 class SavedPage(Data):

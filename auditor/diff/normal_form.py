@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from auditor.model.base import Json, canonical
-from auditor.model.schemas import follow, of_type
+from auditor.parsing.schemas import follow, of_type
 
 NOTES = ("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly")
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")

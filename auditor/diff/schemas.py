@@ -20,7 +20,7 @@ from auditor.diff.normal_form import (
 )
 from auditor.model.base import Json, canonical
 from auditor.model.events import Difference, Impact
-from auditor.model.text import clip, listing
+from auditor.text import clip, listing
 
 Found = Iterator[Difference]
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from auditor.diff.schemas import schema_differences
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.policy import Ignores
-from auditor.model.text import clip
 from auditor.model.tools import Definition, Tool
-from auditor.model.urls import origin_of
+from auditor.parsing.urls import origin_of
+from auditor.text import clip
 
 _MAX_DIFFERENCES, _MAX_RENAME_PAIRS = 50, 2500
 # hint -> (its name in a sentence, the class when it is dropped, the class when it is added)

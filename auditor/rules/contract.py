@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from auditor.model.policy import Expectation
 from auditor.model.report import Severity
-from auditor.model.schemas import parameters
-from auditor.model.text import listing
 from auditor.model.tools import Tool
+from auditor.parsing.schemas import parameters
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, rule
+from auditor.text import listing
 
 
 def _plainly_absent(page: Page, name: str) -> bool:

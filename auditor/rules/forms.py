@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from auditor.model.evidence import FormIssue
 from auditor.model.report import Severity
-from auditor.model.text import listing
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, rule
+from auditor.text import listing
 
 _ISSUES = {
     "MissingToolName": ("has a tooldescription but no toolname", "Add a toolname attribute to the form."),

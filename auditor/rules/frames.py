@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from auditor.model.allowlists import attribute_allowlist, header_allowlist
 from auditor.model.evidence import Frame
 from auditor.model.report import Severity
-from auditor.model.text import listing
-from auditor.model.urls import host_of, is_web, origin_of, without_query
+from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
+from auditor.parsing.urls import host_of, is_web, origin_of, without_query
 from auditor.rules.page import Page, cost
 from auditor.rules.registry import Problem, rule
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause
+from auditor.text import listing
 
 
 def _refused(frame: Frame) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import islice
 from auditor.model.evidence import Evidence, Frame
 from auditor.model.policy import Policy
 from auditor.model.report import Finding, FrameReport, Host, Report, Severity, Token, Vendor
-from auditor.model.urls import origin_of
+from auditor.parsing.urls import origin_of
 from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frames import blocked_by

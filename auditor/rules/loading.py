@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from auditor.model.evidence import Failure, Job
 from auditor.model.report import Finding, Severity
-from auditor.model.text import listing
-from auditor.model.urls import origin_of
+from auditor.parsing.urls import origin_of
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, declare, rule
+from auditor.text import listing
 
 UNREACHABLE = declare(
     "page-unreachable",

@@ -7,9 +7,9 @@ from functools import cached_property
 from auditor.model.evidence import Evidence, Frame, Sighting, Visit
 from auditor.model.policy import Policy
 from auditor.model.report import Token, TokenStatus, Vendor
-from auditor.model.text import count, listing
 from auditor.model.tools import Tool
-from auditor.model.urls import origin_of, without_query
+from auditor.parsing.urls import origin_of, without_query
+from auditor.text import count, listing
 from auditor.trials.format import FEATURE, tokens_within
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify

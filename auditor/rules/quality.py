@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from auditor.model.base import canonical
 from auditor.model.report import Severity
-from auditor.model.schemas import parameters
-from auditor.model.text import clip, listing
 from auditor.model.tools import Tool
-from auditor.model.urls import without_query
+from auditor.parsing.schemas import parameters
+from auditor.parsing.urls import without_query
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, rule
+from auditor.text import clip, listing
 
 MAX_TOOLS = 40
 NAME_LENGTH, DESCRIPTION_LENGTH, PARAMETER_DESCRIPTION_LENGTH = 30, 500, 150

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
-from auditor.model.text import listing
-from auditor.model.urls import origin_of, without_query
+from auditor.parsing.urls import origin_of, without_query
 from auditor.rules.page import Page, cost
 from auditor.rules.registry import Problem, rule
+from auditor.text import listing
 
 _REPLACEMENTS = {
     "navigator.modelContext": "Use document.modelContext.",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from auditor.model.report import Finding, Severity
-from auditor.model.text import clip
 from auditor.rules.page import Page
+from auditor.text import clip
 
 _MAX_CHARACTERS = 1000
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from auditor.model.report import Severity
-from auditor.model.text import count, listing
 from auditor.model.tools import Tool
 from auditor.rules.page import Page
 from auditor.rules.quality import about
 from auditor.rules.registry import Problem, rule
 from auditor.rules.wording import instruction_in, invisible_in, plainly_does
+from auditor.text import count, listing
 
 
 @rule("annotation-mismatch", Severity.WARNING)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from auditor.model.report import Token
-from auditor.model.urls import host_of
+from auditor.parsing.urls import host_of
 from auditor.rules.page import for_webmcp
 
 CONSOLES = {

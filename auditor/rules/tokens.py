@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from auditor.model.report import Severity, Token, TokenStatus, Vendor
-from auditor.model.text import span
-from auditor.model.urls import host_of, is_secure, origin_of, registrable_domain
+from auditor.parsing.urls import host_of, is_secure, origin_of, registrable_domain
 from auditor.rules.page import Page, cost, for_webmcp, last_valid
 from auditor.rules.registry import Problem, rule
 from auditor.rules.token_faults import CONSOLES, META_TAG, cure, fault, likeliest_cause, name_of, party_of
+from auditor.text import span
 
 _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
 

@@ -11,9 +11,9 @@ from auditor.collect.collector import Collector
 from auditor.config import Config, ConfigError, load_config
 from auditor.config.loading import validate
 from auditor.model.base import AuditorError, utcnow
-from auditor.model.text import count
 from auditor.service.collectors import require_queue_extra
 from auditor.store import maintenance
+from auditor.text import count
 
 
 class Result(NamedTuple):

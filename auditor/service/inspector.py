@@ -10,7 +10,7 @@ from typing import TypeVar
 from auditor.config import Config, Site
 from auditor.model.evidence import Discovered, DiscoveryJob, Job
 from auditor.model.report import Report
-from auditor.model.urls import host_of
+from auditor.parsing.urls import host_of
 from auditor.rules import judge
 from auditor.service.collectors import Collects
 

@@ -11,13 +11,13 @@ from auditor.collect.browser.executable import age_warning
 from auditor.config import Config, ConfigError
 from auditor.model.base import utcnow
 from auditor.model.status import Status
-from auditor.model.text import count
 from auditor.service.collectors import Collects
 from auditor.service.inspector import Inspector
 from auditor.service.reload import ConfigFile
 from auditor.service.schedule import Schedule
 from auditor.service.sweep import Sweeper
 from auditor.store import Store, StoreError, outbox, sites, state, writes
+from auditor.text import count
 
 log = logging.getLogger(__name__)
 

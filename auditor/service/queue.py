@@ -15,7 +15,7 @@ from auditor.config import Config
 from auditor.config.settings import Queue
 from auditor.model.base import AuditorError, Data, Json
 from auditor.model.evidence import Discovered, DiscoveryJob, Evidence, Job
-from auditor.model.text import span
+from auditor.text import span
 
 log = logging.getLogger(__name__)
 

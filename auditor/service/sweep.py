@@ -16,11 +16,11 @@ from auditor.model.events import Event
 from auditor.model.evidence import DiscoveryJob
 from auditor.model.report import Report
 from auditor.model.state import PageState, SiteState
-from auditor.model.text import count
 from auditor.service.inspector import Assignment, Inspector, all_of
 from auditor.service.timing import timing
 from auditor.store import Store, outbox, retention, sites, writes
 from auditor.store.state import findings_of, load_state
+from auditor.text import count
 from auditor.tracking import monitor
 from auditor.tracking.pages import needs_confirming, observe, seems_to_have_lost
 from auditor.tracking.sweep import advance

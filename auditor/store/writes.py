@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from auditor.model.base import Json
 from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
-from auditor.model.urls import origin_of, site_slug
+from auditor.parsing.urls import origin_of, site_slug
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.state import packed, site_id
 

@@ -7,7 +7,7 @@ from auditor.model.policy import Ignores
 from auditor.model.report import Agentic, Finding, Report, Severity
 from auditor.model.state import PageState
 from auditor.model.tools import Tool
-from auditor.model.urls import origin_of, without_query
+from auditor.parsing.urls import origin_of, without_query
 from auditor.rules import RULES
 
 _JUDGED_WITHOUT_TOOLS = ("tokens", "loading")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from auditor.model.report import Token, TokenStatus
-from auditor.model.urls import host_of, is_secure, origin_of
+from auditor.parsing.urls import host_of, is_secure, origin_of
 from auditor.trials.format import Claims, MalformedError, unpack
 from auditor.trials.keys import Keyring
 

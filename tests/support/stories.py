@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from auditor.config.loading import validate
 from auditor.model.evidence import BrowserInfo, Discovered, Evidence, Failure, Fetched, Frame, Sighting, Visit
 from auditor.model.tools import Tool
-from auditor.model.urls import host_of
+from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector
 from auditor.service.sweep import Sweeper
 from tests.support.kit import PUBLIC_KEY, token

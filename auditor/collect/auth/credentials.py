@@ -12,7 +12,7 @@ from auditor.collect.network.http import Credentials
 from auditor.config import ConfigError, Site
 from auditor.config.files import read_bytes
 from auditor.config.loading import secrets_in
-from auditor.model.urls import host_of, is_secure, registrable_domain
+from auditor.parsing.urls import host_of, is_secure, registrable_domain
 
 
 def credentials_of(site: Site, state: StorageState | None = None) -> Credentials:

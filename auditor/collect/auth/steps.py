@@ -7,7 +7,7 @@ from playwright.async_api import TimeoutError as StepTimeoutError
 
 from auditor.config import Site
 from auditor.config.site import Step
-from auditor.model.urls import origin_of
+from auditor.parsing.urls import origin_of
 
 _STEP_SHARE_OF_TIMEOUT = 1 / 3
 

@@ -11,7 +11,7 @@ from auditor.collect.discovery.links import choose, links_in, page_url, read_sit
 from auditor.collect.network.http import ROBOT_NAME, Answer, Credentials, Http
 from auditor.config import Site
 from auditor.model.evidence import Discovered, DiscoveryJob
-from auditor.model.urls import origin_of, resolve, twin_of
+from auditor.parsing.urls import origin_of, resolve, twin_of
 
 _ROBOTS_BYTES = 2**20
 _HTML_BYTES = 2 * 2**20

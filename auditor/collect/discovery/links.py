@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 from bs4.filter import SoupStrainer
 
 from auditor.collect import limits
-from auditor.model.urls import origin_of, resolve
+from auditor.parsing.urls import origin_of, resolve
 
 _TRACKING = re.compile(
     r"(?i)utm_\w+|(?:[gdf]b?cl|mscl?k|msclk|ycl|ttcl|twcl|igsh)id|[gw]braid|mc_[ce]id|_g[al]|_hs\w+|srsltid|ref"

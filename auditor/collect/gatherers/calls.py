@@ -14,8 +14,8 @@ from auditor.collect.tab.waiting import CutShortError, Settler
 from auditor.collect.visit import NoVerdictError, Plan, load
 from auditor.config.site import Call
 from auditor.model.evidence import CallResult
-from auditor.model.text import clip
 from auditor.model.tools import Definition
+from auditor.text import clip
 
 _APPEAR_SECONDS = 12
 _GRACE_SECONDS = 5

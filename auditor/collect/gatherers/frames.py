@@ -14,9 +14,9 @@ from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
 from auditor.model.evidence import Frame, PolicyBlock, Shift, ToolForm
-from auditor.model.text import clip, listing
 from auditor.model.tools import Tool
-from auditor.model.urls import without_query
+from auditor.parsing.urls import without_query
+from auditor.text import clip, listing
 from auditor.trials.format import FEATURE
 
 # In the HTML as served, since a script may remove itself.

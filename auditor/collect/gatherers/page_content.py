@@ -12,7 +12,7 @@ from auditor.collect.gatherers.frames import Reading, read_frames, response_text
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.tab import Tab
 from auditor.model.evidence import FormIssue, Frame, Landmarks, Script, Visit
-from auditor.model.urls import origin_of, without_query
+from auditor.parsing.urls import origin_of, without_query
 
 _MAX_LISTED = 20
 

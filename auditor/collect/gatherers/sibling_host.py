@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from auditor.collect.gatherers.agent_files import Get
 from auditor.model.base import utcnow
 from auditor.model.evidence import Failure, Frame, Twin, Visit
-from auditor.model.urls import origin_of, twin_of
+from auditor.parsing.urls import origin_of, twin_of
 from auditor.trials.format import FEATURE
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify

@@ -18,7 +18,7 @@ from auditor.collect.network.addresses import AddressPolicy, address_of, is_publ
 from auditor.collect.network.recent import Recent
 from auditor.config import Config
 from auditor.config.values import Address
-from auditor.model.urls import is_address
+from auditor.parsing.urls import is_address
 
 _CONNECT_SECONDS = 15
 _CHUNK_BYTES = 2**16

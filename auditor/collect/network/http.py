@@ -13,7 +13,7 @@ from auditor import __version__
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate, certificate_fault
 from auditor.collect.network.recent import Recent
-from auditor.model.urls import origin_of, resolve
+from auditor.parsing.urls import origin_of, resolve
 
 ROBOT_NAME = "webmcp-auditor"
 PRODUCT = f"{ROBOT_NAME}/{__version__}"

@@ -14,7 +14,7 @@ from auditor.collect.network.http import Credentials
 from auditor.collect.tab.registry import Registry, well_formed
 from auditor.collect.tab.traffic import Document, Traffic
 from auditor.model.base import Json
-from auditor.model.urls import without_query
+from auditor.parsing.urls import without_query
 
 T = TypeVar("T")
 _SWAP_SECONDS = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from auditor.collect import limits
 from auditor.model.base import Json
-from auditor.model.urls import is_web, without_query
+from auditor.parsing.urls import is_web, without_query
 
 _ESSENTIAL = ("Document", "Script")
 _AWAITED = (*_ESSENTIAL, "Stylesheet", "XHR", "Fetch")

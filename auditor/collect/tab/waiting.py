@@ -9,7 +9,7 @@ from auditor.collect import limits
 from auditor.collect.tab import idle
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
-from auditor.model.urls import without_query
+from auditor.parsing.urls import without_query
 
 _BEAT = 0.25
 # The page's milliseconds. What a timer asks of the browser, as of IndexedDB, is answered in real time and heard only

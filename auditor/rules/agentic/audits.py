@@ -1,9 +1,9 @@
 """The five audits of the page itself."""
 
 from auditor.model.evidence import Shift, Visit
-from auditor.model.text import listing
 from auditor.rules.agentic.result import NOT_APPLICABLE, Result, failed_by
 from auditor.rules.forms import explain_issue
+from auditor.text import listing
 
 GOOD_LAYOUT_SHIFT = 0.1
 _SESSION_GAP, _SESSION_LENGTH = 1000, 5000

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from auditor.model.report import Outcome
-from auditor.model.text import clip
+from auditor.text import clip
 
 
 class Result(NamedTuple):

@@ -9,7 +9,7 @@ from publicsuffixlist import PublicSuffixList
 from yarl import URL
 
 from auditor.model.base import digest
-from auditor.model.text import clip
+from auditor.text import clip
 
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 

@@ -14,10 +14,10 @@ from auditor.cli.options import MOMENT, config_option
 from auditor.cli.stored import History, open_history
 from auditor.model.base import Json
 from auditor.model.events import Event
-from auditor.model.headlines import details, headline, label
-from auditor.model.text import printable
 from auditor.store import history, sites, state
 from auditor.store.rows import Paging
+from auditor.summaries.events import details, headline, label
+from auditor.text import printable
 
 Rows = Callable[[History, str, datetime | None], Iterable[Json]]
 _MAX_IN_A_CELL = 32_000

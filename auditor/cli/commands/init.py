@@ -14,8 +14,8 @@ from auditor.cli.output import marked, plain, show
 from auditor.config import ConfigError
 from auditor.config.loading import validate
 from auditor.model.base import Json
-from auditor.model.text import count
-from auditor.model.urls import normalize_url, site_name
+from auditor.parsing.urls import normalize_url, site_name
+from auditor.text import count
 
 _FORMATS = click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False)
 

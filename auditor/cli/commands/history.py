@@ -9,10 +9,10 @@ from auditor.cli.options import MOMENT, config_option, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.cli.stored import open_history
 from auditor.model.events import Event
-from auditor.model.headlines import details, headline, label
-from auditor.model.urls import short_name
+from auditor.parsing.urls import short_name
 from auditor.store.history import list_events
 from auditor.store.rows import Paging
+from auditor.summaries.events import details, headline, label
 
 
 @click.command()

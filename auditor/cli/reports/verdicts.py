@@ -1,8 +1,8 @@
 """The words that the terminal and Markdown reports share."""
 
 from auditor.model.report import Report, Severity
-from auditor.model.text import count
 from auditor.model.tools import Tool
+from auditor.text import count
 
 FORCED_NOTICE = "WebMCP was forced on: tokens were not checked, and a visitor may get none of these tools."
 _AUDIENCES = {"chrome": "Chrome", "edge": "Edge", "chatgpt": "ChatGPT"}

@@ -15,9 +15,9 @@ from auditor.cli.stored import open_history
 from auditor.config import Config, ConfigError, Webhook, load_config
 from auditor.model.base import Json, utcnow
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
-from auditor.model.text import count
 from auditor.store import Store, history, outbox
 from auditor.store.rows import Paging
+from auditor.text import count
 
 _EVERYTHING = Paging(size=10**6)
 

@@ -9,10 +9,10 @@ from auditor.cli.options import config_option, json_option, log_option
 from auditor.cli.output import columns, marked, plain, print_json, show, stderr
 from auditor.cli.running import run_until_signal
 from auditor.config import load_config
-from auditor.model.headlines import headline
-from auditor.model.text import count, listing
 from auditor.service.run import run_once
 from auditor.service.sweep import Swept
+from auditor.summaries.events import headline
+from auditor.text import count, listing
 
 
 @click.command()

@@ -8,10 +8,10 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from auditor.cli.output import columns, marked, plain, show
-from auditor.cli.verdicts import FORCED_NOTICE, audiences, level, verdict
+from auditor.cli.reports.verdicts import FORCED_NOTICE, audiences, level, verdict
 from auditor.model.report import Finding, Report, Severity
-from auditor.model.text import count, listing
-from auditor.model.urls import without_query
+from auditor.parsing.urls import without_query
+from auditor.text import count, listing
 
 _MAX_TOOLS, _MAX_PER_RULE = 12, 3
 

@@ -8,11 +8,11 @@ import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from auditor.cli.baseline_file import read_baseline, write_baseline
-from auditor.cli.markdown_report import markdown_report
 from auditor.cli.options import FILE, json_option
 from auditor.cli.output import marked, plain, print_json, show, show_changes, stderr
+from auditor.cli.reports.markdown import markdown_report
+from auditor.cli.reports.terminal import show_reports
 from auditor.cli.running import run_until_signal
-from auditor.cli.terminal_report import show_reports
 from auditor.collect.browser.executable import age_warning
 from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import validate
@@ -20,7 +20,7 @@ from auditor.diff.baseline import Comparison, compare
 from auditor.model.base import Json, utcnow
 from auditor.model.policy import Ignores
 from auditor.model.report import Report, Severity
-from auditor.model.urls import normalize_url, origin_of
+from auditor.parsing.urls import normalize_url, origin_of
 from auditor.service import check as service
 
 _LEVELS = click.Choice(["error", "warning", "info", "never"], case_sensitive=False)

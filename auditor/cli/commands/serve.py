@@ -9,11 +9,11 @@ import click
 from auditor.cli.options import config_option, log_option
 from auditor.cli.running import run_until_signal
 from auditor.collect.collector import Collector
-from auditor.model.text import count
 from auditor.service.collectors import open_collector
 from auditor.service.monitor import Monitor
 from auditor.service.reload import ConfigFile
 from auditor.store import Store
+from auditor.text import count
 from dashboards.app import serve_dashboard
 
 log = logging.getLogger(__name__)

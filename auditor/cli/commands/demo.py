@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
+from auditor.cli.commands.serve import serve_config
 from auditor.cli.options import log_option
 from auditor.cli.running import run_until_signal
-from auditor.cli.serve import serve_config
 from auditor.config.values import parse_listen
 from auditor.demo.server import sample_sites
-from auditor.model.urls import is_local
+from auditor.parsing.urls import is_local
 
 
 @click.command()

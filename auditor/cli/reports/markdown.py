@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.cli.verdicts import FORCED_NOTICE, audiences, level, verdict
+from auditor.cli.reports.verdicts import FORCED_NOTICE, audiences, level, verdict
 from auditor.diff.baseline import Comparison
 from auditor.model.report import Report
-from auditor.model.text import listing, printable
+from auditor.text import listing, printable
 
 _MARKS = {"error": "❌", "warning": "⚠️", "healthy": "✅"}
 

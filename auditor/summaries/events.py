@@ -3,7 +3,7 @@
 from collections import Counter
 
 from auditor.model.events import Event
-from auditor.model.text import count
+from auditor.text import count
 
 
 def headline(event: Event) -> str:

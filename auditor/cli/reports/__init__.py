@@ -1,0 +1,1 @@
+"""The reports of `auditor check`, one module for each format."""

@@ -1,0 +1,1 @@
+"""Reading URLs, headers and schemas."""

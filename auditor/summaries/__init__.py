@@ -1,0 +1,1 @@
+"""Sentences that chat, e-mail, the terminal and the dashboard share."""
