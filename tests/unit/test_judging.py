@@ -21,7 +21,7 @@ from auditor.rules.agentic.audits import layout_shift
 from auditor.rules.agentic.llms_txt import llms_txt
 from auditor.rules.wording import instruction_in, invisible_in, plainly_does
 from tests.support.stories import SHOP, loaded, made
-from tests.test_schema_diff import JUNK, KEYWORDS
+from tests.unit.test_schema_diff import JUNK, KEYWORDS
 
 JOB = Job(site=SHOP, url=f"{SHOP}/")
 LLMS = "# Shop\r\n\r\n- [Catalog](https://shop.test/catalog.md): all that we sell"
