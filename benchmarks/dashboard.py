@@ -32,7 +32,7 @@ async def _percentiles(sites: Sites, number: int) -> dict[str, float]:
     path = sites.config(sites.urls(number), *settings, name=str(number))
     config = load_config(path)
     event = await _fill(config)
-    site = config.sites[-1].name
+    site = config.sites[-1].key
     pages = {"overview": "", "search": "?q=site9.localhost&tag=shops", "site": site_path(site)}
     pages |= {"tool": tool_path(site, "find_help"), "change": f"changes/{event}"}
     pages |= {name: name for name in ("changes", "tokens", "deliveries", "rules", "healthz", "metrics")}

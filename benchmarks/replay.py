@@ -22,7 +22,7 @@ class Replay:
     async def of(cls, config: Config) -> "Replay":
         site = config.sites[0]
         async with Collector(config) as collector:
-            return cls(await collector.collect(Job(site=site.name, url=site.url)))
+            return cls(await collector.collect(Job(site=site.key, url=site.url)))
 
     def configure(self, config: Config) -> None:
         """It needs none."""

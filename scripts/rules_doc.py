@@ -1,18 +1,7 @@
 """Prints docs/rules.md from the rules themselves."""
 
-from auditor.rules import RULES
+from auditor.rules import RULES, Rule, Topic
 
-TOPICS = {
-    "tokens": "Tokens and hosts",
-    "frames": "Policy and frames",
-    "registration": "Registration",
-    "forms": "Forms",
-    "quality": "Tool quality",
-    "safety": "Tool safety",
-    "contract": "Contracts",
-    "loading": "No verdict",
-    "history": "Across sweeps",
-}
 INTRODUCTION = """\
 # Rules
 
@@ -26,10 +15,15 @@ The rules on wording read English only. [How a page is judged](verdicts.md) give
 
 def rules_doc() -> str:
     lines = [INTRODUCTION]
-    for topic, title in TOPICS.items():
-        rows = [f"| `{rule.id}` | {rule.severity} | {rule.text} |" for rule in RULES.values() if rule.topic == topic]
-        lines += [f"## {title}", "", "| Rule | Severity | When |", "| --- | --- | --- |", *rows, ""]
+    for topic in Topic:
+        rows = [_row(rule) for rule in RULES.values() if rule.topic is topic]
+        lines += [f"## {topic.value}", "", "| Rule | Title | Severity | When |", "| --- | --- | --- | --- |", *rows, ""]
     return "\n".join(lines)
+
+
+def _row(rule: Rule) -> str:
+    severity = f"{rule.severity}, advice" if rule.advice else rule.severity
+    return f"| `{rule.id}` | {rule.title} | {severity} | {rule.text} |"
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from auditor.config import Config, Webhook
-from auditor.model.events import Event, Impact
+from auditor.model.events import Event, Impact, ToolsChanged
 from auditor.store.outbox import Delivery
 
 
@@ -13,7 +13,7 @@ def receivers_of(event: Event, config: Config) -> list[str]:
         # The monitor's own fault is for those who watch everything, if anyone does.
         hooks = [hook for hook in hooks if not (hook.sites or hook.tags)] or hooks
     else:
-        site = config.sites_by_name.get(event.site)
+        site = config.sites_by_key.get(event.site)
         tags = set(site.tags if site else [])
         hooks = [h for h in hooks if (not h.sites or event.site in h.sites) and (not h.tags or tags & set(h.tags))]
     return [hook.receiver for hook in hooks]
@@ -39,6 +39,6 @@ def joined_with_first(pending: Sequence[Delivery]) -> list[Delivery]:
 
 
 def _gist(event: Event) -> object:
-    changes = event.data.get("changes", [])
-    told = [(change["tool"], change["kind"], change["class"], change["differences"]) for change in changes]
-    return event.type, event.data.get("cause"), told
+    if not isinstance(event.data, ToolsChanged):
+        return None
+    return event.data.cause, [(each.tool, each.kind, each.impact, each.differences) for each in event.data.changes]

@@ -10,7 +10,8 @@ from auditor.model.events import Event
 
 def payload(event: Event, dashboard: str) -> Json:
     body = event.model_dump(mode="json", exclude={"id"})
-    return body | {"data": body["data"] | {"link": dashboard + event.path}}
+    added = {"link": dashboard + event.path} | ({"test": True} if event.test else {})
+    return body | {"data": body["data"] | added}
 
 
 def headers(event_id: str, body: bytes, key: bytes | None, now: datetime) -> dict[str, str]:

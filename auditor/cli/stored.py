@@ -11,7 +11,7 @@ from sqlite_utils import Database
 
 from auditor.config import load_config
 from auditor.config.values import suggestion
-from auditor.parsing.urls import normalize_url, site_name
+from auditor.parsing.urls import normalize_url, site_key
 from auditor.store import Store, sites
 
 P = ParamSpec("P")
@@ -32,7 +32,7 @@ class History:
 
 def match_site(typed: str, known: list[str], complaint: str) -> str:
     try:
-        name = site_name(normalize_url(typed))
+        name = site_key(normalize_url(typed))
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     spellings = (

@@ -79,6 +79,6 @@ class Collector:
         return await discover(self._http, credentials_of(site, state), site, job)
 
     def _site(self, name: str) -> Site:
-        if name not in self._config.sites_by_name:
+        if name not in self._config.sites_by_key:
             raise AuditorError(f"{name} is not in this worker's config. Give workers the coordinator's sites.")
-        return self._config.sites_by_name[name]
+        return self._config.sites_by_key[name]

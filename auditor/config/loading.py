@@ -46,7 +46,7 @@ def load_config(path: Path, role: Role = "reader") -> Config:
     sites = table.get("sites", [])
     if isinstance(sites, list):
         sites = [{"url": site} if isinstance(site, str) else site for site in sites]
-        tables = validate({"sites": [_only_url(site) for site in sites]}, path).sites_by_name
+        tables = validate({"sites": [_only_url(site) for site in sites]}, path).sites_by_key
         listed = read_site_list(shared.sites_file) if shared.sites_file else []
         sites += [
             site if site["tags"] else _only_url(site)

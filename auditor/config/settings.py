@@ -32,7 +32,7 @@ from auditor.model.base import digest
 from auditor.model.events import EventType, Impact
 from auditor.model.policy import Policy
 from auditor.model.report import Severity
-from auditor.parsing.urls import is_local, site_name
+from auditor.parsing.urls import is_local, site_key
 from auditor.trials.keys import checked_edge_key, checked_trial_key
 
 
@@ -127,7 +127,7 @@ class Webhook(Section):
     events: Annotated[list[Annotated[EventType, AnyCase]], OneOrMany] = []
     min_class: Annotated[Impact, AnyCase] = Impact.INFO
     min_severity: Annotated[Severity, AnyCase] = Severity.INFO
-    sites: Annotated[list[Annotated[WebUrl, AfterValidator(site_name)]], OneOrMany] = []
+    sites: Annotated[list[Annotated[WebUrl, AfterValidator(site_key)]], OneOrMany] = []
     tags: Tags = []
 
     @property
@@ -151,19 +151,19 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name, times in Counter(site.name for site in self.sites).items():
+        for name, times in Counter(site.key for site in self.sites).items():
             if times > 1:
                 raise ValueError(f"sites: {name} is listed {times} times; list its pages under one entry")
         if len({hook.name or (hook.format, hook.url) for hook in self.webhooks}) < len(self.webhooks):
             raise ValueError("webhooks: two have the same URL or name; give each a name of its own")
         for name in (name for hook in self.webhooks for name in hook.sites):
-            if name not in self.sites_by_name:
-                raise ValueError(f"webhooks: {name} is not one of the sites{suggestion(name, self.sites_by_name)}")
+            if name not in self.sites_by_key:
+                raise ValueError(f"webhooks: {name} is not one of the sites{suggestion(name, self.sites_by_key)}")
         return self
 
     @cached_property
-    def sites_by_name(self) -> dict[str, Site]:
-        return {site.name: site for site in self.sites}
+    def sites_by_key(self) -> dict[str, Site]:
+        return {site.key: site for site in self.sites}
 
     def policy(self, site: Site, key: str, *, discovered: bool = False) -> Policy:
         return Policy(

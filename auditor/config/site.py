@@ -23,7 +23,7 @@ from auditor.config.values import (
 from auditor.model.base import Json
 from auditor.model.evidence import page_key
 from auditor.model.policy import Expectation, Ignores
-from auditor.parsing.urls import normalize_url, origin_of, resolve, site_name
+from auditor.parsing.urls import normalize_url, origin_of, resolve, site_key
 from auditor.rules import RULES
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
@@ -169,8 +169,9 @@ class Site(SiteSettings):
         return self
 
     @property
-    def name(self) -> str:
-        return site_name(self.url)
+    def key(self) -> str:
+        """What identifies the site in the database, in jobs and in events."""
+        return site_key(self.url)
 
     @property
     def origin(self) -> str:

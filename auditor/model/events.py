@@ -1,13 +1,13 @@
-"""What is told to receivers. The JSON form of each payload is public."""
+"""The events that receivers are sent. The JSON form of each payload is public."""
 
 import uuid
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
-from auditor.model.base import Data, Json
+from auditor.model.base import Data
 from auditor.model.report import Finding, Outcome, Severity
 
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
@@ -64,7 +64,7 @@ class ToolsChanged(Data):
     browser_changed: BrowserChange | None = None
 
 
-class FindingNews(Finding):
+class FindingEvent(Finding):
     site: str | None
     """None for a fault of the monitor itself."""
     pages: list[str] = []
@@ -101,27 +101,43 @@ class RatioChanged(Data):
     browser_changed: BrowserChange | None = None
 
 
+Payload = ToolsChanged | FindingEvent | RatioChanged
+_PAYLOAD_TYPES: dict[EventType, type[Payload]] = {
+    "tools.changed": ToolsChanged,
+    "finding.opened": FindingEvent,
+    "finding.resolved": FindingEvent,
+    "ratio.changed": RatioChanged,
+}
+
+
 class Event(Data):
     id: str = Field(default_factory=lambda: f"evt_{uuid.uuid4().hex}")
     type: EventType
     timestamp: datetime
-    data: Json
+    data: Payload
+    test: bool = Field(default=False, exclude=True)
+    """It was made by `auditor webhooks test`, and is not stored."""
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _payload_of_type(cls, data: object, info: ValidationInfo) -> Payload:
+        return _PAYLOAD_TYPES[info.data["type"]].model_validate(data)
 
     @classmethod
-    def of(cls, kind: EventType, at: datetime, payload: ToolsChanged | FindingNews | RatioChanged) -> "Event":
-        return cls(type=kind, timestamp=at, data=payload.model_dump(mode="json"))
+    def of(cls, kind: EventType, at: datetime, payload: Payload) -> "Event":
+        return cls(type=kind, timestamp=at, data=payload)
 
     @property
     def site(self) -> str | None:
-        return self.data.get("site")
+        return self.data.site
 
     @property
     def path(self) -> str:
-        """Its page on the dashboard. A test event is not stored, so it has none of its own."""
-        return "changes" if self.data.get("test") else f"changes/{self.id}"
+        """Its page on the dashboard. A test event has none of its own."""
+        return "changes" if self.test else f"changes/{self.id}"
 
     @property
     def level(self) -> Impact | Severity:
-        if self.type == "tools.changed":
-            return max((Impact(change["class"]) for change in self.data["changes"]), key=lambda impact: impact.rank)
-        return Severity(self.data["severity"])
+        if isinstance(self.data, ToolsChanged):
+            return max((change.impact for change in self.data.changes), key=lambda impact: impact.rank)
+        return self.data.severity

@@ -25,7 +25,10 @@ class Severity(StrEnum):
 
 class Finding(Data):
     rule: str
+    title: str = ""
     severity: Severity
+    advice: bool = False
+    """Agents lose nothing, so it does not set the site's state."""
     message: str
     fix: str
     subject: str = ""

@@ -32,14 +32,14 @@ def normalize_url(typed: str) -> str:
     return str(url.with_path(url.raw_path, encoded=True, keep_query=True, keep_fragment=True))
 
 
-def site_name(url: str) -> str:
+def site_key(url: str) -> str:
     """A site's identity: its URL, without the slash of a bare origin."""
     return origin_of(url) if url == origin_of(url) + "/" else url
 
 
 def short_name(url: str) -> str:
     """Without the scheme that a bare host would get."""
-    return site_name(url).removeprefix("http://" if is_local(host_of(url)) else "https://")
+    return site_key(url).removeprefix("http://" if is_local(host_of(url)) else "https://")
 
 
 def origin_of(url: str) -> str:

@@ -2,12 +2,13 @@
 
 from auditor.rules import contract, forms, frames, history, loading, quality, registration, safety, tokens
 from auditor.rules.judge import judge
-from auditor.rules.registry import RULES, Problem, Rule
+from auditor.rules.registry import RULES, Problem, Rule, Topic
 
 __all__ = [
     "RULES",
     "Problem",
     "Rule",
+    "Topic",
     "contract",
     "forms",
     "frames",

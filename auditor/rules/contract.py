@@ -7,7 +7,7 @@ from auditor.model.report import Severity
 from auditor.model.tools import Tool
 from auditor.parsing.schemas import parameters
 from auditor.rules.page import Page
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import listing
 
 
@@ -18,7 +18,7 @@ def _plainly_absent(page: Page, name: str) -> bool:
     return page.complete and name not in known and (page.top.api or not page.dormant)
 
 
-@rule("contract-broken", Severity.ERROR)
+@rule("contract-broken", Severity.ERROR, Topic.CONTRACT, title="A tool breaks its contract")
 def contract_broken(page: Page) -> Iterator[Problem]:
     """A tool in `[[sites.expect]]` is missing, requires other parameters, or lacks a hint."""
     for expected in page.policy.expect:
@@ -46,7 +46,7 @@ def _breaches(tool: Tool, expected: Expectation) -> Iterator[str]:
         yield f"lacks the hint {listing(hints)}"
 
 
-@rule("call-failed", Severity.ERROR)
+@rule("call-failed", Severity.ERROR, Topic.CONTRACT, title="A tool's call failed")
 def call_failed(page: Page) -> Iterator[Problem]:
     """A call in `[[sites.calls]]` found no tool, threw, never ended, or returned something unexpected."""
     promised = {expected.tool for expected in page.policy.expect}
@@ -57,7 +57,7 @@ def call_failed(page: Page) -> Iterator[Problem]:
             yield Problem(f"Calling {call.tool} failed: {call.detail}.", fix, subject=call.tool, tools=[call.tool])
 
 
-@rule("call-slow", Severity.WARNING)
+@rule("call-slow", Severity.WARNING, Topic.CONTRACT, title="A tool's call was slow")
 def call_slow(page: Page) -> Iterator[Problem]:
     """A call returned the right result, but later than its `within`."""
     for call in page.evidence.calls:
@@ -68,7 +68,7 @@ def call_slow(page: Page) -> Iterator[Problem]:
             )
 
 
-@rule("call-refused", Severity.WARNING)
+@rule("call-refused", Severity.WARNING, Topic.CONTRACT, title="A configured call was not made")
 def call_refused(page: Page) -> Iterator[Problem]:
     """We did not make a call, because the tool is not marked read-only and the config does not override that."""
     for call in page.evidence.calls:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from auditor.model.evidence import FormIssue
 from auditor.model.report import Severity
 from auditor.rules.page import Page
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import listing
 
 _ISSUES = {
@@ -23,7 +23,7 @@ def explain_issue(issue: FormIssue) -> tuple[str, str]:
     return f"{issue.element} {what}.", fix
 
 
-@rule("form-invalid", Severity.WARNING)
+@rule("form-invalid", Severity.WARNING, Topic.FORMS, title="A tool form is invalid")
 def form_invalid(page: Page) -> Iterator[Problem]:
     """The browser raises an issue on a tool form: a name or description is missing from it or from a field."""
     for kind in dict.fromkeys(issue.kind for issue in page.visit.form_issues):
@@ -31,7 +31,13 @@ def form_invalid(page: Page) -> Iterator[Problem]:
         yield Problem(" ".join(message for message, _ in explained[:3]), fix=explained[0][1], subject=kind)
 
 
-@rule("form-required-hidden", Severity.WARNING)
+@rule(
+    "form-required-hidden",
+    Severity.WARNING,
+    Topic.FORMS,
+    title="A required field looks optional to agents",
+    advice=True,
+)
 def form_required_hidden(page: Page) -> Iterator[Problem]:
     """A field is marked as required for people, but optional in the schema; or a `novalidate` tool form has fields
     and requires none."""

@@ -8,7 +8,7 @@ from auditor.model.report import Severity
 from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
 from auditor.parsing.urls import host_of, is_web, origin_of, without_query
 from auditor.rules.page import Page, cost
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause
 from auditor.text import listing
 
@@ -40,7 +40,7 @@ def blocked_by(page: Page, frame: Frame) -> str | None:
     return f"{iframe}, which has {attribute}"
 
 
-@rule("policy-blocks-tools", Severity.ERROR, explains_loss=True)
+@rule("policy-blocks-tools", Severity.ERROR, Topic.FRAMES, title="A header turns tools off", explains_loss=True)
 def policy_blocks_tools(page: Page) -> Iterator[Problem]:
     """The page's own Permissions-Policy header turns `tools` off."""
     if page.top.tools_allowed is False:
@@ -52,7 +52,7 @@ def policy_blocks_tools(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("policy-ignored", Severity.WARNING)
+@rule("policy-ignored", Severity.WARNING, Topic.FRAMES, title="A header will turn tools off")
 def policy_ignored(page: Page) -> Iterator[Problem]:
     """The header turns `tools` off, but the browser ignores it, because the token comes later, in a meta tag."""
     allowed = header_allowlist(page.top.policy_header)
@@ -65,7 +65,7 @@ def policy_ignored(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("frame-not-delegated", Severity.ERROR, explains_loss=True)
+@rule("frame-not-delegated", Severity.ERROR, Topic.FRAMES, title="A frame may not offer tools", explains_loss=True)
 def frame_not_delegated(page: Page) -> Iterator[Problem]:
     """A frame tries to register tools, and an attribute or header above it stops that. An explicit `tools 'none'` is
     a choice, not a fault."""
@@ -121,7 +121,7 @@ def _header_fix(link: Frame, frames: list[Frame]) -> str:
     return f"Send Permissions-Policy: tools=({members}) with {without_query(link.url)}."
 
 
-@rule("frame-token-missing", Severity.ERROR, explains_loss=True)
+@rule("frame-token-missing", Severity.ERROR, Topic.FRAMES, title="A frame has no working token", explains_loss=True)
 def frame_token_missing(page: Page) -> Iterator[Problem]:
     """A frame would register tools, or pass the right on, but has no working token. No frame inherits one."""
     for frame in page.visit.frames[1:] if page.top.api and page.needs_token else []:
@@ -143,7 +143,7 @@ def frame_token_missing(page: Page) -> Iterator[Problem]:
             )
 
 
-@rule("frame-wildcard", Severity.WARNING)
+@rule("frame-wildcard", Severity.WARNING, Topic.FRAMES, title="A frame may pass tools to any site")
 def frame_wildcard(page: Page) -> Iterator[Problem]:
     """`tools *` lets any site that the frame navigates to offer tools on this page."""
     for frame in page.visit.frames:

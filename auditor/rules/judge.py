@@ -12,7 +12,7 @@ from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frames import blocked_by
 from auditor.rules.loading import no_verdict
 from auditor.rules.page import Page, for_webmcp, last_valid
-from auditor.rules.registry import RULES
+from auditor.rules.registry import RULES, Topic
 from auditor.rules.tokens import tokens_in_use
 
 _MAX_PER_RULE = 25
@@ -66,7 +66,7 @@ def _findings(page: Page) -> list[Finding]:
     # A discovered page may simply have nothing to do with WebMCP.
     uninvolved = page.policy.discovered and not (page.visit.tools or page.dormant)
     for rule in sorted(RULES.values(), key=lambda rule: rule.last_resort):
-        if rule.check is None or (uninvolved and rule.topic in ("tokens", "loading")):
+        if rule.check is None or (uninvolved and rule.topic in (Topic.TOKENS, Topic.LOADING)):
             continue
         if not (rule.last_resort and any(map(_explains_no_tools, found.values()))):
             for problem in islice(rule.check(page), _MAX_PER_RULE):

@@ -6,20 +6,29 @@ from auditor.model.evidence import Failure, Job
 from auditor.model.report import Finding, Severity
 from auditor.parsing.urls import origin_of
 from auditor.rules.page import Page
-from auditor.rules.registry import Problem, declare, rule
+from auditor.rules.registry import Problem, Topic, declare, rule
 from auditor.text import listing
 
 UNREACHABLE = declare(
     "page-unreachable",
     Severity.ERROR,
-    "loading",
-    "No verdict: the page did not load, crashed, or never stopped working. Its last known tools are kept.",
+    Topic.LOADING,
+    title="The page did not load",
+    text="No verdict: the page did not load, crashed, or never stopped working. Its last known tools are kept.",
 )
 BLOCKED = declare(
-    "page-blocked", Severity.ERROR, "loading", "No verdict: a bot wall, a rate limit or a login answered instead."
+    "page-blocked",
+    Severity.ERROR,
+    Topic.LOADING,
+    title="The page blocked our visit",
+    text="No verdict: a bot wall, a rate limit or a login answered instead.",
 )
 SCENARIO_FAILED = declare(
-    "scenario-failed", Severity.ERROR, "loading", "No verdict: a step of a scenario could not be carried out."
+    "scenario-failed",
+    Severity.ERROR,
+    Topic.LOADING,
+    title="A scenario's step failed",
+    text="No verdict: a step of a scenario could not be carried out.",
 )
 _BY_KIND = {
     "unreachable": (
@@ -45,7 +54,7 @@ def no_verdict(job: Job, failure: Failure) -> Finding:
     return cause.finding(Problem(f"{job.key} gave no verdict: {failure.reason}.", fix, subject=subject or ""))
 
 
-@rule("evidence-cut-short", Severity.WARNING)
+@rule("evidence-cut-short", Severity.WARNING, Topic.LOADING, title="The visit was cut short")
 def evidence_cut_short(page: Page) -> Iterator[Problem]:
     """A limit or deadline stopped the visit or one of our requests. What is missing is unknown, and is no change."""
     if page.visit.cut_short:

@@ -11,7 +11,7 @@ from auditor.model.tools import Tool
 from auditor.parsing.schemas import parameters
 from auditor.parsing.urls import without_query
 from auditor.rules.page import Page
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import clip, listing
 
 MAX_TOOLS = 40
@@ -22,7 +22,7 @@ def about(tool: Tool, message: str, fix: str) -> Problem:
     return Problem(message, fix, subject=tool.name, tools=[tool.name])
 
 
-@rule("schema-invalid", Severity.WARNING)
+@rule("schema-invalid", Severity.WARNING, Topic.QUALITY, title="A tool's schema is invalid")
 def schema_invalid(page: Page) -> Iterator[Problem]:
     """An input schema is not JSON Schema, by the draft that it names, or else by draft 7."""
     for tool in page.tools:
@@ -57,7 +57,7 @@ def _schema_fault(text: str) -> tuple[str, str] | None:
     return where, f"{where} cannot be {clip(json.dumps(error.instance, ensure_ascii=False), 80)}"
 
 
-@rule("too-many-tools", Severity.WARNING)
+@rule("too-many-tools", Severity.WARNING, Topic.QUALITY, title="The page has too many tools", advice=True)
 def too_many_tools(page: Page) -> Iterator[Problem]:
     """A page has more than 40 tools, which crowd an agent's context and blur its choice."""
     if len(page.visit.tools) > MAX_TOOLS:
@@ -67,7 +67,7 @@ def too_many_tools(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("name-too-long", Severity.WARNING)
+@rule("name-too-long", Severity.WARNING, Topic.QUALITY, title="A name is too long", advice=True)
 def name_too_long(page: Page) -> Iterator[Problem]:
     """A tool's name is longer than the 30 characters that Chrome advises."""
     for tool in page.tools:
@@ -76,7 +76,7 @@ def name_too_long(page: Page) -> Iterator[Problem]:
             yield about(tool, message, f"Shorten it to {NAME_LENGTH}.")
 
 
-@rule("description-too-long", Severity.WARNING)
+@rule("description-too-long", Severity.WARNING, Topic.QUALITY, title="A description is too long", advice=True)
 def description_too_long(page: Page) -> Iterator[Problem]:
     """A description is longer than Chrome advises: 500 characters for a tool, 150 for a parameter."""
     for tool in page.tools:
@@ -87,7 +87,7 @@ def description_too_long(page: Page) -> Iterator[Problem]:
             yield about(tool, f"{tool.name} has a long description for {listing(long)}.", fix)
 
 
-@rule("parameter-undescribed", Severity.WARNING)
+@rule("parameter-undescribed", Severity.WARNING, Topic.QUALITY, title="A parameter has no description", advice=True)
 def parameter_undescribed(page: Page) -> Iterator[Problem]:
     """A top-level parameter of a script tool has no description or title, and no values or fields that explain it."""
     for tool in page.tools:
@@ -98,7 +98,7 @@ def parameter_undescribed(page: Page) -> Iterator[Problem]:
             yield about(tool, message, "Add a description to each parameter in inputSchema.")
 
 
-@rule("duplicate-tool-name", Severity.WARNING)
+@rule("duplicate-tool-name", Severity.WARNING, Topic.QUALITY, title="Two tools have the same name")
 def duplicate_tool_name(page: Page) -> Iterator[Problem]:
     """Two frames of a page offer tools of one name, so an agent may call the wrong one."""
     named: defaultdict[str, list[Tool]] = defaultdict(list)

@@ -6,7 +6,7 @@ from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
 from auditor.parsing.urls import origin_of, without_query
 from auditor.rules.page import Page, cost
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import listing
 
 _REPLACEMENTS = {
@@ -34,7 +34,13 @@ def _site_keyed(frame: Frame, refusal: Refusal) -> bool:
     return refusal.error == "SecurityError" and not frame.origin_keyed
 
 
-@rule("not-origin-isolated", Severity.ERROR, explains_loss=True)
+@rule(
+    "not-origin-isolated",
+    Severity.ERROR,
+    Topic.REGISTRATION,
+    title="The page opts out of origin isolation",
+    explains_loss=True,
+)
 def not_origin_isolated(page: Page) -> Iterator[Problem]:
     """The document opts out of origin keying, and this browser refuses its tools for that."""
     for frame in page.visit.frames:
@@ -50,7 +56,7 @@ def not_origin_isolated(page: Page) -> Iterator[Problem]:
             )
 
 
-@rule("registration-failed", Severity.ERROR, explains_loss=True)
+@rule("registration-failed", Severity.ERROR, Topic.REGISTRATION, title="The browser refused a tool", explains_loss=True)
 def registration_failed(page: Page) -> Iterator[Problem]:
     """The browser refused `registerTool`, even if the page caught that. The page's own abort is no failure."""
     for frame in page.visit.frames:
@@ -68,7 +74,7 @@ def registration_failed(page: Page) -> Iterator[Problem]:
             )
 
 
-@rule("legacy-api", Severity.ERROR, explains_loss=True)
+@rule("legacy-api", Severity.ERROR, Topic.REGISTRATION, title="The page uses a removed API", explains_loss=True)
 def legacy_api(page: Page) -> Iterator[Problem]:
     """The page uses `navigator.modelContext`, `provideContext`, `unregisterTool` or `clearContext`, which are gone.
     An error if that costs tools; a warning if the call is in a script that registers tools, run or not."""
@@ -96,7 +102,7 @@ def legacy_api(page: Page) -> Iterator[Problem]:
                 )
 
 
-@rule("polyfill-only", Severity.WARNING)
+@rule("polyfill-only", Severity.WARNING, Topic.REGISTRATION, title="Tools exist only in a polyfill")
 def polyfill_only(page: Page) -> Iterator[Problem]:
     """The tools live only in a polyfill, which the browser's agent cannot see."""
     names = page.top.polyfill_tools or page.dormant_in(page.top)
@@ -112,7 +118,14 @@ def _registers_nothing(page: Page) -> bool:
     return page.top.api and page.complete and not page.visit.tools and not page.policy.discovered
 
 
-@rule("script-blocked", Severity.ERROR, explains_loss=True, last_resort=True)
+@rule(
+    "script-blocked",
+    Severity.ERROR,
+    Topic.REGISTRATION,
+    title="The page's CSP blocks a script",
+    explains_loss=True,
+    last_resort=True,
+)
 def script_blocked(page: Page) -> Iterator[Problem]:
     """The page's Content-Security-Policy stops a script, and no tool registers."""
     if _registers_nothing(page) and page.visit.blocked_scripts:
@@ -123,7 +136,7 @@ def script_blocked(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("no-tools", Severity.WARNING, last_resort=True)
+@rule("no-tools", Severity.WARNING, Topic.REGISTRATION, title="No tool registers", last_resort=True)
 def no_tools(page: Page) -> Iterator[Problem]:
     """The API is on, nothing registers, and no other rule says why. Not raised for a discovered page."""
     if _registers_nothing(page):

@@ -4,12 +4,27 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum
 
 from auditor.model.report import Finding, Severity
 from auditor.rules.page import Page
 from auditor.text import clip
 
 _MAX_CHARACTERS = 1000
+
+
+class Topic(Enum):
+    """The value is the topic's heading in the docs."""
+
+    TOKENS = "Tokens and hosts"
+    FRAMES = "Policy and frames"
+    REGISTRATION = "Registration"
+    FORMS = "Forms"
+    QUALITY = "Tool quality"
+    SAFETY = "Tool safety"
+    CONTRACT = "Contracts and calls"
+    LOADING = "No verdict"
+    HISTORY = "Across sweeps"
 
 
 @dataclass(frozen=True)
@@ -30,17 +45,22 @@ Check = Callable[[Page], Iterator[Problem]]
 class Rule:
     id: str
     severity: Severity
-    topic: str
+    topic: Topic
+    title: str
     text: str
     check: Check | None = None
+    advice: bool = False
+    """Agents lose nothing, so its findings do not set a site's state."""
     explains_loss: bool = False
     """As an error, it can be the cause of tools that go."""
     last_resort: bool = False
-    """It speaks only if no other rule has said why there are no tools."""
+    """It is checked only if no other rule has said why there are no tools."""
 
     def finding(self, problem: Problem) -> Finding:
         return Finding(
             rule=self.id,
+            title=self.title,
+            advice=self.advice,
             severity=problem.severity or self.severity,
             message=clip(problem.message, _MAX_CHARACTERS),
             fix=clip(problem.fix, _MAX_CHARACTERS),
@@ -55,17 +75,31 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(
-    rule_id: str, severity: Severity, *, explains_loss: bool = False, last_resort: bool = False
+    rule_id: str,
+    severity: Severity,
+    topic: Topic,
+    *,
+    title: str,
+    advice: bool = False,
+    explains_loss: bool = False,
+    last_resort: bool = False,
 ) -> Callable[[Check], Rule]:
     """Registers a check on a loaded page. Its docstring is its documentation."""
 
     def register(check: Check) -> Rule:
-        topic, text = check.__module__.rpartition(".")[2], " ".join((inspect.getdoc(check) or "").split())
-        return RULES.setdefault(rule_id, Rule(rule_id, severity, topic, text, check, explains_loss, last_resort))
+        text = " ".join((inspect.getdoc(check) or "").split())
+        return _register(Rule(rule_id, severity, topic, title, text, check, advice, explains_loss, last_resort))
 
     return register
 
 
-def declare(rule_id: str, severity: Severity, topic: str, text: str) -> Rule:
+def declare(rule_id: str, severity: Severity, topic: Topic, *, title: str, text: str, advice: bool = False) -> Rule:
     """Registers a rule that is not judged from a loaded page."""
-    return RULES.setdefault(rule_id, Rule(rule_id, severity, topic, text))
+    return _register(Rule(rule_id, severity, topic, title, text, advice=advice))
+
+
+def _register(new: Rule) -> Rule:
+    if new.id in RULES:
+        raise ValueError(f"Two rules have the ID {new.id}.")
+    RULES[new.id] = new
+    return new

@@ -6,12 +6,12 @@ from auditor.model.report import Severity
 from auditor.model.tools import Tool
 from auditor.rules.page import Page
 from auditor.rules.quality import about
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.wording import instruction_in, invisible_in, plainly_does
 from auditor.text import count, listing
 
 
-@rule("annotation-mismatch", Severity.WARNING)
+@rule("annotation-mismatch", Severity.WARNING, Topic.SAFETY, title="A read-only tool seems to write")
 def annotation_mismatch(page: Page) -> Iterator[Problem]:
     """A tool that plainly acts says that it is read-only, so an agent may call it without asking."""
     for tool in page.tools:
@@ -20,7 +20,13 @@ def annotation_mismatch(page: Page) -> Iterator[Problem]:
             yield about(tool, message, "Remove readOnlyHint from its annotations.")
 
 
-@rule("consequential-hint-missing", Severity.WARNING)
+@rule(
+    "consequential-hint-missing",
+    Severity.WARNING,
+    Topic.SAFETY,
+    title="A risky tool lacks the consequential hint",
+    advice=True,
+)
 def consequential_hint_missing(page: Page) -> Iterator[Problem]:
     """A script tool plainly pays, sends or deletes, and lacks the consequential hint."""
     for tool in page.tools:
@@ -30,7 +36,7 @@ def consequential_hint_missing(page: Page) -> Iterator[Problem]:
             yield about(tool, message, "Add annotations: { consequentialHint: true }.")
 
 
-@rule("description-injection", Severity.WARNING)
+@rule("description-injection", Severity.WARNING, Topic.SAFETY, title="A description gives agents orders")
 def description_injection(page: Page) -> Iterator[Problem]:
     """A tool's text tells the agent to drop its instructions, to hide something, or to leak something."""
     for tool in page.tools:
@@ -39,7 +45,7 @@ def description_injection(page: Page) -> Iterator[Problem]:
             yield about(tool, message, "Say only what the tool does. If you did not write this, find out who did.")
 
 
-@rule("invisible-characters", Severity.WARNING)
+@rule("invisible-characters", Severity.WARNING, Topic.SAFETY, title="A tool has invisible characters")
 def invisible_characters(page: Page) -> Iterator[Problem]:
     """A tool's text holds characters that an agent reads and a person cannot see."""
     for tool in page.tools:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from auditor.model.report import Severity, Token, TokenStatus, Vendor
 from auditor.parsing.urls import host_of, is_secure, origin_of, registrable_domain
 from auditor.rules.page import Page, cost, for_webmcp, last_valid
-from auditor.rules.registry import Problem, rule
+from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.token_faults import CONSOLES, META_TAG, cure, fault, likeliest_cause, name_of, party_of
 from auditor.text import span
 
@@ -41,7 +41,7 @@ def _faulty(page: Page, status: TokenStatus) -> Iterator[Problem]:
                 yield _problem(page, token, " Another token works, so it does no harm.", Severity.INFO)
 
 
-@rule("token-missing", Severity.ERROR, explains_loss=True)
+@rule("token-missing", Severity.ERROR, Topic.TOKENS, title="The page has no trial token", explains_loss=True)
 def token_missing(page: Page) -> Iterator[Problem]:
     """The page has no WebMCP token for Chrome, and the browser needs one. A warning if no tool would register."""
     if _lacks_token(page) and not likeliest_cause(page.tokens):
@@ -59,7 +59,7 @@ def token_missing(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("token-expired", Severity.ERROR, explains_loss=True)
+@rule("token-expired", Severity.ERROR, Topic.TOKENS, title="The trial token has expired", explains_loss=True)
 def token_expired(page: Page) -> Iterator[Problem]:
     """No token works, because it has expired. Beside a working token it is `info`; a lapsed Edge token is a warning."""
     yield from _faulty(page, "expired")
@@ -68,31 +68,45 @@ def token_expired(page: Page) -> Iterator[Problem]:
         yield _problem(page, lapsed[-1], " Agents in Edge get no tools.", Severity.WARNING)
 
 
-@rule("token-wrong-origin", Severity.ERROR, explains_loss=True)
+@rule(
+    "token-wrong-origin",
+    Severity.ERROR,
+    Topic.TOKENS,
+    title="The trial token is for another origin",
+    explains_loss=True,
+)
 def token_wrong_origin(page: Page) -> Iterator[Problem]:
     """No token works, because it was issued for another host, port or scheme. Beside a working token it is `info`."""
     yield from _faulty(page, "wrong-origin")
 
 
-@rule("token-bad-signature", Severity.ERROR, explains_loss=True)
+@rule(
+    "token-bad-signature",
+    Severity.ERROR,
+    Topic.TOKENS,
+    title="The trial token's signature is not valid",
+    explains_loss=True,
+)
 def token_bad_signature(page: Page) -> Iterator[Problem]:
     """No token works, because no vendor signed it, or it was edited or revoked. Beside a working token it is `info`."""
     yield from _faulty(page, "bad-signature")
 
 
-@rule("token-malformed", Severity.ERROR, explains_loss=True)
+@rule("token-malformed", Severity.ERROR, Topic.TOKENS, title="The trial token is malformed", explains_loss=True)
 def token_malformed(page: Page) -> Iterator[Problem]:
     """No token works, because it is cut, padded, doubled or a placeholder. Beside a working token it is `info`."""
     yield from _faulty(page, "malformed")
 
 
-@rule("token-misplaced", Severity.ERROR, explains_loss=True)
+@rule(
+    "token-misplaced", Severity.ERROR, Topic.TOKENS, title="The trial token is in the wrong place", explains_loss=True
+)
 def token_misplaced(page: Page) -> Iterator[Problem]:
     """A good token stands where the browser does not read it: outside the head, in `name=`, or on a redirect."""
     yield from _faulty(page, "misplaced")
 
 
-@rule("token-too-late", Severity.ERROR, explains_loss=True)
+@rule("token-too-late", Severity.ERROR, Topic.TOKENS, title="The trial token arrives too late", explains_loss=True)
 def token_too_late(page: Page) -> Iterator[Problem]:
     """A script injects the token after the page has looked for the API."""
     for frame in page.visit.frames:
@@ -111,7 +125,7 @@ def token_too_late(page: Page) -> Iterator[Problem]:
             )
 
 
-@rule("token-expiring", Severity.WARNING)
+@rule("token-expiring", Severity.WARNING, Topic.TOKENS, title="The trial token expires soon")
 def token_expiring(page: Page) -> Iterator[Problem]:
     """A vendor's last valid token ends within `expiry_warning_days`, on the page, its twin, or a frame with tools."""
     for origin, vendor, token in tokens_in_use(page):
@@ -145,7 +159,7 @@ def _frame_party(page: Page, origin: str) -> str | None:
     return host_of(origin) if foreign else None
 
 
-@rule("insecure-context", Severity.ERROR, explains_loss=True)
+@rule("insecure-context", Severity.ERROR, Topic.TOKENS, title="The page is not served over HTTPS", explains_loss=True)
 def insecure_context(page: Page) -> Iterator[Problem]:
     """The page is plain HTTP on a host other than localhost, where no token can turn the API on."""
     if not page.top.api and not is_secure(page.top.url):
@@ -156,7 +170,7 @@ def insecure_context(page: Page) -> Iterator[Problem]:
         )
 
 
-@rule("host-uncovered", Severity.ERROR)
+@rule("host-uncovered", Severity.ERROR, Topic.TOKENS, title="The www or apex host has no working token")
 def host_uncovered(page: Page) -> Iterator[Problem]:
     """The www or apex twin serves the site, and no token covers it. A twin that redirects is fine; one that does not
     answer is `info`."""

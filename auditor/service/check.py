@@ -23,7 +23,7 @@ async def check(config: Config, progress: Callable[[int, int], None], *, forced:
 
     async def check_site(site: Site) -> list[Report | None]:
         nonlocal total
-        pages = await inspector.assign(site, DiscoveryJob(site=site.name, batch=site.name))
+        pages = await inspector.assign(site, DiscoveryJob(site=site.key, batch=site.key))
         total += sum(page.discovered for page in pages)
         return await all_of(map(check_page, pages))
 

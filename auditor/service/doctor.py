@@ -49,7 +49,7 @@ async def _config(config: Config) -> list[Result]:
         try:
             saved_state(site)
         except ConfigError as error:
-            raise ConfigError(f"{error}. Run `auditor login {site.name}`.") from None
+            raise ConfigError(f"{error}. Run `auditor login {site.key}`.") from None
     results = [Result("config", "ok", f"{count(len(config.sites), 'site')}, {count(len(config.webhooks), 'webhook')}.")]
     if not config.webhooks:
         results.append(Result("alerts", "warning", "Nobody is told of a change. Add [[webhooks]]."))

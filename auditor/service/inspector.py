@@ -56,7 +56,7 @@ class Inspector:
             async with self.turn(site.url):
                 found = await self._collector.discover(search)
         jobs = [
-            Job(site=site.name, url=url, scenario=scenario, batch=search.batch, twin=index == 0, forced=site.force)
+            Job(site=site.key, url=url, scenario=scenario, batch=search.batch, twin=index == 0, forced=site.force)
             for index, (url, scenario) in enumerate([*site.targets, *((url, None) for url in found.urls)])
         ]
         listed = len(site.targets)

@@ -24,8 +24,8 @@ async def run_once(config: Config) -> tuple[list[Swept], list[str]]:
         except (AuditorError, OSError) as error:
             faults[str(error)] = None
         except Exception:
-            log.exception("The sweep of %s broke", site.name)
-            faults[f"The sweep of {site.name} broke; the log says how."] = None
+            log.exception("The sweep of %s broke", site.key)
+            faults[f"The sweep of {site.key} broke; the log says how."] = None
         return None
 
     with Store(config.database) as store:

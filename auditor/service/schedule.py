@@ -40,7 +40,7 @@ class Schedule:
 
     async def adopt(self, config: Config) -> None:
         """Due times come from the database, so what was missed while we were down runs at once."""
-        due, before, self._sites = await self._sweeper.register(), self._sites, config.sites_by_name
+        due, before, self._sites = await self._sweeper.register(), self._sites, config.sites_by_key
         if not self._scheduler.running:
             self._scheduler.start()
         self._scheduler.remove_all_jobs()
@@ -83,10 +83,10 @@ class Schedule:
                 log.error("%s", error)
             self.fault = str(error)
             # The fault is ours, so the site does not wait a whole interval for it.
-            if job := self._scheduler.get_job(site.name):
+            if job := self._scheduler.get_job(site.key):
                 job.modify(next_run_time=min(job.next_run_time, utcnow() + _RETRY))
         except Exception:
-            log.exception("The sweep of %s broke", site.name)
+            log.exception("The sweep of %s broke", site.key)
 
     def _succeeded(self, swept: Swept) -> None:
         self.fault = None

@@ -48,10 +48,10 @@ class Sweeper:
 
     async def sweep(self, site: Site, unless_since: datetime | None = None) -> Swept:
         """Another process may have swept it since `unless_since`; then that sweep stands."""
-        async with self._sweeps, self._store.locks.hold(f"site {site.name}"):
-            old = await self._store.read(load_state, site.name)
+        async with self._sweeps, self._store.locks.hold(f"site {site.key}"):
+            old = await self._store.read(load_state, site.key)
             if old.not_before and old.not_before > utcnow():
-                log.info("%s asked us to wait until %s", site.name, f"{old.not_before:%H:%M:%S} UTC")
+                log.info("%s asked us to wait until %s", site.key, f"{old.not_before:%H:%M:%S} UTC")
                 return Swept(site, old)
             if unless_since and old.swept_at and old.swept_at >= unless_since:
                 return Swept(site, old)
@@ -62,15 +62,15 @@ class Sweeper:
                 await self._store.write(_note_fault, self._inspector.config, "collector", str(error))
                 raise
             all_down = SiteState(pages=pages).health == "down"
-            suspect = all_down and await self._store.read(sites.others_are_down, site.name, monitor.FEWEST_SITES)
+            suspect = all_down and await self._store.read(sites.others_are_down, site.key, monitor.FEWEST_SITES)
             outage_after = None if suspect else site.outage_after
-            new, events = await asyncio.to_thread(advance, site.name, old, pages, utcnow(), site.ignores, outage_after)
+            new, events = await asyncio.to_thread(advance, site.key, old, pages, utcnow(), site.ignores, outage_after)
             swept = Swept(site, new, list(visiting.reports.values()), events)
             await self._store.write(_save, self._inspector.config, swept)
         self.progressed_at = utcnow()
         log.info(
             "Swept %s: %s, %s, %s",
-            site.name,
+            site.key,
             new.health,
             count(len(new.tool_names), "tool"),
             count(len(events), "event"),
@@ -88,7 +88,7 @@ class _Visiting:
 
     async def all_pages(self) -> dict[str, PageState]:
         keep = [key for key, page in self.old.pages.items() if page.discovered]
-        search = DiscoveryJob(site=self.site.name, batch=secrets.token_hex(8), keep=keep, avoid=self.old.gone_pages)
+        search = DiscoveryJob(site=self.site.key, batch=secrets.token_hex(8), keep=keep, avoid=self.old.gone_pages)
         assigned = await self.inspector.assign(self.site, search)
         states = await all_of(map(self._page, assigned))
         return {
@@ -120,22 +120,22 @@ class _Visiting:
 
 
 def _register(db: Database, config: Config, now: datetime) -> dict[str, datetime]:
-    swept = writes.register_sites(db, {site.name: site.tags for site in config.sites})
-    timings = {site.name: timing(site, swept[site.name], now) for site in config.sites}
+    swept = writes.register_sites(db, {site.key: site.tags for site in config.sites})
+    timings = {site.key: timing(site, swept[site.key], now) for site in config.sites}
     writes.set_timings(db, timings)
     return {name: each.due_at for name, each in timings.items()}
 
 
 def _save(db: Database, config: Config, swept: Swept) -> None:
     site, state, now = swept.site, swept.state, utcnow()
-    writes.save_sweep(db, site.name, state, swept.visits)
-    current = config.sites_by_name.get(site.name, site)
-    writes.set_timings(db, {site.name: timing(current, state.swept_at, now, state.not_before)})
+    writes.save_sweep(db, site.key, state, swept.visits)
+    current = config.sites_by_key.get(site.key, site)
+    writes.set_timings(db, {site.key: timing(current, state.swept_at, now, state.not_before)})
     _publish(db, config, swept.events)
-    all_down = state.health == "down" and sites.others_are_down(db, site.name, monitor.FEWEST_SITES)
+    all_down = state.health == "down" and sites.others_are_down(db, site.key, monitor.FEWEST_SITES)
     _note_fault(db, config, "network", monitor.ALL_SITES_DOWN if all_down else None)
     _note_fault(db, config, "collector", None)
-    retention.thin(db, site.name, now - config.retention)
+    retention.thin(db, site.key, now - config.retention)
 
 
 def _note_fault(db: Database, config: Config, part: monitor.Part, fault: str | None) -> None:

@@ -19,7 +19,7 @@ def next_due(site: Site, after: datetime) -> datetime:
         # cronsim, because APScheduler's own parser counts weekdays unlike cron.
         moments = CronSim(site.cron, after.astimezone(site.timezone or get_localzone()))
         return next(moment for moment in (each.astimezone(UTC) for each in moments) if moment > after)
-    start = _EPOCH + site.every * (int(digest(site.name, 8), 16) / 16**8)
+    start = _EPOCH + site.every * (int(digest(site.key, 8), 16) / 16**8)
     return start + ((after - start) // site.every + 1) * site.every
 
 

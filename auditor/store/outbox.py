@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
-from auditor.model.events import Event
+from auditor.model.events import Event, FindingEvent
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.state import site_id
 
@@ -27,9 +27,12 @@ class Delivery:
 def add_event(db: Database, event: Event, receivers: Collection[str]) -> None:
     """A muted event is kept as history, and goes to nobody."""
     own = site_id(db, event.site)
-    number = insert(db, "events", id=event.id, site_id=own, type=event.type, at=event.timestamp, data=event.data)
+    data = event.data.model_dump(mode="json")
+    number = insert(db, "events", id=event.id, site_id=own, type=event.type, at=event.timestamp, data=data)
     sql = "SELECT 1 FROM mutes WHERE site_id = :own AND rule IN ('', :rule) AND until > :now"
-    muted = scalar(db, sql, own=own, rule=event.data.get("rule", ""), now=event.timestamp)
+    muted = scalar(
+        db, sql, own=own, rule=event.data.rule if isinstance(event.data, FindingEvent) else "", now=event.timestamp
+    )
     for receiver in () if muted else receivers:
         insert(db, "deliveries", event_number=number, receiver=receiver)
 

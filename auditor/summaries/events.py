@@ -2,26 +2,22 @@
 
 from collections import Counter
 
-from auditor.model.events import Event
+from auditor.model.events import Event, FindingEvent, RatioChanged, ToolsChanged
 from auditor.text import count
 
 
 def headline(event: Event) -> str:
     """What happened, without the site's name."""
-    data = event.data
-    match event.type:
-        case "tools.changed":
-            if len(data["changes"]) == 1:
-                return f"{data['changes'][0]['tool']} {data['changes'][0]['kind']}"
-            (first_kind, first), *rest = Counter(change["kind"] for change in data["changes"]).items()
+    match event.data:
+        case ToolsChanged(changes=[only]):
+            return f"{only.tool} {only.kind}"
+        case ToolsChanged(changes=changes):
+            (first_kind, first), *rest = Counter(change.kind for change in changes).items()
             return ", ".join([f"{count(first, 'tool')} {first_kind}", *(f"{number} {kind}" for kind, number in rest)])
-        case "finding.opened":
-            return f"{data['rule']} opened"
-        case "finding.resolved":
-            return f"{data['rule']} resolved"
-        case "ratio.changed":
-            before, after = data["before"], data["after"]
-            return f"pass ratio {before['passed']}/{before['total']} → {after['passed']}/{after['total']}"
+        case FindingEvent(rule=rule):
+            return f"{rule} {event.type.removeprefix('finding.')}"
+        case RatioChanged(before=before, after=after):
+            return f"pass ratio {before.passed}/{before.total} → {after.passed}/{after.total}"
 
 
 def label(event: Event) -> str:
@@ -30,20 +26,17 @@ def label(event: Event) -> str:
 
 
 def details(event: Event) -> list[str]:
-    data, lines = event.data, []
-    match event.type:
-        case "tools.changed":
-            lines = [f"{change['tool']} ({change['class']}): {change['summary']}" for change in data["changes"]]
-            lines = [f"Cause: {data['cause']}", *lines] if data["cause"] else lines
-        case "finding.opened":
-            lines = [data["message"], f"Fix: {data['fix']}"]
-        case "finding.resolved":
-            lines = [f"No longer so: {data['message']}"]
-        case "ratio.changed":
-            audits = (audit for page in data["pages"] for audit in page["audits"])
+    match event.data:
+        case ToolsChanged(changes=changes, cause=cause):
+            lines = [f"{change.tool} ({change.impact}): {change.summary}" for change in changes]
+            lines = [f"Cause: {cause}", *lines] if cause else lines
+        case FindingEvent(message=message, fix=fix):
+            lines = [message, f"Fix: {fix}"] if event.type == "finding.opened" else [f"No longer so: {message}"]
+        case RatioChanged(pages=pages):
+            audits = (audit for page in pages for audit in page.audits)
             lines = [
-                f"{a['audit']}: {a['before']} → {a['after']}. {' '.join(a['details'][:1])}".strip() for a in audits
+                f"{each.audit}: {each.before} → {each.after}. {' '.join(each.details[:1])}".strip() for each in audits
             ]
-    if browser := data.get("browser_changed"):
-        lines.insert(0, f"Our browser changed too, from {browser['before']} to {browser['after']}, which may be why.")
+    if browser := event.data.browser_changed:
+        lines.insert(0, f"Our browser changed too, from {browser.before} to {browser.after}, which may be why.")
     return list(dict.fromkeys(lines))

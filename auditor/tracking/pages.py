@@ -8,9 +8,9 @@ from auditor.model.report import Agentic, Finding, Report, Severity
 from auditor.model.state import PageState
 from auditor.model.tools import Tool
 from auditor.parsing.urls import origin_of, without_query
-from auditor.rules import RULES
+from auditor.rules import RULES, Topic
 
-_JUDGED_WITHOUT_TOOLS = ("tokens", "loading")
+_JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
 
 
 def needs_confirming(stored: PageState, report: Report, ignores: Ignores) -> bool:

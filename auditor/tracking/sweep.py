@@ -9,7 +9,7 @@ from auditor.model.events import (
     BrowserChange,
     Event,
     EventType,
-    FindingNews,
+    FindingEvent,
     PageRatio,
     Ratio,
     RatioChanged,
@@ -89,7 +89,7 @@ def advance(
 def finding_event(
     kind: EventType, site: str | None, finding: OpenFinding, now: datetime, browser: BrowserChange | None = None
 ) -> Event:
-    news = FindingNews(
+    news = FindingEvent(
         **{field: getattr(finding, field) for field in Finding.model_fields},
         site=site,
         pages=finding.pages,

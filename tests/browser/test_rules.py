@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from auditor.rules import RULES
+from auditor.rules import RULES, Topic
 from tests.support.kit import (
     EDGE,
     SEARCH,
@@ -342,7 +342,7 @@ def reports(shared_web):
 
 
 def test_every_rule_of_a_page_has_cases():
-    assert set(CASES) == {rule.id for rule in RULES.values() if rule.topic != "history"}
+    assert set(CASES) == {rule.id for rule in RULES.values() if rule.topic is not Topic.HISTORY}
 
 
 @pytest.mark.parametrize("rule", CASES)

@@ -98,8 +98,8 @@ def test_one_change_on_many_sites_is_one_chat_message(story, web):
         *({"url": f"shop{n}.test"} for n in range(4)), webhooks=[hook(web, "chat", format="slack"), hook(web, "json")]
     )
     for number, site in enumerate(story.config.sites):
-        story.sweep(loaded("a", "b"), site=site.name)
-        story.sweep(loaded("b" if number == 1 else "a"), site=site.name)
+        story.sweep(loaded("a", "b"), site=site.key)
+        story.sweep(loaded("b" if number == 1 else "a"), site=site.key)
     assert set(flush(story)) == {"delivered"}
     joined, single = (seen.json() for seen in web.requests("/chat"))
     assert "3 sites: b removed" in joined["text"]

@@ -111,7 +111,7 @@ def test_init_writes_a_private_config_and_overwrites_none(tmp_path):
     )
     assert auditor(*arguments, cwd=tmp_path).returncode == 0
     config = load_config(tmp_path / "config.toml")
-    assert list(config.sites_by_name) == ["https://shop.example", "https://xn--bcher-kva.example"]
+    assert list(config.sites_by_key) == ["https://shop.example", "https://xn--bcher-kva.example"]
     assert config.webhooks[0].secret.reveal().startswith("whsec_")
     assert (tmp_path / "config.toml").stat().st_mode & 0o777 == 0o600
     assert "exists already" in auditor(*arguments, cwd=tmp_path).stderr

@@ -80,7 +80,7 @@ class Story:
         async def run():
             sweeper = Sweeper(self.store, Inspector(self.config, self), 1)
             await sweeper.register()
-            return await sweeper.sweep(self.config.sites_by_name[site] if site else self.config.sites[0])
+            return await sweeper.sweep(self.config.sites_by_key[site] if site else self.config.sites[0])
 
         self._looks, self.jobs = looks[0] if isinstance(looks[0], dict) else looks, []
         swept = asyncio.run(run())
@@ -99,9 +99,9 @@ def told(events):
     lines = []
     for event in events:
         if event.type == "tools.changed":
-            lines.append(", ".join(f"{each['tool']} {each['kind']} {each['class']}" for each in event.data["changes"]))
+            lines.append(", ".join(f"{each.tool} {each.kind} {each.impact}" for each in event.data.changes))
         else:
-            lines.append(f"{event.type.partition('.')[2]} {event.data.get('rule', 'ratio')}")
+            lines.append(f"{event.type.partition('.')[2]} {getattr(event.data, 'rule', 'ratio')}")
     return lines
 
 

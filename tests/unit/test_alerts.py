@@ -22,7 +22,7 @@ def test_a_change_is_confirmed_and_told_once_for_all_pages(story):
     story.rewrite({"url": SHOP, "pages": PAGES})
     story.sweep(AB)
     assert story.sweep(A) == ["b removed breaking"]
-    assert story.events[0].data["changes"][0]["pages"] == PAGES
+    assert story.events[0].data.changes[0].pages == PAGES
     assert sorted(job.patient for job in story.jobs) == [False, False, True, True]
     assert (story.sweep(A), len(story.jobs)) == ([], 2)
     assert story.sweep(AB) == ["b added info"]
@@ -80,7 +80,7 @@ def test_an_expired_token_is_one_cause_and_mends_nothing(story):
     tools = (made("pay", "Opens the till.", ()), "a" * 31)
     assert story.sweep(loaded(*tools, days=0.5)) == ["opened token-expiring"]
     assert story.sweep(loaded(*tools, days=-1))[1:] == ["opened token-expired"]
-    assert story.events[0].data["cause"] == "token-expired"
+    assert story.events[0].data.cause == "token-expired"
     assert story.sweep(loaded(*tools)) == [f"{'a' * 31} added info, pay added info", "resolved token-expired"]
 
 
@@ -88,15 +88,15 @@ def test_the_cause_is_a_rule_about_that_tool(story):
     story.sweep(loaded("a", "b", "c"))
     refused = [Refusal(tool="b", error="InvalidStateError", message="Invalid tool name")]
     story.sweep(loaded("a", "c", refusals=refused))
-    assert story.events[0].data["cause"] == "registration-failed"
+    assert story.events[0].data.cause == "registration-failed"
     story.sweep(loaded("a", refusals=refused))
-    assert story.events[0].data["cause"] is None
+    assert story.events[0].data.cause is None
 
 
 def test_reminders_come_14_7_and_1_days_before_the_end(story):
     days = [30, 13.9, 10, 6.9, 3, 0.9, 0.5]
     told = [
-        [event.data["reminder_days"] for event in story.events]
+        [event.data.reminder_days for event in story.events]
         for left in days
         if story.sweep(loaded("a", days=left)) is not None
     ]
@@ -144,7 +144,7 @@ def test_an_ignored_tool_or_rule_is_not_told(story):
 def test_the_ratio(story):
     story.sweep(A)
     assert story.sweep(loaded("a", llms_status=500)) == ["changed ratio"]
-    data = story.events[0].data
+    data = story.events[0].data.model_dump(mode="json")
     assert (data["before"], data["after"], data["severity"]) == (
         {"passed": 3, "total": 3},
         {"passed": 3, "total": 4},
@@ -155,9 +155,9 @@ def test_the_ratio(story):
 def test_a_change_that_comes_with_a_new_browser_says_so(story):
     story.sweep(loaded("a", "b", "c"))
     story.sweep(loaded("a", "b", browser="157.0.1"))
-    assert story.events[0].data["browser_changed"] == {"before": "156.0.1", "after": "157.0.1"}
+    assert story.events[0].data.browser_changed.model_dump() == {"before": "156.0.1", "after": "157.0.1"}
     story.sweep(loaded("a", browser="157.0.1"))
-    assert story.events[0].data["browser_changed"] is None
+    assert story.events[0].data.browser_changed is None
 
 
 @pytest.mark.parametrize(("sites", "expected"), [(3, ["monitor-fault"] * 2), (2, ["page-unreachable"] * 4)])
@@ -165,7 +165,7 @@ def test_when_all_sites_fail_we_suspect_ourselves_once(story, sites, expected):
     story.rewrite(*({"url": f"shop{n}.test"} for n in range(sites)))
     for look in (A, failing(), failing(), failing(), A):
         for site in story.config.sites:
-            story.sweep(look, site=site.name)
+            story.sweep(look, site=site.key)
     events = story.read(history.list_events, Paging()).items
     assert [event["data"]["rule"] for event in events] == expected
     assert (events[0]["type"], events[-1]["type"]) == ("finding.resolved", "finding.opened")

@@ -122,7 +122,7 @@ def test_secrets_come_from_the_environment_of_whoever_needs_them(load, monkeypat
 def test_defaults_and_a_site_list(load, tmp_path):
     (tmp_path / "sites.txt").write_text("shop.test\nother.test\n")
     config = load(f'sites_file = "sites.txt"\n[defaults]\nevery = "6h"\ntags = ["all"]\n{SITE}cron = "0 6 * * *"')
-    assert [(site.name, site.cron, site.tags) for site in config.sites] == [
+    assert [(site.key, site.cron, site.tags) for site in config.sites] == [
         ("https://shop.test", "0 6 * * *", ["all"]),
         ("https://other.test", None, ["all"]),
     ]

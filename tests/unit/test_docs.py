@@ -14,7 +14,7 @@ from auditor.alerts import standard
 from auditor.cli import main
 from auditor.config import Config, load_config
 from auditor.model.base import utcnow
-from auditor.model.events import Event, EventType, FindingNews, RatioChanged, ToolsChanged
+from auditor.model.events import Event, EventType, FindingEvent, RatioChanged, ToolsChanged
 from auditor.model.report import Report
 from auditor.rules import RULES
 from dashboards.app import ACTIONS, PAGES
@@ -71,7 +71,7 @@ def test_the_example_config_loads_with_every_optional_key(tmp_path, web):
     (tmp_path / "sites.csv").write_text(blocks("docs/config.md", "csv")[0].replace("shop.", "other."))
     (tmp_path / "ca.pem").write_bytes(web.ca_file.read_bytes())
     config = load_config(path)
-    assert [(site.name, site.tags) for site in config.sites] == [
+    assert [(site.key, site.tags) for site in config.sites] == [
         ("https://shop.example", ["client-a"]),
         ("https://other.example", ["acme", "shops"]),
     ]
@@ -104,7 +104,7 @@ def test_every_route_metric_and_report_field_is_documented():
 
 
 def test_the_payloads_shown_are_whole():
-    models = {"tools.changed": ToolsChanged, "finding.opened": FindingNews, "ratio.changed": RatioChanged}
+    models = {"tools.changed": ToolsChanged, "finding.opened": FindingEvent, "ratio.changed": RatioChanged}
     shown = [json.loads(block) for block in blocks("docs/alerts.md", "json")]
     assert [payload["type"] for payload in shown] == list(models)
     for payload in shown:

@@ -14,7 +14,7 @@ from auditor.cli.output import marked, plain, show
 from auditor.config import ConfigError
 from auditor.config.loading import validate
 from auditor.model.base import Json
-from auditor.parsing.urls import normalize_url, site_name
+from auditor.parsing.urls import normalize_url, site_key
 from auditor.text import count
 
 _FORMATS = click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False)
@@ -34,7 +34,7 @@ def init(
 ) -> None:
     """Write a config that watches these sites."""
     try:
-        names = dict.fromkeys(site_name(normalize_url(url)) for url in urls)
+        names = dict.fromkeys(site_key(normalize_url(url)) for url in urls)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     sites: list[Json] = [{"url": name, "every": every} | ({"force": True} if force else {}) for name in names]

@@ -24,7 +24,7 @@ from auditor.model.base import AuditorError
 def login(site: str, config_path: Path, output: Path | None, browser: str | None) -> None:
     """Log in to a site in a visible browser, and save the session for sweeps."""
     config = load_config(config_path, "checker")
-    chosen = config.sites_by_name[match_site(site, list(config.sites_by_name), f"is not in {config_path}")]
+    chosen = config.sites_by_key[match_site(site, list(config.sites_by_key), f"is not in {config_path}")]
     target = output or chosen.storage_state
     if target is None:
         raise click.UsageError(
@@ -39,7 +39,7 @@ def login(site: str, config_path: Path, output: Path | None, browser: str | None
     show(plain("Log in in the window that opens, then close it."))
     state = run_until_signal(record_login(config, chosen, browser))
     if not (state["cookies"] or state["origins"]):
-        raise AuditorError(f"{chosen.name} stored no cookie or other data, so {target} was not written.")
+        raise AuditorError(f"{chosen.key} stored no cookie or other data, so {target} was not written.")
     target.touch(mode=0o600)
     target.chmod(0o600)
     target.write_text(json.dumps(state, indent=2), "utf-8")

@@ -39,4 +39,4 @@ def _row(swept: Swept) -> list[Text]:
     faults = listing(finding.rule for finding in swept.state.findings if finding.severity != "info")
     news = listing(map(headline, swept.events))
     tools = count(len(swept.state.tool_names), "tool")
-    return [marked(swept.state.health), plain(swept.site.name, "bold"), plain(tools), plain(news or faults)]
+    return [marked(swept.state.health), plain(swept.site.key, "bold"), plain(tools), plain(news or faults)]

@@ -71,7 +71,7 @@ def retry(ids: Sequence[int], config_path: Path) -> None:
 async def _test_all(config: Config) -> list[str]:
     change = ToolChange(tool="test", kind="added", impact=Impact.INFO, summary="This is a test. Nothing has changed.")
     event = Event.of("tools.changed", utcnow(), ToolsChanged(site="https://test.invalid", cause=None, changes=[change]))
-    sample = event.model_copy(update={"data": event.data | {"test": True}})
+    sample = event.model_copy(update={"test": True})
 
     async def attempt(hook: Webhook) -> str:
         try:

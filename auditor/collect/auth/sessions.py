@@ -35,7 +35,7 @@ class Sessions:
 
     def known(self, site: Site) -> Session:
         try:
-            return self._known.get(site.name) or Session(saved_state(site))
+            return self._known.get(site.key) or Session(saved_state(site))
         except ConfigError as error:
             return Session(failure=Failure(kind="login", reason=f"its saved login is unusable ({error})"))
 
@@ -45,9 +45,9 @@ class Sessions:
 
     async def renewed(self, site: Site, browsers: BrowserSet, batch: str) -> Session:
         if site.login:
-            async with self._locks[site.name]:
+            async with self._locks[site.key]:
                 if self.known(site).batch != batch:
-                    self._known[site.name] = await _log_in(site, site.login, browsers, batch)
+                    self._known[site.key] = await _log_in(site, site.login, browsers, batch)
         return self.known(site)
 
 
