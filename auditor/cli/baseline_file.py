@@ -25,7 +25,7 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def write_baseline(path: Path, reports: Sequence[Report]) -> None:
-    if unknown := [report.key for report in reports if not report.complete]:
+    if unknown := [str(report.key) for report in reports if not report.complete]:
         raise ConfigError(f"{path} was not written, because the tools of {unknown[0]} are not fully known.")
     changing = {"pages": {"__all__": {"tools": {"__all__": {"seen_by", "truncated"}}}}}
     data = Baseline.of(reports).model_dump(mode="json", by_alias=True, exclude=changing)

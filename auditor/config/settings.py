@@ -30,6 +30,7 @@ from auditor.config.values import (
 )
 from auditor.model.base import digest
 from auditor.model.events import EventType, Impact
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Policy
 from auditor.model.report import Severity
 from auditor.parsing.urls import is_local, site_key
@@ -165,7 +166,7 @@ class Config(Section):
     def sites_by_key(self) -> dict[str, Site]:
         return {site.key: site for site in self.sites}
 
-    def policy(self, site: Site, key: str, *, discovered: bool = False) -> Policy:
+    def policy(self, site: Site, key: PageKey, *, discovered: bool = False) -> Policy:
         return Policy(
             trial_keys=self.network.trial_keys,
             edge_key=self.network.edge_key,

@@ -21,7 +21,7 @@ from auditor.config.values import (
     suggestion,
 )
 from auditor.model.base import Json
-from auditor.model.evidence import page_key
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Expectation, Ignores
 from auditor.parsing.urls import normalize_url, origin_of, resolve, site_key
 from auditor.rules import RULES
@@ -162,7 +162,7 @@ class Site(SiteSettings):
         names = [scenario.name for scenario in self.scenarios]
         if len(set(names)) < len(names):
             raise ValueError("two scenarios have the same name")
-        audited = {page_key(*target) for target in self.targets}
+        audited = set(self.targets)
         for entry in (*self.expect, *self.calls):
             if self._key_of(entry) not in audited:
                 raise ValueError(f"{entry.tool} is named for {self._key_of(entry)}, which is not in pages or scenarios")
@@ -186,15 +186,18 @@ class Site(SiteSettings):
         return Ignores(tools=self.ignore_tools, rules=self.ignore_rules, paths=self.ignore_paths)
 
     @property
-    def targets(self) -> list[tuple[str, str | None]]:
-        """The URL and scenario of all that is audited, apart from discovered pages."""
-        pages = dict.fromkeys(self.page_url(page) for page in self.pages or [""])
-        return [*((url, None) for url in pages), *((self.page_url(each.page), each.name) for each in self.scenarios)]
+    def targets(self) -> list[PageKey]:
+        """All that is audited, apart from discovered pages."""
+        pages = dict.fromkeys(PageKey(self.page_url(page)) for page in self.pages or [""])
+        return [*pages, *(PageKey(self.page_url(each.page), each.name) for each in self.scenarios)]
 
     def narrowed_to(self, urls: list[str]) -> "Site":
         """Only these pages, each with the contract that it has now."""
+        pages = set(map(PageKey, urls))
         kept = {
-            name: [entry.model_copy(update={"page": key}) for entry in entries if (key := self._key_of(entry)) in urls]
+            name: [
+                entry.model_copy(update={"page": key.url}) for entry in entries if (key := self._key_of(entry)) in pages
+            ]
             for name, entries in (("expect", self.expect), ("calls", self.calls))
         }
         return self.model_copy(update={"pages": urls, "scenarios": [], "discover": 0, **kept})
@@ -208,14 +211,14 @@ class Site(SiteSettings):
     def steps_of(self, scenario: str | None) -> list[Step]:
         return next((each.steps for each in self.scenarios if each.name == scenario), [])
 
-    def expectations_on(self, key: str) -> list[Expectation]:
+    def expectations_on(self, key: PageKey) -> list[Expectation]:
         wanted = (entry for entry in self.expect if self._key_of(entry) == key)
         return [Expectation(tool=entry.tool, required=entry.required, hints=entry.hints) for entry in wanted]
 
-    def calls_on(self, key: str) -> list[Call]:
+    def calls_on(self, key: PageKey) -> list[Call]:
         return [call for call in self.calls if self._key_of(call) == key]
 
-    def _key_of(self, entry: OnPage) -> str:
+    def _key_of(self, entry: OnPage) -> PageKey:
         if entry.scenario:
-            return next((page_key(*each) for each in self.targets if each[1] == entry.scenario), entry.scenario)
-        return self.targets[0][0] if entry.page is None else self.page_url(entry.page)
+            return next((key for key in self.targets if key.scenario == entry.scenario), PageKey(entry.scenario))
+        return self.targets[0] if entry.page is None else PageKey(self.page_url(entry.page))

@@ -8,7 +8,7 @@ from pydantic import Field
 from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
-from auditor.model.evidence import page_key
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Report
 from auditor.model.tools import Tool
@@ -42,8 +42,8 @@ class Baseline(Data):
 
 class Comparison(Data):
     changes: list[ToolChange]
-    not_in_baseline: list[str]
-    not_checked: list[str]
+    not_in_baseline: list[PageKey]
+    not_checked: list[PageKey]
 
     @property
     def breaks(self) -> bool:
@@ -51,13 +51,13 @@ class Comparison(Data):
 
 
 def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Comparison:
-    changes, new, unused = {}, [], {page_key(page.url, page.scenario): None for page in baseline.pages}
+    changes, new, unused = {}, [], {PageKey(page.url, page.scenario): None for page in baseline.pages}
     for report, ignores in checked:
         saved = baseline.saved_for(report)
         if saved is None:
             new.append(report.key)
         elif report.loaded:
-            unused.pop(page_key(saved.url, saved.scenario), None)
+            unused.pop(PageKey(saved.url, saved.scenario), None)
             moved = [_rehosted(tool, origin_of(saved.url), origin_of(report.url)) for tool in saved.tools]
             found = page_changes(moved, report.tools, ignores, {})
             changes[report.key] = [change for change in found if report.complete or change.kind != "removed"]

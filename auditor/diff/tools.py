@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from auditor.diff.schemas import schema_differences
 from auditor.model.events import Difference, Impact, ToolChange
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.tools import Definition, Tool
 from auditor.parsing.urls import origin_of
@@ -88,9 +89,9 @@ def tool_change(
     )
 
 
-def across_pages(changes_by_page: Mapping[str, Sequence[ToolChange]]) -> list[ToolChange]:
+def across_pages(changes_by_page: Mapping[PageKey, Sequence[ToolChange]]) -> list[ToolChange]:
     """One entry for each tool, with the worst class that applies, the worst first."""
-    grouped: defaultdict[str, dict[str, ToolChange]] = defaultdict(dict)
+    grouped: defaultdict[str, dict[PageKey, ToolChange]] = defaultdict(dict)
     for page, changes in changes_by_page.items():
         for change in changes:
             grouped[change.tool][page] = change

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from auditor.model.base import Data
+from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Outcome, Severity
 
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
@@ -43,7 +44,7 @@ class Difference(Graded):
 class ToolChange(Graded):
     tool: str
     kind: Literal["added", "removed", "changed"]
-    pages: list[str] = []
+    pages: list[PageKey] = []
     summary: str
     differences: list[Difference] = []
     renamed_to: str | None = None
@@ -67,7 +68,7 @@ class ToolsChanged(Data):
 class FindingEvent(Finding):
     site: str | None
     """None for a fault of the monitor itself."""
-    pages: list[str] = []
+    pages: list[PageKey] = []
     reminder_days: int | None = None
     browser_changed: BrowserChange | None = None
 
@@ -85,7 +86,7 @@ class AuditChange(Data):
 
 
 class PageRatio(Data):
-    page: str
+    page: PageKey
     before: Ratio
     after: Ratio
     audits: list[AuditChange]

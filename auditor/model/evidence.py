@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.model.base import Data
+from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
 
 TokenSource = Literal["header", "meta", "script", "redirect"]
@@ -23,8 +24,8 @@ class Job(Data):
     """Wait longer, because tools seem to have gone."""
 
     @property
-    def key(self) -> str:
-        return page_key(self.url, self.scenario)
+    def key(self) -> PageKey:
+        return PageKey(self.url, self.scenario)
 
 
 class DiscoveryJob(Data):
@@ -38,10 +39,6 @@ class DiscoveryJob(Data):
 class Discovered(Data):
     urls: list[str]
     cut_short: list[str] = []
-
-
-def page_key(url: str, scenario: str | None) -> str:
-    return f"{url} ({scenario})" if scenario else url
 
 
 class Sighting(Data):

@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import Literal
 
 from auditor.model.base import Data
-from auditor.model.evidence import CallResult, TokenSource, page_key
+from auditor.model.evidence import CallResult, TokenSource
+from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
 
 TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
@@ -112,8 +113,8 @@ class Report(Data):
     findings: list[Finding] = []
 
     @property
-    def key(self) -> str:
-        return page_key(self.url, self.scenario)
+    def key(self) -> PageKey:
+        return PageKey(self.url, self.scenario)
 
     @property
     def loaded(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from auditor.model.base import Data
 from auditor.model.events import ToolChange
+from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
 
@@ -26,7 +27,7 @@ class PageState(Data):
 
 
 class OpenFinding(Finding):
-    pages: list[str] = []
+    pages: list[PageKey] = []
     since: datetime
     held: bool = False
     """An outage that has not yet lasted long enough to be told."""
@@ -44,7 +45,7 @@ class SiteState(Data):
     sweeps: int = 0
     swept_at: datetime | None = None
     not_before: datetime | None = None
-    pages: dict[str, PageState] = {}
+    pages: dict[PageKey, PageState] = {}
     findings: list[OpenFinding] = []
     lost: dict[str, list[str]] = {}
     """The versions of each tool that has gone, to know it when it comes back."""

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from auditor.config import Config, Site
 from auditor.model.evidence import Discovered, DiscoveryJob, Job
+from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.parsing.urls import host_of
 from auditor.rules import judge
@@ -56,8 +57,15 @@ class Inspector:
             async with self.turn(site.url):
                 found = await self._collector.discover(search)
         jobs = [
-            Job(site=site.key, url=url, scenario=scenario, batch=search.batch, twin=index == 0, forced=site.force)
-            for index, (url, scenario) in enumerate([*site.targets, *((url, None) for url in found.urls)])
+            Job(
+                site=site.key,
+                url=key.url,
+                scenario=key.scenario,
+                batch=search.batch,
+                twin=index == 0,
+                forced=site.force,
+            )
+            for index, key in enumerate([*site.targets, *map(PageKey, found.urls)])
         ]
         listed = len(site.targets)
         return [

@@ -14,6 +14,7 @@ from auditor.config import Config, Site
 from auditor.model.base import AuditorError, utcnow
 from auditor.model.events import Event
 from auditor.model.evidence import DiscoveryJob
+from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.model.state import PageState, SiteState
 from auditor.service.inspector import Assignment, Inspector, all_of
@@ -83,11 +84,11 @@ class _Visiting:
     inspector: Inspector
     site: Site
     old: SiteState
-    reports: dict[str, Report] = field(default_factory=dict)
+    reports: dict[PageKey, Report] = field(default_factory=dict)
     told_to_wait: bool = False
 
-    async def all_pages(self) -> dict[str, PageState]:
-        keep = [key for key, page in self.old.pages.items() if page.discovered]
+    async def all_pages(self) -> dict[PageKey, PageState]:
+        keep = [key.url for key, page in self.old.pages.items() if page.discovered]
         search = DiscoveryJob(site=self.site.key, batch=secrets.token_hex(8), keep=keep, avoid=self.old.gone_pages)
         assigned = await self.inspector.assign(self.site, search)
         states = await all_of(map(self._page, assigned))

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.model.base import Json
+from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
 from auditor.store.rows import Paged, Paging, select, select_page
 from auditor.store.state import load_definition, site_id
@@ -92,7 +93,7 @@ def tool_versions(db: Database, site: str, name: str, paging: Paging) -> Paged:
     return found
 
 
-def tools_at(db: Database, site: str, moment: datetime) -> dict[str, list[Tool]]:
+def tools_at(db: Database, site: str, moment: datetime) -> dict[PageKey, list[Tool]]:
     """By page, for the pages that had loaded by then."""
     own, tools = site_id(db, site), defaultdict[str, list[Tool]](list)
     sql = (
@@ -108,7 +109,7 @@ def tools_at(db: Database, site: str, moment: datetime) -> dict[str, list[Tool]]
     for row in select(db, sql, own=own, moment=moment):
         definition = dict(load_definition(db, row["version"]) or {})
         tools[row["key"]].append(Tool(**definition, frame=row["frame"], in_top_frame=not row["frame"]))
-    return {key: tools[key] for key in watched}
+    return {PageKey.parse(key): tools[key] for key in watched}
 
 
 def first_sweep(db: Database, site: str) -> datetime | None:

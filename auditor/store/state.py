@@ -5,6 +5,7 @@ import json
 from sqlite_utils import Database
 
 from auditor.model.base import Json
+from auditor.model.page_key import PageKey
 from auditor.model.report import Host
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.tools import Definition, Tool
@@ -24,7 +25,7 @@ def load_state(db: Database, site: str) -> SiteState:
     state = scalar(db, "SELECT state FROM site_states WHERE site_id = :own", own=own)
     if state is None:
         return SiteState()
-    pages = {row["key"]: _unpacked(db, row["state"]) for row in select(db, _PAGES, own=own)}
+    pages = {PageKey.parse(row["key"]): _unpacked(db, row["state"]) for row in select(db, _PAGES, own=own)}
     return SiteState(**json.loads(state), pages=pages, findings=findings_of(db, own))
 
 

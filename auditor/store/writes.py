@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from auditor.model.base import Json
+from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.parsing.urls import origin_of, site_slug
@@ -112,12 +113,12 @@ def _numbers(reports: Sequence[Report]) -> Json:
     return {"tools": len(names), "passed": worst.passed, "total": worst.total}
 
 
-def _save_pages(db: Database, own: int, pages: Mapping[str, PageState]) -> dict[str, int]:
+def _save_pages(db: Database, own: int, pages: Mapping[PageKey, PageState]) -> dict[PageKey, int]:
     execute(
         db,
         "UPDATE pages SET state = NULL WHERE site_id = :own AND key NOT IN (SELECT value FROM json_each(:keys))",
         own=own,
-        keys=list(pages),
+        keys=list(map(str, pages)),
     )
     for position, (key, page) in enumerate(pages.items()):
         for tool in (*page.tools, *(page.report.dormant_tools if page.report else [])):
@@ -128,12 +129,12 @@ def _save_pages(db: Database, own: int, pages: Mapping[str, PageState]) -> dict[
             "INSERT INTO pages (site_id, key, position, state) VALUES (:own, :key, :position, :state)"
             " ON CONFLICT (site_id, key) DO UPDATE SET position = :position, state = :state",
             own=own,
-            key=key,
+            key=str(key),
             position=position,
             state=packed(page),
         )
     rows = select(db, "SELECT key, id FROM pages WHERE site_id = :own AND state NOT NULL", own=own)
-    return {row["key"]: row["id"] for row in rows}
+    return {PageKey.parse(row["key"]): row["id"] for row in rows}
 
 
 def _save_spans(db: Database, own: int, pages: Mapping[int, PageState], now: datetime) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Finding, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
@@ -14,7 +15,7 @@ REMINDER_DAYS = (14, 7, 1)
 
 def open_findings(
     known: Sequence[OpenFinding],
-    pages: Mapping[str, PageState],
+    pages: Mapping[PageKey, PageState],
     of_site: Sequence[Finding],
     now: datetime,
     outage_after: int | None,
@@ -22,8 +23,8 @@ def open_findings(
     """One for each fault, with the pages that have it. With no `outage_after`, every new outage is held."""
     before = {finding.key: finding for finding in known}
     found = {finding.key: finding for finding in of_site}
-    firm: defaultdict[str, list[str]] = defaultdict(list)
-    held: defaultdict[str, list[str]] = defaultdict(list)
+    firm: defaultdict[str, list[PageKey]] = defaultdict(list)
+    held: defaultdict[str, list[PageKey]] = defaultdict(list)
     for key, page in pages.items():
         for finding in page.report.findings if page.report else []:
             found.setdefault(finding.key, finding)

@@ -16,6 +16,7 @@ from auditor.model.events import (
     ToolChange,
     ToolsChanged,
 )
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
@@ -30,7 +31,12 @@ Pair = tuple[Report, Report]
 
 
 def advance(
-    site: str, old: SiteState, pages: Mapping[str, PageState], now: datetime, ignores: Ignores, outage_after: int | None
+    site: str,
+    old: SiteState,
+    pages: Mapping[PageKey, PageState],
+    now: datetime,
+    ignores: Ignores,
+    outage_after: int | None,
 ) -> tuple[SiteState, list[Event]]:
     """`outage_after` is None while our own network is under suspicion, and then no outage is told."""
     gone = [key for key, page in pages.items() if _has_gone(page)]
@@ -61,7 +67,7 @@ def advance(
         lost=_lost(old.lost, list(pairs.values())),
         flapping=flapping,
         enum_changes=enum_changes,
-        gone_pages=[*old.gone_pages, *gone][-_MAX_REMEMBERED:],
+        gone_pages=[*old.gone_pages, *map(str, gone)][-_MAX_REMEMBERED:],
     )
     browser = next(
         (BrowserChange(before=a.browser, after=b.browser) for a, b in pairs.values() if a.browser != b.browser), None
@@ -108,7 +114,7 @@ def _has_gone(page: PageState) -> bool:
     return outage.http_status in _GONE or never_loaded
 
 
-def _cause(change: ToolChange, pairs: Mapping[str, Pair]) -> str | None:
+def _cause(change: ToolChange, pairs: Mapping[PageKey, Pair]) -> str | None:
     """The error that came as the tool went, or that went as the tool came."""
     for before, after in (pairs[page] for page in change.pages):
         without, faulty = (after, before) if change.kind == "added" else (before, after)
@@ -129,7 +135,7 @@ def _lost(known: Mapping[str, list[str]], pairs: Sequence[Pair]) -> dict[str, li
     return dict(list(lost.items())[-_MAX_REMEMBERED:])
 
 
-def _ratio_changes(pairs: Mapping[str, Pair]) -> Iterator[PageRatio]:
+def _ratio_changes(pairs: Mapping[PageKey, Pair]) -> Iterator[PageRatio]:
     for key, (before, after) in pairs.items():
         # The WebMCP audits come and go with the tools, and that is told already.
         tools_told = before.api != after.api or bool(before.tools) != bool(after.tools)

@@ -29,7 +29,7 @@ def configured(web, *sites, **more):
 def audit(web, *sites, **more):
     """Reports from a real browser, by page, without the scheme."""
     reports = asyncio.run(check(configured(web, *sites, **more), lambda *_: None))
-    return {report.key.removeprefix("https://").removesuffix("/"): report for report in reports}
+    return {str(report.key).removeprefix("https://").removesuffix("/"): report for report in reports}
 
 
 def names(tools):

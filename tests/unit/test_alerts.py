@@ -22,7 +22,7 @@ def test_a_change_is_confirmed_and_told_once_for_all_pages(story):
     story.rewrite({"url": SHOP, "pages": PAGES})
     story.sweep(AB)
     assert story.sweep(A) == ["b removed breaking"]
-    assert story.events[0].data.changes[0].pages == PAGES
+    assert list(map(str, story.events[0].data.changes[0].pages)) == PAGES
     assert sorted(job.patient for job in story.jobs) == [False, False, True, True]
     assert (story.sweep(A), len(story.jobs)) == ([], 2)
     assert story.sweep(AB) == ["b added info"]
@@ -186,7 +186,7 @@ def test_a_discovered_page_may_have_no_tools_and_may_go_away(story):
     assert story.state.findings == []
     looks = {PAGES[0]: A, f"{SHOP}/a": failing(), f"{SHOP}/b": failing(404)}
     assert [story.sweep(looks) for _ in range(3)] == [[], [], []]
-    assert (list(story.state.pages), story.state.health) == ([PAGES[0], f"{SHOP}/a"], "healthy")
+    assert (list(map(str, story.state.pages)), story.state.health) == ([PAGES[0], f"{SHOP}/a"], "healthy")
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import validate
 from auditor.diff.baseline import Comparison, compare
 from auditor.model.base import Json, utcnow
+from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Report, Severity
 from auditor.parsing.urls import normalize_url, origin_of
@@ -68,7 +69,7 @@ def check(
     config = _config(config_path, pages, network, browser)
     saved = read_baseline(baseline) if baseline else None
     reports = _audit(config, force)
-    order = {page: place for place, page in enumerate(pages)}
+    order = {PageKey(page): place for place, page in enumerate(pages)}
     reports.sort(key=lambda report: order.get(report.key, len(order)))
     comparison = compare(saved, [(report, _ignores(config, report)) for report in reports]) if saved else None
     _print(reports, comparison, as_json, markdown)

@@ -40,7 +40,7 @@ def _visits(stored: History, site: str, since: datetime | None) -> list[Json]:
 
 def _tools(stored: History, site: str, _: datetime | None) -> Iterator[Json]:
     for report in stored.read(state.load_state, site).reports:
-        yield from ({"site": site, "page": report.key, **tool.model_dump()} for tool in report.tools)
+        yield from ({"site": site, "page": str(report.key), **tool.model_dump()} for tool in report.tools)
 
 
 def _findings(stored: History, site: str, _: datetime | None) -> Iterator[Json]:

@@ -34,13 +34,13 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     for change in comparison.changes:
         yield f"- **{change.impact}**: {_code(change.tool)} {change.kind}: {_code(change.summary)}"
     yield from ["No tool changed."] * (not comparison.changes)
-    yield from (f"- Not in the baseline: {_code(page)}" for page in comparison.not_in_baseline)
-    yield from (f"- Not compared: {_code(page)}" for page in comparison.not_checked)
+    yield from (f"- Not in the baseline: {_code(str(page))}" for page in comparison.not_in_baseline)
+    yield from (f"- Not compared: {_code(str(page))}" for page in comparison.not_checked)
     yield ""
 
 
 def _page(report: Report) -> Iterator[str]:
-    yield from (f"## {_MARKS[level(report)]} {verdict(report)}: {_code(report.key)}", "")
+    yield from (f"## {_MARKS[level(report)]} {verdict(report)}: {_code(str(report.key))}", "")
     for finding in report.findings:
         yield from (
             f"- **{finding.severity}** {finding.rule}: {_code(finding.message)}",

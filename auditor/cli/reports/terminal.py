@@ -28,7 +28,7 @@ def show_reports(reports: Sequence[Report]) -> None:
 
 
 def _report(report: Report) -> Iterator[RenderableType]:
-    yield Text("  ").join([marked(level(report), verdict(report)), plain(report.key, "bold")])
+    yield Text("  ").join([marked(level(report), verdict(report)), plain(str(report.key), "bold")])
     if report.final_url and report.final_url != report.url:
         yield columns([[plain(f"→ {report.final_url}", "dim")]], 2)
     if report.forced:

@@ -69,7 +69,7 @@ def _spellings(site: Site, state: StorageState | None) -> set[str]:
     secrets = [secret.reveal() for place, secret in secrets_in(site) if secret.variables or place[0] != "scenarios"]
     secrets += [value.split()[-1] for value in credentials_of(site).headers.values() if value.strip()]
     secrets += [cookie["value"] for cookie in (state or {}).get("cookies", []) if len(cookie["value"]) >= 16]
-    public = " ".join(url for url, _ in site.targets)
+    public = " ".join(page.url for page in site.targets)
     telling = [text for text in secrets if len(text) >= (16 if text.isalpha() else 8) and text not in public]
     return {spelling for text in telling for spelling in (text, quote(text, safe=""), quote_plus(text))}
 

@@ -56,7 +56,7 @@ class _Crawl:
             pages = filter(None, (page_url(base, url) for url in urls[: limits.CANDIDATE_PAGES]))
             return [url for url in pages if url not in avoided and robots.can_fetch(url, ROBOT_NAME)]
 
-        listed = [home.url, *(url for url, scenario in site.targets if not scenario)]
+        listed = [home.url, *(page.url for page in site.targets if not page.scenario)]
         kept = [url for url in allowed(job.keep) if url not in listed]
         if len(kept) >= site.discover:
             return kept

@@ -21,7 +21,7 @@ class AddressPolicy:
 
     @classmethod
     def of(cls, config: Config) -> "AddressPolicy":
-        sites = {address_of(url) for site in config.sites for url in (site.url, *(url for url, _ in site.targets))}
+        sites = {address_of(url) for site in config.sites for url in (site.url, *(page.url for page in site.targets))}
         return cls(config.network.connect_to, sites, config.network.allow)
 
     def destination(self, asked: Address) -> tuple[Address, bool]:
