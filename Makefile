@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install test-tools bench docs lock
+.PHONY: run test test-unit lint install test-tools bench docs lock
 
 run: install
 	@if [ -f config.toml ]; then exec $(BIN)/auditor serve; else exec $(BIN)/auditor demo; fi
 
 test: lint test-tools
 	$(BIN)/pytest -n 3 --dist loadfile
+
+test-unit: .venv/installed
+	$(BIN)/pytest -q tests/unit
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from auditor.collect.collector import Collector
 from auditor.config import Config
 from auditor.model.base import utcnow
-from auditor.model.evidence import Discovered, DiscoveryJob, Evidence, Job
+from auditor.model.evidence import Evidence
+from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
 from auditor.service.sweep import Sweeper
@@ -37,7 +38,7 @@ class Replay:
 
     async def sweep_all(self, config: Config, times: int = 1) -> None:
         with Store(config.database) as store:
-            sweeper = Sweeper(store, Inspector(config, self), self.capacity)
+            sweeper = Sweeper(store, Inspector(config, self))
             await sweeper.register()
             for _ in range(times):
                 await all_of(map(sweeper.sweep, config.sites))

@@ -15,7 +15,7 @@ from auditor import __version__
 from auditor.alerts import discord, slack, standard, teams
 from auditor.alerts.message import compose
 from auditor.config import Config, Webhook
-from auditor.config.settings import signing_key
+from auditor.config.webhook import signing_key
 from auditor.model.base import utcnow
 from auditor.model.events import Event
 from auditor.parsing.retry_after import retry_after

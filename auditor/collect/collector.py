@@ -15,7 +15,8 @@ from auditor.collect.network.http import Http
 from auditor.collect.page import PageCollection
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
-from auditor.model.evidence import BrowserInfo, Discovered, DiscoveryJob, Evidence, Job
+from auditor.model.evidence import BrowserInfo, Evidence
+from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.trials.keys import Keyring
 
 log = logging.getLogger(__name__)

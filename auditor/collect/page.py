@@ -1,25 +1,31 @@
 """All the evidence on one page: the deciding visit, and whatever more it calls for."""
 
 import asyncio
+import contextlib
 import time
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from auditor.collect.auth.credentials import credentials_of, redact
 from auditor.collect.auth.sessions import Session, Sessions
+from auditor.collect.auth.steps import StepError, perform
 from auditor.collect.browser.browser_set import BrowserSet
 from auditor.collect.browser.slots import Slots
 from auditor.collect.gatherers.access_failures import stand_in
 from auditor.collect.gatherers.agent_files import agent_files
-from auditor.collect.gatherers.calls import make_calls
+from auditor.collect.gatherers.calls import call_tools
 from auditor.collect.gatherers.sibling_host import check_twin
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
 from auditor.collect.tab.registry import well_formed
-from auditor.collect.tab.waiting import CONFIRMING, DECIDING
-from auditor.collect.visit import Plan, visit
+from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.waiting import DECIDING, CutShortError, Settler
+from auditor.collect.visit import NoVerdictError, Plan, load, visit
 from auditor.config import Site
 from auditor.model.base import Json, utcnow
-from auditor.model.evidence import CallResult, Evidence, Failure, Frame, Job, Twin, Visit
+from auditor.model.evidence import Evidence, Failure, Frame, Twin, Visit
+from auditor.model.jobs import ExpectedTool, Job
+from auditor.model.tools import Device
 from auditor.parsing.allowlists import attribute_allowlist
 from auditor.parsing.urls import is_secure, is_web, origin_of
 from auditor.trials.keys import Keyring
@@ -65,7 +71,7 @@ class PageCollection:
         return seen
 
     async def _deciding_visit(self) -> Visit | Failure:
-        plan = replace(self._plan, pace=CONFIRMING if self.job.patient else DECIDING, audits=True)
+        plan = replace(self._plan, pace=DECIDING, audits=True)
         seen = self._session.failure or await self._visit(plan, forced=self.job.forced)
         if isinstance(seen, Failure):
             return seen
@@ -76,12 +82,12 @@ class PageCollection:
     async def _follow_up(self, seen: Visit) -> Json:
         if not is_web(seen.top.url):
             return {"failure": Failure(kind="unreachable", reason=f"it leads to {seen.top.url}, which is no web page")}
-        diagnosis, formless, twin, (llms_txt, catalog), calls = await asyncio.gather(
+        diagnosis, formless, twin, (llms_txt, catalog), (calls, skipped_calls) = await asyncio.gather(
             self._diagnose(seen),
             self._hide_forms(seen),
             self._twin(seen),
             agent_files(self._get, seen),
-            self._call(seen),
+            call_tools(self.job, self.site, seen, self._open_for_calls),
         )
         return {
             "visit": seen,
@@ -91,6 +97,7 @@ class PageCollection:
             "llms_txt": llms_txt,
             "catalog": catalog,
             "calls": calls,
+            "skipped_calls": skipped_calls,
             "cut_short": self._cut_short,
         }
 
@@ -115,20 +122,23 @@ class PageCollection:
             async with self.slots, self.browsers.context(forced=forced) as context:
                 return await visit(context, self.gate, Plan(url, self.site))
 
-        wanted = self.job.twin and not self.job.forced and is_secure(seen.top.url)
+        wanted = self.job.sibling_host and not self.job.forced and is_secure(seen.top.url)
         return await check_twin(seen.top, self.http.get, load, self.keys) if wanted else None
 
-    async def _call(self, seen: Visit) -> list[CallResult]:
-        wanted, names = self.site.calls_on(self.job.key), {tool.name for tool in seen.tools}
-        results = [
-            CallResult(tool=call.tool, outcome="missing", detail="it is not registered")
-            for call in wanted
-            if call.tool not in names
-        ]
-        if present := [call for call in wanted if call.tool in names]:
-            async with self.slots, self.browsers.context(forced=self.job.forced, state=self._session.state) as context:
-                results += await make_calls(context, self.gate, self._plan, present)
-        return results
+    @contextlib.asynccontextmanager
+    async def _open_for_calls(self, device: Device, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
+        plan, seconds = self._plan, self.site.timeout.total_seconds()
+        async with self.slots, self.browsers.context(forced=self.job.forced, state=self._session.state) as context:
+            try:
+                async with asyncio.timeout(seconds):
+                    tab = await Tab.open(context, plan.credentials)
+                    await load(tab, self.gate, plan.url)
+                    with contextlib.suppress(CutShortError):
+                        await Settler(tab, plan.pace, seconds / 3).until_idle()
+                    await perform(tab.page, plan.steps, plan.site)
+            except (StepError, TimeoutError):
+                raise NoVerdictError("the page did not get ready for the calls") from None
+            yield tab
 
     async def _visit(self, plan: Plan, *, forced: bool) -> Visit | Failure:
         async with self.slots, self.browsers.context(forced=forced, state=self._session.state) as context:

@@ -1,13 +1,12 @@
 """The top level of the config, and its sections other than sites."""
 
-import base64
 import os
 import ssl
 from collections import Counter
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, field_validator, model_validator
 from yarl import URL
@@ -15,43 +14,26 @@ from yarl import URL
 from auditor.config.site import Site, SiteSettings, WebUrl
 from auditor.config.values import (
     Address,
-    AnyCase,
     Duration,
     FilePath,
     OneOrMany,
     Route,
     Secret,
+    SecretUrl,
     Section,
-    Tags,
     parse_listen,
     parse_route,
     secret_that,
     suggestion,
+    url_with,
 )
-from auditor.model.base import digest
-from auditor.model.events import EventType, Impact
+from auditor.config.webhook import Webhook
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Policy
-from auditor.model.report import Severity
-from auditor.parsing.urls import is_local, site_key
+from auditor.parsing.urls import is_local
 from auditor.trials.keys import checked_edge_key, checked_trial_key
 
-
-def _url_with(*schemes: str) -> AfterValidator:
-    complaint = f"this must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
-    return secret_that(lambda text: URL(text).scheme in schemes and (URL(text).host or "unix" in schemes), complaint)
-
-
-def signing_key(secret: str) -> bytes:
-    encoded = secret.removeprefix("whsec_")
-    return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-
-
-SecretUrl = Annotated[Secret, _url_with("https", "http")]
 Password = Annotated[Secret, secret_that(bool, "this may not be empty")]
-SigningSecret = Annotated[
-    Secret, secret_that(signing_key, "write whsec_ and a key in base64; `openssl rand -base64 32` makes one")
-]
 
 
 class Dashboard(Section):
@@ -93,7 +75,7 @@ class Network(Section):
     trial_keys: Annotated[list[Annotated[str, AfterValidator(checked_trial_key)]], OneOrMany] = []
     edge_key: Annotated[str, AfterValidator(checked_edge_key)] | None = None
     allow: Annotated[list[IPvAnyNetwork], OneOrMany] = []
-    proxy: Annotated[Secret, _url_with("http", "socks5")] | None = None
+    proxy: Annotated[Secret, url_with("http", "socks5")] | None = None
     per_host: int = Field(default=2, ge=1)
 
     @field_validator("ca_file")
@@ -115,26 +97,9 @@ class Browser(Section):
 
 
 class Queue(Section):
-    url: Annotated[Secret, _url_with("redis", "rediss", "unix")]
+    url: Annotated[Secret, url_with("redis", "rediss", "unix")]
     in_flight: int = Field(default=100, ge=1, le=5000)
     wait: Duration = timedelta(minutes=2)
-
-
-class Webhook(Section):
-    url: SecretUrl
-    name: str | None = None
-    format: Annotated[Literal["json", "slack", "discord", "teams"], AnyCase] = "json"
-    secret: SigningSecret | None = None
-    events: Annotated[list[Annotated[EventType, AnyCase]], OneOrMany] = []
-    min_class: Annotated[Impact, AnyCase] = Impact.INFO
-    min_severity: Annotated[Severity, AnyCase] = Severity.INFO
-    sites: Annotated[list[Annotated[WebUrl, AfterValidator(site_key)]], OneOrMany] = []
-    tags: Tags = []
-
-    @property
-    def receiver(self) -> str:
-        """Its name in the database and on pages. The URL is a secret, so it is only hashed."""
-        return self.name or f"{self.format}-{digest(self.url.reveal(), 8)}"
 
 
 class Config(Section):

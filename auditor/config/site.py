@@ -23,6 +23,7 @@ from auditor.config.values import (
 from auditor.model.base import Json
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Expectation, Ignores
+from auditor.model.tools import Device
 from auditor.parsing.urls import normalize_url, origin_of, resolve, site_key
 from auditor.rules import RULES
 
@@ -123,6 +124,12 @@ class SiteSettings(Section):
     cron: str | None = None
     timezone: ZoneInfo | None = None
     timeout: Duration = timedelta(seconds=45)
+    wait: Duration | None = None
+    devices: Annotated[list[Annotated[Device, AnyCase]], OneOrMany, Field(min_length=1)] = ["desktop", "phone"]
+    screenshots: bool | None = None
+    probe: Duration | None = None
+    accept_after: Duration | None = None
+    smoke: bool = False
     force: bool = False
     outage_after: int = Field(default=2, ge=1)
     expiry_warning_days: int = Field(default=14, ge=0, le=3650)
@@ -156,6 +163,7 @@ class SiteSettings(Section):
 
 class Site(SiteSettings):
     url: WebUrl
+    name: str | None = Field(default=None, min_length=1, max_length=100)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -180,6 +188,12 @@ class Site(SiteSettings):
     @property
     def has_session(self) -> bool:
         return bool(self.login or self.storage_state)
+
+    @property
+    def allows_screenshots(self) -> bool:
+        """By default not behind a login, where a page may show private data."""
+        is_private = self.has_session or self.basic_auth or self.headers
+        return not is_private if self.screenshots is None else self.screenshots
 
     @property
     def ignores(self) -> Ignores:

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import CoreSchema, core_schema
+from yarl import URL
 
 from auditor.model.base import AuditorError
 
@@ -169,3 +170,11 @@ OneOrMany = BeforeValidator(_listed)
 AnyCase = BeforeValidator(_lowered)
 Words = Annotated[list[str], OneOrMany]
 Tags = Annotated[list[Annotated[str, AnyCase]], OneOrMany]
+
+
+def url_with(*schemes: str) -> AfterValidator:
+    complaint = f"this must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
+    return secret_that(lambda text: URL(text).scheme in schemes and (URL(text).host or "unix" in schemes), complaint)
+
+
+SecretUrl = Annotated[Secret, url_with("https", "http")]

@@ -39,6 +39,7 @@ class Difference(Graded):
     """The parameter, such as `filters.tags[]`. Empty for the tool as a whole."""
     keyword: str
     summary: str
+    pages: list[PageKey] = []
 
 
 class ToolChange(Graded):
@@ -46,6 +47,8 @@ class ToolChange(Graded):
     kind: Literal["added", "removed", "changed"]
     pages: list[PageKey] = []
     summary: str
+    cause: str | None = None
+    """The ID of the rule that explains it."""
     differences: list[Difference] = []
     renamed_to: str | None = None
     renamed_from: str | None = None

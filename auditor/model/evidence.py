@@ -4,41 +4,11 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.model.base import Data
-from auditor.model.page_key import PageKey
+from auditor.model.calls import CallResult, SkippedCall
+from auditor.model.jobs import Job
 from auditor.model.tools import Tool
 
 TokenSource = Literal["header", "meta", "script", "redirect"]
-
-
-class Job(Data):
-    """One page to collect. It names its site, whose credentials stay in the collector's own config."""
-
-    site: str
-    url: str
-    scenario: str | None = None
-    batch: str = ""
-    """Jobs of one batch share what is fetched once per origin."""
-    twin: bool = True
-    forced: bool = False
-    patient: bool = False
-    """Wait longer, because tools seem to have gone."""
-
-    @property
-    def key(self) -> PageKey:
-        return PageKey(self.url, self.scenario)
-
-
-class DiscoveryJob(Data):
-    site: str
-    batch: str = ""
-    keep: list[str] = []
-    """The pages chosen before, which stay chosen."""
-    avoid: list[str] = []
-
-
-class Discovered(Data):
-    urls: list[str]
-    cut_short: list[str] = []
 
 
 class Sighting(Data):
@@ -114,6 +84,19 @@ class Script(Data):
     registers_tools: bool = False
     mentions_removed_api: bool = False
     unguarded_calls: list[str] = []
+
+
+class PageError(Data):
+    """An uncaught exception, or a script that did not load."""
+
+    kind: Literal["exception", "script"]
+    url: str
+    """The script that threw or did not load."""
+    message: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.url} {self.message}"
 
 
 class Violation(Data):
@@ -199,13 +182,6 @@ class Twin(Data):
     dormant_tools: list[str] = []
 
 
-class CallResult(Data):
-    tool: str
-    outcome: Literal["ok", "missing", "refused", "failed", "unexpected", "slow"]
-    detail: str = ""
-    seconds: float | None = None
-
-
 class BrowserInfo(Data):
     version: str
     needs_token: bool = True
@@ -226,5 +202,6 @@ class Evidence(Data):
     llms_txt: Fetched | None = None
     catalog: Fetched | None = None
     calls: list[CallResult] = []
+    skipped_calls: list[SkippedCall] = []
     cut_short: list[str] = []
     """Limits that our own requests ran into. They leave the page's inventory whole."""

@@ -4,10 +4,13 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from auditor.model.base import Data
-from auditor.model.evidence import CallResult, TokenSource
+from auditor.model.calls import CallResult, SkippedCall
+from auditor.model.evidence import PageError, TokenSource
 from auditor.model.page_key import PageKey
-from auditor.model.tools import Tool
+from auditor.model.tools import Device, Tool
 
 TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
 Vendor = Literal["chrome", "edge", "firefox"]
@@ -64,6 +67,8 @@ class FrameReport(Data):
     allow: str | None = None
     blocked_by: str | None = None
     breaks_chain: bool = False
+    tokens: dict[Vendor, Token] = {}
+    """Each vendor's best token, for a frame that offers tools."""
 
 
 class Host(Data):
@@ -98,6 +103,10 @@ class Report(Data):
     forced: bool = False
     complete: bool = False
     """Whether a tool that is not listed is known to be absent."""
+    devices: list[Device] = []
+    """The screens that gave a verdict, sorted. Empty if it was stored when only a phone's screen was visited."""
+    unknown_tools: list[str] = []
+    """Expected tools whose script was still loading when the visit ended. They are neither there nor lost."""
     http_status: int | None = None
     retry_after: float | None = None
     api: bool = False
@@ -109,8 +118,12 @@ class Report(Data):
     chatgpt_only_tools: list[str] = []
     frames: list[FrameReport] = []
     calls: list[CallResult] = []
+    skipped_calls: list[SkippedCall] = []
+    errors: list[PageError] = []
     agentic: Agentic = Agentic()
     findings: list[Finding] = []
+    screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
+    """A small JPEG, if the job asked for one and the site allows it."""
 
     @property
     def key(self) -> PageKey:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from auditor.model.base import Data, Json, canonical, digest
 
+Device = Literal["desktop", "phone"]
+
 
 class Definition(Data):
     """What an agent is told about a tool."""
@@ -51,6 +53,12 @@ class Tool(Definition):
     in_top_frame: bool = True
     truncated: bool = False
     """The definition was past our limits, so only the name is known."""
+    devices: list[Device] = []
+    """The screens on which it registers, sorted. Empty if it was stored when only a phone's screen was visited."""
+    script: str | None = None
+    """The URL of the script that registered it. For an inline script, that is its document's URL."""
+    registered_after: float | None = None
+    """Seconds from the start of the navigation."""
     seen_by: dict[str, Visibility] = {}
 
     @property

@@ -55,6 +55,7 @@ def judge(evidence: Evidence, policy: Policy) -> Report:
             "chatgpt_only_tools": chatgpt_only(page),
             "frames": list(_frames(page, page.top, 1)),
             "calls": evidence.calls,
+            "skipped_calls": evidence.skipped_calls,
             "agentic": pass_ratio(page),
             "findings": _findings(page),
         }
@@ -89,6 +90,7 @@ def _frames(page: Page, parent: Frame, depth: int) -> Iterator[FrameReport]:
                 url=frame.url,
                 api=frame.api,
                 tools_allowed=frame.tools_allowed,
+                tokens=_by_vendor(page.tokens_of(frame)) if frame.tools or page.dormant_in(frame) else {},
                 depth=depth,
                 allow=frame.allow,
                 blocked_by=blocked_by(page, frame),

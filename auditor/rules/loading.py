@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from auditor.model.evidence import Failure, Job
+from auditor.model.evidence import Failure
+from auditor.model.jobs import Job
 from auditor.model.report import Finding, Severity
 from auditor.parsing.urls import origin_of
 from auditor.rules.page import Page

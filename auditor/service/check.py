@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from auditor.collect.collector import Collector
 from auditor.config import Config, Site
-from auditor.model.evidence import DiscoveryJob
+from auditor.model.jobs import DiscoveryJob
 from auditor.model.report import Report
 from auditor.service.inspector import Assignment, Inspector, all_of
 
@@ -16,7 +16,9 @@ async def check(config: Config, progress: Callable[[int, int], None], *, forced:
     async def check_page(page: Assignment) -> Report | None:
         nonlocal done
         async with inspector.turn(page.job.url):
-            report = await inspector.inspect(page.changed(forced=forced or page.site.force, twin=not page.discovered))
+            report = await inspector.inspect(
+                page.changed(forced=forced or page.site.force, sibling_host=not page.discovered)
+            )
         done += 1
         progress(done, total)
         return report if report.loaded or not page.discovered else None

@@ -7,7 +7,8 @@ from typing import Protocol
 from auditor.collect.collector import Collector
 from auditor.config import Config
 from auditor.model.base import AuditorError
-from auditor.model.evidence import Discovered, DiscoveryJob, Evidence, Job
+from auditor.model.evidence import Evidence
+from auditor.model.jobs import Discovered, DiscoveryJob, Job
 
 
 class Collects(Protocol):

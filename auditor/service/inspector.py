@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from auditor.config import Config, Site
-from auditor.model.evidence import Discovered, DiscoveryJob, Job
+from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.parsing.urls import host_of
@@ -62,14 +62,14 @@ class Inspector:
                 url=key.url,
                 scenario=key.scenario,
                 batch=search.batch,
-                twin=index == 0,
+                sibling_host=index == 0,
                 forced=site.force,
             )
             for index, key in enumerate([*site.targets, *map(PageKey, found.urls)])
         ]
         listed = len(site.targets)
         return [
-            Assignment(site, job, index >= listed, found.cut_short if job.twin else [])
+            Assignment(site, job, index >= listed, found.cut_short if job.sibling_host else [])
             for index, job in enumerate(jobs)
         ]
 

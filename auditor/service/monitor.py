@@ -15,7 +15,7 @@ from auditor.service.collectors import Collects
 from auditor.service.inspector import Inspector
 from auditor.service.reload import ConfigFile
 from auditor.service.schedule import Schedule
-from auditor.service.sweep import Sweeper
+from auditor.service.sweep_runner import SweepRunner
 from auditor.store import Store, StoreError, outbox, sites, state, writes
 from auditor.text import count
 
@@ -29,8 +29,8 @@ class Monitor:
     def __init__(self, file: ConfigFile, store: Store, collector: Collects) -> None:
         self._file, self._store, self.config = file, store, file.config
         self._inspector = Inspector(self.config, collector)
-        self._sweeper = Sweeper(store, self._inspector, collector.capacity)
-        self._schedule = Schedule(self._sweeper)
+        self._runner = SweepRunner(store, self._inspector, collector.capacity)
+        self._schedule = Schedule(self._runner)
         self._sender = Sender(store, self.config)
         self._config_notice: str | None = None
 
@@ -59,7 +59,7 @@ class Monitor:
     async def status(self) -> Status:
         schedule, now = self._schedule, utcnow()
         faults = [schedule.fault, *(finding.message for finding in await self._store.read(state.findings_of, None))]
-        idle = now - self._sweeper.progressed_at > _STOPPED_AFTER
+        idle = now - self._runner.sweeper.progressed_at > _STOPPED_AFTER
         if idle and (stale := (await self._store.read(sites.count_by_state, now))["stale"]):
             faults.append(f"Sweeps have stopped: {count(stale, 'site')} overdue, and no sweep has ended for minutes.")
         notices = [self._config_notice, schedule.browser and age_warning(schedule.browser, now.date())]

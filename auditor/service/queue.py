@@ -14,7 +14,8 @@ from saq.queue.redis import RedisQueue
 from auditor.config import Config
 from auditor.config.settings import Queue
 from auditor.model.base import AuditorError, Data, Json
-from auditor.model.evidence import Discovered, DiscoveryJob, Evidence, Job
+from auditor.model.evidence import Evidence
+from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.text import span
 
 log = logging.getLogger(__name__)

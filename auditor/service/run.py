@@ -8,7 +8,8 @@ from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 from auditor.service.collectors import open_collector
 from auditor.service.inspector import Inspector, all_of
-from auditor.service.sweep import Sweeper, Swept
+from auditor.service.sweep import Swept
+from auditor.service.sweep_runner import SweepRunner
 from auditor.store import Store
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ async def run_once(config: Config) -> tuple[list[Swept], list[str]]:
 
     async def sweep(site: Site) -> Swept | None:
         try:
-            return await sweeper.sweep(site)
+            return await runner.sweep(site)
         except (AuditorError, OSError) as error:
             faults[str(error)] = None
         except Exception:
@@ -30,8 +31,8 @@ async def run_once(config: Config) -> tuple[list[Swept], list[str]]:
 
     with Store(config.database) as store:
         async with open_collector(config) as collector:
-            sweeper = Sweeper(store, Inspector(config, collector), collector.capacity)
-            await sweeper.register()
+            runner = SweepRunner(store, Inspector(config, collector), collector.capacity)
+            await runner.sweeper.register()
             swept = await all_of(map(sweep, config.sites))
         await Sender(store, config).flush()
         if not faults:

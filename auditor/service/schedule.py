@@ -10,7 +10,8 @@ from apscheduler.triggers.base import BaseTrigger
 
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError, utcnow
-from auditor.service.sweep import Sweeper, Swept
+from auditor.service.sweep import Swept
+from auditor.service.sweep_runner import SweepRunner
 from auditor.service.timing import next_due
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,8 @@ class _SiteTrigger(BaseTrigger):  # type: ignore[misc]
 
 
 class Schedule:
-    def __init__(self, sweeper: Sweeper) -> None:
-        self._sweeper = sweeper
+    def __init__(self, runner: SweepRunner) -> None:
+        self._runner = runner
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         self._sites: Mapping[str, Site] = {}
         self.running: dict[str, asyncio.Task[None]] = {}
@@ -40,7 +41,7 @@ class Schedule:
 
     async def adopt(self, config: Config) -> None:
         """Due times come from the database, so what was missed while we were down runs at once."""
-        due, before, self._sites = await self._sweeper.register(), self._sites, config.sites_by_key
+        due, before, self._sites = await self._runner.sweeper.register(), self._sites, config.sites_by_key
         if not self._scheduler.running:
             self._scheduler.start()
         self._scheduler.remove_all_jobs()
@@ -77,7 +78,7 @@ class Schedule:
 
     async def _sweep(self, site: Site, asked_at: datetime) -> None:
         try:
-            self._succeeded(await self._sweeper.sweep(site, unless_since=asked_at))
+            self._succeeded(await self._runner.sweep(site, unless_since=asked_at))
         except (AuditorError, OSError) as error:
             if str(error) != self.fault:
                 log.error("%s", error)

@@ -12,7 +12,7 @@ from saq.types import Context
 from auditor.collect.collector import Collector
 from auditor.config import ConfigError
 from auditor.model.base import AuditorError, Data, Json
-from auditor.model.evidence import DiscoveryJob, Job
+from auditor.model.jobs import DiscoveryJob, Job
 from auditor.service.queue import TOUCH_SECONDS, close_queue, open_queue
 from auditor.service.reload import ConfigFile
 

@@ -27,11 +27,6 @@ def needs_confirming(stored: PageState, report: Report, ignores: Ignores) -> boo
     )
 
 
-def seems_to_have_lost(stored: PageState, report: Report) -> bool:
-    """Whether the next visit should wait longer, in case tools are merely slow today."""
-    return report.api and bool({tool.name for tool in stored.tools} - {tool.name for tool in report.tools})
-
-
 def observe(stored: PageState, first: Report, second: Report | None, ignores: Ignores) -> PageState:
     """A change counts where neither visit shows what was stored, and then as the later one shows it."""
     last = second or first

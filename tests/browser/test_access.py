@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from auditor.collect.collector import Collector
-from auditor.model.evidence import Job
+from auditor.model.jobs import Job
 from tests.support.kit import SEARCH, enrolled, iframe, offer, redirect, register, script, text
 from tests.support.product import AUDITOR, audit, auditor, configured, eventually, names, rules, running, write_config
 

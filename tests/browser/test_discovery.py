@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from auditor.collect.collector import Collector
 from auditor.collect.discovery.links import choose, page_url, read_sitemap
-from auditor.model.evidence import DiscoveryJob
+from auditor.model.jobs import DiscoveryJob
 from tests.support.kit import SEARCH, enrolled, page, text
 from tests.support.product import audit, configured, rules
 

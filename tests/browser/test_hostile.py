@@ -10,7 +10,7 @@ from aiohttp import web as server
 
 from auditor.collect import limits
 from auditor.collect.collector import Collector
-from auditor.model.evidence import Job
+from auditor.model.jobs import Job
 from tests.support.kit import SEARCH, Reply, enrolled, iframe, page, redirect, script, text
 from tests.support.product import audit, configured, names, rules
 

@@ -45,8 +45,8 @@ def at_rest(web, monkeypatch):
                 found.add(tab.page.url.removeprefix("https://").partition(".")[0])
             return answer
 
-        monkeypatch.setattr(rest, "is_idle", noted)
-        monkeypatch.setattr(rest, "_cpu_seconds", cpu_seconds)
+        monkeypatch.setattr(idle, "is_idle", noted)
+        monkeypatch.setattr(idle, "_cpu_seconds", cpu_seconds)
         web["feed.test/*"], web["service-worker.test/worker.js"] = for_ever, js("setInterval(()=>{},500)")
         for name, body in bodies.items():
             web[f"{name}.test"] = enrolled(SEARCH + body, head='<link rel="icon" href="data:,">')

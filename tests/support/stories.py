@@ -4,11 +4,12 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from auditor.config.loading import validate
-from auditor.model.evidence import BrowserInfo, Discovered, Evidence, Failure, Fetched, Frame, Sighting, Visit
+from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, Sighting, Visit
+from auditor.model.jobs import Discovered
 from auditor.model.tools import Tool
 from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector
-from auditor.service.sweep import Sweeper
+from auditor.service.sweep_runner import SweepRunner
 from tests.support.kit import PUBLIC_KEY, token
 
 SHOP = "https://shop.test"
@@ -78,9 +79,9 @@ class Story:
         """Each page shows these looks, one for each visit and then the last again; or one from a dict by URL."""
 
         async def run():
-            sweeper = Sweeper(self.store, Inspector(self.config, self), 1)
-            await sweeper.register()
-            return await sweeper.sweep(self.config.sites_by_key[site] if site else self.config.sites[0])
+            runner = SweepRunner(self.store, Inspector(self.config, self), 1)
+            await runner.sweeper.register()
+            return await runner.sweep(self.config.sites_by_key[site] if site else self.config.sites[0])
 
         self._looks, self.jobs = looks[0] if isinstance(looks[0], dict) else looks, []
         swept = asyncio.run(run())

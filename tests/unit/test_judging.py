@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from auditor.collect.browser.executable import age_warning
 from auditor.collect.gatherers.access_failures import stand_in
 from auditor.collect.gatherers.removed_apis import scan
-from auditor.model.evidence import Evidence, Fetched, Frame, Job, Shift, Visit
+from auditor.model.evidence import Evidence, Fetched, Frame, Shift, Visit
+from auditor.model.jobs import Job
 from auditor.model.policy import Policy
 from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
 from auditor.parsing.retry_after import retry_after

@@ -10,7 +10,7 @@ from auditor.collect import limits
 from auditor.collect.discovery.links import choose, links_in, page_url, read_sitemap
 from auditor.collect.network.http import ROBOT_NAME, Answer, Credentials, Http
 from auditor.config import Site
-from auditor.model.evidence import Discovered, DiscoveryJob
+from auditor.model.jobs import Discovered, DiscoveryJob
 from auditor.parsing.urls import origin_of, resolve, twin_of
 
 _ROBOTS_BYTES = 2**20

@@ -4,37 +4,53 @@ import asyncio
 import contextlib
 import json
 import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 
-from playwright.async_api import BrowserContext, Error
+from playwright.async_api import Error
 
-from auditor.collect.auth.steps import StepError, perform
-from auditor.collect.network.gate import Gate
 from auditor.collect.tab.tab import Tab
-from auditor.collect.tab.waiting import CutShortError, Settler
-from auditor.collect.visit import NoVerdictError, Plan, load
+from auditor.collect.visit import NoVerdictError
+from auditor.config import Site
 from auditor.config.site import Call
-from auditor.model.evidence import CallResult
-from auditor.model.tools import Definition
+from auditor.model.calls import CallResult, SkippedCall
+from auditor.model.evidence import Visit
+from auditor.model.jobs import ExpectedTool, Job
+from auditor.model.tools import Definition, Device
 from auditor.text import clip
 
 _APPEAR_SECONDS = 12
 _GRACE_SECONDS = 5
 
 
-async def make_calls(context: BrowserContext, gate: Gate, plan: Plan, calls: list[Call]) -> list[CallResult]:
+OpenPage = Callable[[Device, Sequence[ExpectedTool]], AbstractAsyncContextManager[Tab]]
+"""Opens the job's page on a screen, runs its scenario, and waits for these tools as a visit does, in real time.
+
+It raises `NoVerdictError` if the page does not get that far within the site's timeout.
+"""
+
+
+async def call_tools(
+    job: Job, site: Site, seen: Visit, open_page: OpenPage
+) -> tuple[list[CallResult], list[SkippedCall]]:
+    wanted, tools = site.calls_on(job.key), {tool.name: tool for tool in seen.tools}
+    missing = [
+        CallResult(tool=call.tool, outcome="missing", detail="it is not registered")
+        for call in wanted
+        if call.tool not in tools
+    ]
+    calls = [call for call in wanted if call.tool in tools]
     results: list[CallResult] = []
-    seconds = plan.site.timeout.total_seconds()
-    with contextlib.suppress(Error, TimeoutError, NoVerdictError, StepError):
-        async with asyncio.timeout(seconds + sum(call.within.total_seconds() + _GRACE_SECONDS for call in calls)):
-            tab = await Tab.open(context, plan.credentials)
-            await load(tab, gate, plan.url)
-            with contextlib.suppress(CutShortError):
-                await Settler(tab, plan.pace, seconds / 3).until_idle()
-            await perform(tab.page, plan.steps, plan.site)
-            for call in calls:
-                results.append(await _call(tab, call))
-    unmade = calls[len(results) :]
-    return results + [CallResult(tool=call.tool, outcome="failed", detail="the page broke or hung") for call in unmade]
+    if calls:
+        with contextlib.suppress(Error, TimeoutError, NoVerdictError):
+            async with open_page("phone", [ExpectedTool.of(tools[call.tool]) for call in calls]) as tab:
+                for call in calls:
+                    async with asyncio.timeout(_APPEAR_SECONDS + call.within.total_seconds() + 2 * _GRACE_SECONDS):
+                        results.append(await _call(tab, call))
+    unmade = [
+        CallResult(tool=call.tool, outcome="failed", detail="the page broke or hung") for call in calls[len(results) :]
+    ]
+    return missing + results + unmade, []
 
 
 async def _call(tab: Tab, call: Call) -> CallResult:

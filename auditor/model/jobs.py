@@ -1,0 +1,61 @@
+"""The work that a collector is given, in this process or on a worker."""
+
+from auditor.model.base import Data
+from auditor.model.page_key import PageKey
+from auditor.model.tools import Device, Tool
+
+
+class ExpectedTool(Data):
+    """A tool that the page should have, according to the last sweep, the contract or a baseline."""
+
+    name: str
+    script: str | None = None
+    devices: list[Device] = []
+    """Empty means on any screen."""
+    registered_after: float | None = None
+    lost: bool = False
+    """It is already recorded as lost, so a visit waits only as long as it used to take."""
+    harmless_errors: list[str] | None = None
+    """The keys of the errors that the page had while this tool still registered. None if they are not known."""
+
+    @classmethod
+    def of(cls, tool: Tool, harmless_errors: list[str] | None = None) -> "ExpectedTool":
+        return cls(
+            name=tool.name,
+            script=tool.script,
+            devices=tool.devices,
+            registered_after=tool.registered_after,
+            harmless_errors=harmless_errors,
+        )
+
+
+class Job(Data):
+    """One page to collect. It names its site, whose credentials stay in the collector's own config."""
+
+    site: str
+    url: str
+    scenario: str | None = None
+    batch: str = ""
+    """Jobs of one batch share what is fetched once per origin."""
+    sibling_host: bool = True
+    """Whether to check the www or apex host too."""
+    forced: bool = False
+    expected: list[ExpectedTool] = []
+    screenshot: bool = False
+
+    @property
+    def key(self) -> PageKey:
+        return PageKey(self.url, self.scenario)
+
+
+class DiscoveryJob(Data):
+    site: str
+    batch: str = ""
+    keep: list[str] = []
+    """The pages chosen before, which stay chosen."""
+    avoid: list[str] = []
+
+
+class Discovered(Data):
+    urls: list[str]
+    cut_short: list[str] = []
