@@ -5,6 +5,7 @@ from typing import Literal
 
 from auditor.model.base import Data
 from auditor.model.calls import CallResult, SkippedCall
+from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
 from auditor.model.tools import Tool
 
@@ -24,17 +25,6 @@ class Refusal(Data):
     tool: str
     error: str
     message: str
-
-
-class FormField(Data):
-    name: str
-    marked_required: bool
-
-
-class ToolForm(Data):
-    tool: str
-    novalidate: bool
-    fields: list[FormField]
 
 
 class FormIssue(Data):
@@ -136,6 +126,7 @@ class Visit(Data):
     failed_scripts: list[str] = []
     violations: list[Violation] | None = None
     shifts: list[Shift] = []
+    unknown_tools: list[str] = []
     cut_short: list[str] = []
 
     @property

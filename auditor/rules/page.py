@@ -49,6 +49,10 @@ class Page:
         return not self.visit.cut_short
 
     @property
+    def unknown_tools(self) -> list[str]:
+        return self.visit.unknown_tools
+
+    @property
     def needs_token(self) -> bool:
         """False once the API has shipped, and in a forced visit."""
         return self.evidence.browser.needs_token

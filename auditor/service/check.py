@@ -1,15 +1,22 @@
 """Audits pages once, with no database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from auditor.collect.collector import Collector
 from auditor.config import Config, Site
-from auditor.model.jobs import DiscoveryJob
+from auditor.model.jobs import DiscoveryJob, ExpectedTool
+from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.service.inspector import Assignment, Inspector, all_of
 
 
-async def check(config: Config, progress: Callable[[int, int], None], *, forced: bool = False) -> list[Report]:
+async def check(
+    config: Config,
+    progress: Callable[[int, int], None],
+    *,
+    forced: bool = False,
+    expected: Mapping[PageKey, Sequence[ExpectedTool]] | None = None,
+) -> list[Report]:
     """`progress` is told how many pages are done, and of how many."""
     done, total = 0, sum(len(site.targets) for site in config.sites)
 
@@ -17,7 +24,11 @@ async def check(config: Config, progress: Callable[[int, int], None], *, forced:
         nonlocal done
         async with inspector.turn(page.job.url):
             report = await inspector.inspect(
-                page.changed(forced=forced or page.site.force, sibling_host=not page.discovered)
+                page.changed(
+                    forced=forced or page.site.force,
+                    expected=list((expected or {}).get(page.job.key, [])),
+                    sibling_host=not page.discovered,
+                )
             )
         done += 1
         progress(done, total)

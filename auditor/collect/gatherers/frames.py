@@ -13,7 +13,8 @@ from auditor.collect.gatherers.token_sightings import sightings
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
-from auditor.model.evidence import Frame, PolicyBlock, Shift, ToolForm
+from auditor.model.evidence import Frame, PolicyBlock, Shift
+from auditor.model.forms import ToolForm
 from auditor.model.tools import Tool
 from auditor.parsing.urls import without_query
 from auditor.text import clip, listing
