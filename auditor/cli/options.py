@@ -1,6 +1,6 @@
 """Options and kinds of argument that several commands share."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,18 @@ class _Moment(click.ParamType[datetime]):
                 self.fail(f"{text!r} is not a time; write 2027-03-30, 2027-03-30T14:00 (UTC), or 7d for a week ago")
 
 
+class _Duration(click.ParamType[timedelta]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
+        try:
+            return parse_duration(value)
+        except ValueError as error:
+            self.fail(str(error))
+
+
 MOMENT = _Moment()
+DURATION = _Duration()
 config_option = click.option(
     "--config",
     "config_path",

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 
 import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from auditor.cli.baseline_file import read_baseline, write_baseline
-from auditor.cli.options import FILE, json_option
+from auditor.cli.options import DURATION, FILE, json_option
 from auditor.cli.output import marked, plain, print_json, show, show_changes, stderr
 from auditor.cli.reports.markdown import markdown_report
 from auditor.cli.reports.terminal import show_reports
@@ -39,6 +40,9 @@ _LEVELS = click.Choice(["error", "warning", "info", "never"], case_sensitive=Fal
     "--config", "config_path", type=FILE, help="Use this config's logins and contracts; with no URL, its sites."
 )
 @click.option("--browser", metavar="PATH", help="The Chromium or Chrome to use.")
+@click.option("--next-browser", metavar="PATH", help="Also visit in this newer browser, and warn of what breaks there.")
+@click.option("--wait", type=DURATION, help="Watch each page for at least this long after its load, as in 5s.")
+@click.option("--smoke", is_flag=True, help="Call each read-only tool whose input follows from its schema.")
 @click.option("--connect-to", multiple=True, metavar="HOST:PORT:HOST2:PORT2", help="Connect elsewhere, as in curl.")
 @click.option("--ca-file", type=FILE, help="Trust this CA too.")
 @click.option("--trial-key", multiple=True, metavar="BASE64", help="Trust tokens under this Ed25519 key too.")
@@ -52,6 +56,9 @@ def check(
     force: bool,
     config_path: Path | None,
     browser: str | None,
+    next_browser: str | None,
+    wait: timedelta | None,
+    smoke: bool,
     connect_to: Sequence[str],
     ca_file: Path | None,
     trial_key: Sequence[str],
@@ -66,7 +73,9 @@ def check(
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     network = {"connect_to": list(connect_to), "ca_file": ca_file, "trial_keys": list(trial_key)}
-    config = _config(config_path, pages, network, browser)
+    config = _config(
+        config_path, pages, network, {"path": browser, "next": next_browser}, {"wait": wait, "smoke": smoke}
+    )
     saved = read_baseline(baseline) if baseline else None
     reports = _audit(config, force)
     order = {PageKey(page): place for place, page in enumerate(pages)}
@@ -81,16 +90,21 @@ def check(
     raise SystemExit(int(failed or bool(comparison and comparison.breaks)))
 
 
-def _config(path: Path | None, pages: list[str], network: Json, browser: str | None) -> Config:
-    flags = validate({"network": {key: value for key, value in network.items() if value}}).network
+def _config(path: Path | None, pages: list[str], network: Json, browser: Json, site_keys: Json) -> Config:
+    flags = validate({"network": _given(network)}).network
     base = load_config(path, "checker") if path else validate({})
     if not (pages or base.sites):
         raise ConfigError(f"{path} has no site; name a page, or add [[sites]].")
+    sites = _sites_for(pages, base) if pages else base.sites
     return Config(
         network=base.network.model_copy(update={key: getattr(flags, key) for key in flags.model_fields_set}),
-        browser=base.browser.model_copy(update={"path": browser or base.browser.path}),
-        sites=_sites_for(pages, base) if pages else base.sites,
+        browser=base.browser.model_copy(update=_given(browser)),
+        sites=[site.model_copy(update=_given(site_keys)) for site in sites],
     )
+
+
+def _given(flags: Json) -> Json:
+    return {key: value for key, value in flags.items() if value}
 
 
 def _sites_for(pages: list[str], base: Config) -> list[Site]:
