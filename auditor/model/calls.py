@@ -2,14 +2,31 @@
 
 from typing import Literal
 
-from auditor.model.base import Data
+from auditor.model.base import Data, Json
+
+CallOutcome = Literal["ok", "missing", "refused", "failed", "unexpected", "slow", "blocked"]
+CallFault = Literal["not-read-only", "input", "needs-person", "not-registered", "page", "request", "output"]
 
 
 class CallResult(Data):
+    """It never holds what a successful call returned, since that may be private."""
+
     tool: str
-    outcome: Literal["ok", "missing", "refused", "failed", "unexpected", "slow"]
+    outcome: CallOutcome
+    """`blocked` means that a read-only tool tried to write. With `missing` and `refused`, nothing ran."""
     detail: str = ""
     seconds: float | None = None
+    fault: CallFault | None = None
+    """Where the fault lies, if not simply in the tool's code. It decides the finding's fix."""
+    number: int = 1
+    """Its place among the page's calls of this tool, in the order of the config."""
+    smoke: bool = False
+    input: Json | None = None
+    """The input of a smoke call. A configured call's input may be private, and stays in the config."""
+
+    @property
+    def works(self) -> bool:
+        return self.outcome in ("ok", "slow")
 
 
 class SkippedCall(Data):
