@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from auditor.collect.auth.credentials import saved_state
-from auditor.collect.browser.executable import age_warning
+from auditor.collect.browser.executable import INSTALL, age_warning, choose_browser, major
 from auditor.collect.collector import Collector
 from auditor.config import Config, ConfigError, load_config
 from auditor.config.loading import validate
 from auditor.model.base import AuditorError, utcnow
+from auditor.model.evidence import BrowserInfo
 from auditor.service.collectors import require_queue_extra
 from auditor.store import maintenance
 from auditor.text import count
@@ -27,10 +28,10 @@ async def examine(config_path: Path) -> list[Result]:
         config = load_config(config_path, "server")
     except ConfigError as error:
         level: Literal["error", "warning"] = "error" if config_path.exists() else "warning"
-        return [Result("config", level, str(error)), *await _caught("browser", _browser(validate({})))]
+        return [Result("config", level, str(error)), *await _caught("browser", _browsers(validate({})))]
     parts = {
         "config": _config(config),
-        "browser": _browser(config),
+        "browser": _browsers(config),
         "database": _database(config),
         "queue": _queue(config),
     }
@@ -52,30 +53,26 @@ async def _config(config: Config) -> list[Result]:
             raise ConfigError(f"{error}. Run `auditor login {site.key}`.") from None
     results = [Result("config", "ok", f"{count(len(config.sites), 'site')}, {count(len(config.webhooks), 'webhook')}.")]
     if not config.webhooks:
-        results.append(Result("alerts", "warning", "Nobody is told of a change. Add [[webhooks]]."))
+        results.append(Result("alerts", "warning", "There is no receiver, so no alert is sent. Add [[webhooks]]."))
     return results
 
 
-async def _browser(config: Config) -> list[Result]:
+async def _browsers(config: Config) -> list[Result]:
     try:
-        async with Collector(config) as collector:
-            browser = await collector.browser()
+        browser = await _started(config)
     except AuditorError as error:
-        return [
-            Result("browser", "info", f"Only workers need one. {error}")
-            if config.queue
-            else Result("browser", "error", str(error))
-        ]
-    old = age_warning(browser.version, utcnow().date())
-    trial = (
-        "The browser knows the WebMCP trial, and needs a token."
-        if browser.needs_token
-        else "WebMCP has shipped: no token is needed."
-    )
-    results = [
-        Result("browser", "warning" if old else "ok", old or f"Chromium {browser.version}."),
-        Result("trial", "ok", trial),
-    ]
+        return [_browser_fault("browser", error, config), *await _next_browser(config, None)]
+    choice = choose_browser(config.browser.path)
+    location = choice.path or "Playwright's download"
+    results = [Result("browser", "ok", f"Chromium {browser.version}: {location}, because {choice.reason}.")]
+    results += [Result("browser", "info", f"Skipped {path}: {fault}.") for path, fault in choice.skipped.items()]
+    if warning := age_warning(browser.version, utcnow().date()):
+        results.append(Result("version", "warning", warning))
+    if browser.needs_token:
+        results.append(Result("trial", "ok", "The browser knows the WebMCP trial, and needs a token."))
+    else:
+        results.append(Result("trial", "ok", "WebMCP has shipped: no token is needed."))
+    results += await _next_browser(config, browser)
     if os.geteuid() == 0:
         results.append(
             Result("sandbox", "warning", "As root, Chromium has no sandbox. Run the monitor as another user.")
@@ -83,10 +80,41 @@ async def _browser(config: Config) -> list[Result]:
     return results
 
 
+async def _next_browser(config: Config, current: BrowserInfo | None) -> list[Result]:
+    path = config.browser.next
+    if not path:
+        return []
+    as_current = config.browser.model_copy(update={"path": path, "next": None})
+    try:
+        browser = await _started(config.model_copy(update={"browser": as_current}))
+    except AuditorError as error:
+        # That advice is about the main browser.
+        cause = str(error).removesuffix(INSTALL).strip()
+        return [_browser_fault("next browser", f"{cause} Check [browser] next in the config.", config)]
+    if current and major(browser.version) <= major(current.version):
+        text = (
+            f"Chromium {browser.version} at {path} is not newer than {major(current.version)}, so it cannot warn of "
+            "what is coming. Set [browser] next to a newer one, such as Chrome Beta."
+        )
+        return [Result("next browser", "warning", text)]
+    return [Result("next browser", "ok", f"Chromium {browser.version}: {path}. It starts, and knows WebMCP.")]
+
+
+async def _started(config: Config) -> BrowserInfo:
+    async with Collector(config) as collector:
+        return await collector.browser()
+
+
+def _browser_fault(part: str, fault: object, config: Config) -> Result:
+    if config.queue:
+        return Result(part, "info", f"Only workers need one. {fault}")
+    return Result(part, "error", str(fault))
+
+
 async def _database(config: Config) -> list[Result]:
     maintenance.check(config.database)
     return [
-        Result("database", "ok", f"{config.database} {'is sound' if config.database.exists() else 'can be created'}.")
+        Result("database", "ok", f"{config.database} {'is intact' if config.database.exists() else 'can be created'}.")
     ]
 
 

@@ -1,11 +1,22 @@
-"""Finding a browser, and what depends on its version."""
+"""Choosing the browser to run, and estimating how old it is."""
 
+import asyncio
 import os
+import re
 import shutil
+import subprocess
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
+from typing import TypeVar
+
+from cachetools.func import ttl_cache
 
 from auditor.model.base import AuditorError
+from auditor.text import clip
+
+T = TypeVar("T")
 
 FIRST_VERSION = 149
 FORCE_FLAG = "--enable-features=WebMCP,DeclarativeWebMCP"
@@ -13,32 +24,81 @@ INSTALL = (
     "Install one with `sudo apt-get install chromium-headless-shell` or "
     "`python -m playwright install --only-shell chromium`, or name one with --browser or [browser] path."
 )
+# In order of preference. A headless shell needs a third of the full browser's CPU.
 _NAMES = (
     "chromium-headless-shell",
     "chrome-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
+    "google-chrome-stable",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+_VERSION_TIMEOUT_SECONDS = 10
+# A monitor runs for months, and a browser may be repaired or upgraded in that time.
+_VERSION_CACHE_SECONDS = 600
 # Since this release, Chrome has a new major version every two weeks.
-_KNOWN_VERSION, _KNOWN_DATE, _CYCLE = 153, date(2026, 9, 8), timedelta(weeks=2)
-_OLD = timedelta(days=120)
+_KNOWN_VERSION, _KNOWN_DATE, _RELEASE_CYCLE = 153, date(2026, 9, 8), timedelta(weeks=2)
+_MAX_VERSIONS_BEHIND = 2
+
+# Browsers that gave their version but did not start, and that this process has replaced with another.
+_replaced: set[str] = set()
 
 
 class BrowserError(AuditorError):
     """Our own browser cannot give a verdict."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    path: str | None
+    """None means Playwright's own download."""
+    reason: str
+    is_named: bool = False
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Each browser that would have come first, and why it cannot be used."""
+
+
+def choose_browser(named: str | None, *, visible: bool = False, avoid: Collection[str] | None = None) -> Choice:
+    """The browser that the user names, else the first on PATH that works, else Playwright's own download."""
+    if named:
+        return Choice(_locate(named), "the config names it", is_named=True)
+    if not visible and (variable := os.environ.get("AUDITOR_BROWSER")):
+        return Choice(_locate(variable), "AUDITOR_BROWSER names it", is_named=True)
+    avoid = _replaced if avoid is None else avoid
+    skipped: dict[str, str] = {}
+    for path in _installed(visible=visible):
+        fault = "it did not start as a browser" if path in avoid else _fault_of(path)
+        if fault is None:
+            return Choice(path, "it is the preferred browser on PATH that works", skipped=skipped)
+        skipped[path] = fault
+    return Choice(None, "no browser on PATH works" if skipped else "there is no browser on PATH", skipped=skipped)
+
+
 def find_browser(named: str | None, *, visible: bool = False) -> str | None:
-    """The browser that the user names, else one on PATH, else None for Playwright's own download."""
-    named = named or (None if visible else os.environ.get("AUDITOR_BROWSER"))
-    if not named:
-        usable = (name for name in _NAMES if not (visible and "headless" in name))
-        return next(filter(None, map(shutil.which, usable)), None)
-    if found := shutil.which(Path(named).expanduser()) or shutil.which(named):
-        return found
-    raise BrowserError(f"There is no browser at {named}. {INSTALL}")
+    """The path of the chosen browser, or None for Playwright's own download."""
+    return choose_browser(named, visible=visible).path
+
+
+async def start_browser(named: str | None, start: Callable[[str | None], Awaitable[T]], *, visible: bool = False) -> T:
+    """Calls `start` with each choice, until one raises no BrowserError. A named browser is never replaced."""
+    failed = set(_replaced)
+    while True:
+        choice = await asyncio.to_thread(choose_browser, named, visible=visible, avoid=failed)
+        try:
+            browser = await start(choice.path)
+        except BrowserError as error:
+            if choice.is_named:
+                raise
+            if choice.path is None:
+                # The failures may have had a passing cause, such as a lack of memory, so the next start tries all.
+                _replaced.clear()
+                skipped = [f"Skipped {path}: {fault}." for path, fault in choice.skipped.items()]
+                raise BrowserError("\n".join([*skipped, str(error)])) from error
+            failed.add(choice.path)
+        else:
+            _replaced.update(failed)
+            return browser
 
 
 def major(version: str) -> int:
@@ -46,7 +106,56 @@ def major(version: str) -> int:
 
 
 def age_warning(version: str, today: date) -> str | None:
-    age = today - (_KNOWN_DATE + _CYCLE * (major(version) - _KNOWN_VERSION))
-    if age <= _OLD:
+    """A sentence if this version is more than two behind the stable Chrome that the release cycle predicts."""
+    stable = _KNOWN_VERSION + (today - _KNOWN_DATE) // _RELEASE_CYCLE
+    behind = stable - major(version)
+    if behind <= _MAX_VERSIONS_BEHIND:
         return None
-    return f"Our Chromium {version} is about {age.days // 30} months old, so visitors may see otherwise. Upgrade it."
+    return (
+        f"Chromium {version} is about {behind} versions behind stable Chrome (estimated at {stable}), "
+        "so visitors may get other results. Upgrade it."
+    )
+
+
+def _locate(named: str) -> str:
+    # Path would turn ./chrome into a name to look up on PATH.
+    if found := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
+        return found
+    raise BrowserError(f"There is no browser at {named}. {INSTALL}")
+
+
+def _installed(*, visible: bool) -> Iterator[str]:
+    """Each browser once, also one that an earlier folder of PATH hides."""
+    seen = set()
+    for name in _NAMES:
+        if visible and "headless" in name:
+            continue
+        for folder in os.get_exec_path():
+            path = shutil.which(name, path=folder)
+            if path and (target := Path(path).resolve()) not in seen:
+                seen.add(target)
+                yield path
+
+
+@ttl_cache(ttl=_VERSION_CACHE_SECONDS)
+def _fault_of(path: str) -> str | None:
+    """Why this browser cannot be used. Asking for its version is much quicker than starting it."""
+    try:
+        result = subprocess.run(
+            [path, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_VERSION_TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"it did not give its version within {_VERSION_TIMEOUT_SECONDS} seconds"
+    except OSError as error:
+        return f"it cannot be run ({error.strerror})"
+    version = re.search(r"\d+(\.\d+){3}", result.stdout)
+    if result.returncode or not version:
+        output = clip(" ".join((result.stderr or result.stdout).split()), 200)
+        return f'it gave no version, and said "{output}"' if output else "it gave no version"
+    if major(version[0]) < FIRST_VERSION:
+        return f"version {version[0]} is too old, as WebMCP needs {FIRST_VERSION}"
+    return None
