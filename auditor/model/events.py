@@ -12,6 +12,10 @@ from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Outcome, Severity
 
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
+Resolution = Literal["fixed", "accepted", "ignored", "replaced", "page-left"]
+"""How a finding ended."""
+Suppression = Literal["noise", "flapping", "baseline"]
+"""Why an event is kept as history and is not sent."""
 
 
 class Impact(StrEnum):
@@ -73,6 +77,8 @@ class FindingEvent(Finding):
     """None for a fault of the monitor itself."""
     pages: list[PageKey] = []
     reminder_days: int | None = None
+    resolution: Resolution | None = None
+    """Only in `finding.resolved`."""
     browser_changed: BrowserChange | None = None
 
 
@@ -121,6 +127,7 @@ class Event(Data):
     data: Payload
     test: bool = Field(default=False, exclude=True)
     """It was made by `auditor webhooks test`, and is not stored."""
+    suppressed: Suppression | None = Field(default=None, exclude=True)
 
     @field_validator("data", mode="before")
     @classmethod
@@ -128,8 +135,8 @@ class Event(Data):
         return _PAYLOAD_TYPES[info.data["type"]].model_validate(data)
 
     @classmethod
-    def of(cls, kind: EventType, at: datetime, payload: Payload) -> "Event":
-        return cls(type=kind, timestamp=at, data=payload)
+    def of(cls, kind: EventType, at: datetime, payload: Payload, suppressed: Suppression | None = None) -> "Event":
+        return cls(type=kind, timestamp=at, data=payload, suppressed=suppressed)
 
     @property
     def site(self) -> str | None:

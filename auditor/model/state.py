@@ -12,11 +12,24 @@ from auditor.model.tools import Tool
 Health = Literal["down", "error", "stale", "warning", "pending", "healthy"]
 
 
+class LostTool(Data):
+    """A tool that has left a page, and has not been accepted."""
+
+    tool: Tool
+    """As it last registered."""
+    since: datetime
+    harmless_errors: list[str] | None = None
+    """The keys of the errors that the page had when the tool last registered."""
+    cause: str | None = None
+    """The rule of the open error that explains the loss."""
+
+
 class PageState(Data):
     report: Report | None = None
     """What is known of the page when it loads. An outage leaves it as it was."""
     outage: Report | None = None
     failures: int = 0
+    lost: list[LostTool] = []
     discovered: bool = False
     moved_away: bool = False
     """A discovered page that now leads somewhere else."""
@@ -30,7 +43,9 @@ class OpenFinding(Finding):
     pages: list[PageKey] = []
     since: datetime
     held: bool = False
-    """An outage that has not yet lasted long enough to be told."""
+    """An outage that has not yet lasted long enough to be sent."""
+    announced: bool = False
+    """Whether a `finding.opened` event was published for it."""
     reminder_days: int | None = None
 
 
@@ -41,7 +56,16 @@ class Flapping(Data):
     untold: ToolChange | None = None
 
 
+class Noise(Data):
+    """What we have seen of one thing that changes."""
+
+    changed_at: datetime
+
+
 class SiteState(Data):
+    revision: int = 0
+    """Counts the actions of people, so that a running sweep notices them."""
+    noise: dict[str, Noise] = {}
     sweeps: int = 0
     swept_at: datetime | None = None
     not_before: datetime | None = None
@@ -64,7 +88,7 @@ class SiteState(Data):
     @property
     def health(self) -> Health:
         listed = [page for page in self.pages.values() if not page.discovered]
-        severities = {finding.severity for finding in self.findings}
+        severities = {finding.severity for finding in self.findings if not finding.advice}
         if not listed:
             return "pending"
         if all(page.outage for page in listed):

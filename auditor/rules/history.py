@@ -3,6 +3,14 @@
 from auditor.model.report import Severity
 from auditor.rules.registry import Topic, declare
 
+TOOL_LOST = declare(
+    "tool-lost",
+    Severity.ERROR,
+    Topic.HISTORY,
+    title="A tool is gone",
+    text="A tool has left a listed page or the whole site, and no other open error explains it. "
+    "It stays open until the tool is back or the loss is accepted.",
+)
 TOOL_FLAPPING = declare(
     "tool-flapping",
     Severity.WARNING,
@@ -17,6 +25,15 @@ ENUM_CHURN = declare(
     title="An enum's values keep changing",
     text="Only the values of an enum changed, three times within ten sweeps, as live data does.",
 )
+NOISE_LEARNED = declare(
+    "noise-learned",
+    Severity.INFO,
+    Topic.HISTORY,
+    title="A value keeps changing",
+    text="A count, date, ID, bound, default, wording, audit or warning keeps changing. Its changes are no longer sent.",
+)
+NOISE_RULES = (TOOL_FLAPPING.id, ENUM_CHURN.id, NOISE_LEARNED.id)
+"""The rules whose findings describe learned noise. A person can have it forgotten, by the finding's subject."""
 MONITOR_FAULT = declare(
     "monitor-fault",
     Severity.ERROR,

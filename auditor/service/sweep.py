@@ -73,7 +73,9 @@ class Sweeper:
 
 
 def _register(db: Database, config: Config, now: datetime) -> dict[str, datetime]:
-    swept = writes.register_sites(db, {site.key: site.tags for site in config.sites})
+    swept = writes.register_sites(
+        db, {site.key: site.tags for site in config.sites}, {site.key: site.name for site in config.sites}
+    )
     timings = {site.key: timing(site, swept[site.key], now) for site in config.sites}
     writes.set_timings(db, timings)
     return {name: each.due_at for name, each in timings.items()}

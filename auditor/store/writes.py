@@ -21,14 +21,17 @@ class Timing(NamedTuple):
     stale_at: datetime
 
 
-def register_sites(db: Database, tags_by_site: Mapping[str, list[str]]) -> dict[str, datetime | None]:
+def register_sites(
+    db: Database, tags_by_site: Mapping[str, list[str]], names: Mapping[str, str | None] | None = None
+) -> dict[str, datetime | None]:
     """Makes these the watched sites, and says when each was last swept. Any other keeps its history."""
     execute(db, "UPDATE sites SET active = 0")
     for url, tags in tags_by_site.items():
         execute(
             db,
-            "INSERT INTO sites (url, slug, tags) VALUES (:url, :slug, :tags)"
-            " ON CONFLICT (url) DO UPDATE SET active = 1, tags = :tags",
+            "INSERT INTO sites (url, slug, tags, name) VALUES (:url, :slug, :tags, :name)"
+            " ON CONFLICT (url) DO UPDATE SET active = 1, tags = :tags, name = :name",
+            name=names.get(url) if names else None,
             url=url,
             slug=site_slug(url),
             tags=tags,
@@ -81,6 +84,16 @@ def save_sweep(db: Database, site: str, state: SiteState, visits: Sequence[Repor
         expires=min((report.token_expires for report in state.reports if report.token_expires), default=None),
         **numbers,
     )
+
+
+def save_action(db: Database, site: str, state: SiteState) -> None:
+    """Stores a state that a person changed between two sweeps."""
+    own = site_id(db, site)
+    assert own is not None
+    insert(db, "site_states", site_id=own, state=state.model_dump(mode="json", exclude={"pages", "findings"}))
+    _save_pages(db, own, state.pages)
+    save_findings(db, own, state.findings)
+    execute(db, "UPDATE sites SET health = :health WHERE id = :own", own=own, health=state.health)
 
 
 def save_findings(db: Database, own: int | None, findings: Iterable[OpenFinding]) -> None:

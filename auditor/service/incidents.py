@@ -1,0 +1,38 @@
+"""Accepting lost tools and forgetting noise. Each is one transaction, and does not wait for a running sweep."""
+
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+
+from auditor.alerts.publish import publish
+from auditor.config import Config
+from auditor.model.base import utcnow
+from auditor.store import Store, writes
+from auditor.store.state import load_state
+from auditor.tracking import actions
+
+
+async def accept(store: Store, config: Config, site_key: str, tools: Sequence[str]) -> list[str]:
+    """Accepts the loss of these tools, or of all if there are none. Returns the names of those that were lost."""
+    return await store.write(_accept, config, site_key, tools)
+
+
+async def forget_noise(store: Store, config: Config, site_key: str, subject: str) -> bool:
+    """Forgets the noise whose finding has this subject. Returns whether there was any."""
+    return await store.write(_forget_noise, config, site_key, subject)
+
+
+def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str]) -> list[str]:
+    state, events, accepted = actions.accept(site_key, load_state(db, site_key), tools, utcnow())
+    if accepted:
+        writes.save_action(db, site_key, state)
+        publish(db, config, events)
+    return accepted
+
+
+def _forget_noise(db: Database, config: Config, site_key: str, subject: str) -> bool:
+    old = load_state(db, site_key)
+    state = actions.forget_noise(old, subject)
+    if state != old:
+        writes.save_action(db, site_key, state)
+    return state != old
