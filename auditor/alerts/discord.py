@@ -2,27 +2,35 @@
 
 import re
 
+from yarl import URL
+
 from auditor.alerts.message import LINK_TEXT, Message
 from auditor.model.base import Json
 from auditor.text import clip
 
-_COLOURS = {"breaking": 0xD1242F, "error": 0xD1242F, "review": 0xBF8700, "warning": 0xBF8700, "resolved": 0x1A7F37}
+_RED, _ORANGE, _GREEN, _BLUE = 0xD1242F, 0xBF8700, 0x1A7F37, 0x0969DA
+_COLOURS = {"breaking": _RED, "error": _RED, "review": _ORANGE, "warning": _ORANGE, "resolved": _GREEN, "info": _BLUE}
+_TITLE_UNITS = 250
 _DESCRIPTION_UNITS = 3500
 
 
 def payload(message: Message) -> Json:
-    description = "\n".join(map(_escaped, message.lines))
-    # Discord may count a character outside the basic plane as two.
-    fitting = description.encode("utf-16-le")[: 2 * _DESCRIPTION_UNITS].decode("utf-16-le", "ignore")
-    embed = {
-        "title": clip(_escaped(message.title), 250),
-        "url": message.link,
-        "description": f"{clip(description, len(fitting))}\n\n[{LINK_TEXT}]({message.link})",
-        "color": _COLOURS.get(message.label, 0x0969DA),
-    }
+    description = _fitted("\n".join(map(_escaped, message.lines)), _DESCRIPTION_UNITS)
+    embed = {"title": _fitted(_escaped(message.title), _TITLE_UNITS), "color": _COLOURS[message.label]}
+    # Discord refuses the whole message if the host of the embed's URL has no dot, as localhost has none.
+    if "." in (URL(message.link).host or ""):
+        embed |= {"url": message.link, "description": f"{description}\n\n[{LINK_TEXT}]({message.link})"}
+    else:
+        embed |= {"description": f"{description}\n\n{LINK_TEXT}: {message.link}"}
     return {"embeds": [embed], "allowed_mentions": {"parse": []}}
 
 
 def _escaped(text: str) -> str:
-    """No Markdown, mention or link of a site's own."""
+    """Keeps a site's text from making Markdown, a mention or a link."""
     return re.sub(r"[\\*_~`|<>\[\]@]|^[-#]|:(?=//)", r"\\\g<0>", text)
+
+
+def _fitted(text: str, units: int) -> str:
+    """Counts UTF-16 units, because Discord may count a character outside the basic plane as two."""
+    fitting = text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
+    return clip(text, len(fitting))

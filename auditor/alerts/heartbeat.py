@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from yarl import URL
 
-from auditor.alerts.transport import DeliveryError, request
+from auditor.alerts.errors import DeliveryError
+from auditor.alerts.http import request
 from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.store import Store, sites, state, writes

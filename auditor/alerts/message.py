@@ -1,16 +1,23 @@
-"""What a chat message says, short enough for a phone. Each format only lays it out."""
+"""What a message to people says. Each format only lays it out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
-from auditor.model.events import Event
+from auditor.model.events import Event, ToolsChanged
 from auditor.parsing.urls import short_name
-from auditor.summaries.events import details, headline, label
+from auditor.summaries.events import details, headline, label, rule_title
 from auditor.text import clip, listing, printable
 
 LINK_TEXT = "Open in the dashboard"
-_MAX_LINES, _LINE_CHARACTERS, _TITLE_CHARACTERS, _MAX_SITES = 10, 400, 120, 30
-_MARKS = {"breaking": "🔴", "error": "🔴", "review": "🟠", "warning": "🟠", "info": "🔵", "resolved": "✅"}
+# Few enough to read on a phone.
+CHAT_LINES = 10
+_LINE_CHARACTERS = 400
+_TITLE_CHARACTERS = 120
+_NAME_CHARACTERS = 60
+_MAX_SITES = 30
+_MARKS = {"breaking": "🔴", "error": "🔴", "review": "🟠", "warning": "🟠", "resolved": "✅", "info": "🔵"}
+_URGENCY = {"breaking": 3, "error": 3, "review": 2, "warning": 2, "resolved": 1, "info": 0}
 
 
 @dataclass(frozen=True)
@@ -23,13 +30,62 @@ class Message:
     link: str
 
 
-def compose(events: Sequence[Event], dashboard: str) -> Message:
-    first, sites = events[0], [short_name(event.site) for event in events if event.site]
-    lines = [clip(printable(line), _LINE_CHARACTERS) for line in details(first)]
-    if len(lines) > _MAX_LINES:
-        lines[_MAX_LINES - 1 :] = [f"… and {len(lines) - _MAX_LINES + 1} more"]
-    where = f"{len(sites)} sites" if len(sites) > 1 else sites[0] if sites else "The monitor"
-    if len(sites) > 1:
+def compose(
+    events: Sequence[Event], dashboard: str, names: Mapping[str, str] | None = None, max_lines: int = CHAT_LINES
+) -> Message:
+    """The events are those of one sweep, or of sweeps that found the same on several sites. `names` is by site."""
+    by_site: dict[str | None, list[Event]] = {}
+    for event in events:
+        by_site.setdefault(event.site, []).append(event)
+    sites = [_site_name(site, names or {}) for site in by_site]
+    sweep, *other_sweeps = by_site.values()
+
+    lines = _lines(sweep, max_lines)
+    where = sites[0]
+    if other_sweeps:
+        where = f"{len(sites)} sites"
+        if any(_lines(other, max_lines) != lines for other in other_sweeps):
+            lines.insert(0, f"The details are those of {sites[0]}.")
         lines.insert(0, clip(f"On {listing(sites, _MAX_SITES)}", 3 * _LINE_CHARACTERS))
-    title = f"{_MARKS[label(first)]} {label(first).title()} · {where}: {headline(first)}"
-    return Message(clip(printable(title), _TITLE_CHARACTERS), lines, label(first), dashboard + first.path)
+
+    worst = max(sweep, key=_urgency)
+    leading = _leading_event(sweep, worst)
+    title = f"{_MARKS[label(worst)]} {label(worst).title()} · {where}: {_subject(leading)}"
+    return Message(clip(printable(title), _TITLE_CHARACTERS), lines, label(worst), dashboard + leading.path)
+
+
+def _site_name(site: str | None, names: Mapping[str, str]) -> str:
+    if site is None:
+        return "The monitor"
+    return clip(printable(names.get(site) or short_name(site)), _NAME_CHARACTERS)
+
+
+def _urgency(event: Event) -> int:
+    return _URGENCY[label(event)]
+
+
+def _leading_event(sweep: Sequence[Event], worst: Event) -> Event:
+    """A change of tools says most, unless something worse opened in the same sweep."""
+    for event in sweep:
+        if event.type == "tools.changed" and (_urgency(event) == _urgency(worst) or label(worst) == "resolved"):
+            return event
+    return worst
+
+
+def _subject(event: Event) -> str:
+    if isinstance(event.data, ToolsChanged):
+        cause, *other_causes = {change.cause if change.kind != "added" else None for change in event.data.changes}
+        if cause and not other_causes:
+            return f"{headline(event)} · {rule_title(cause)}"
+    return headline(event)
+
+
+def _lines(sweep: Sequence[Event], max_lines: int) -> list[str]:
+    """If not all fit, the events take turns, so that a long list of changes does not hide an error."""
+    by_event = [details(event) for event in sorted(sweep, key=_urgency, reverse=True)]
+    lines = list(dict.fromkeys(chain(*by_event)))
+    if len(lines) > max_lines:
+        in_turns = list(dict.fromkeys(line for turn in zip_longest(*by_event) for line in turn if line))
+        kept = set(in_turns[: max_lines - 1])
+        lines = [*(line for line in lines if line in kept), f"… and {len(lines) - len(kept)} more"]
+    return [clip(printable(line), _LINE_CHARACTERS) for line in lines]

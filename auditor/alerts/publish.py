@@ -1,15 +1,41 @@
-"""Storing events, and queueing each for the receivers that want it."""
+"""Storing events, and queueing each for the receivers that should get it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlite_utils import Database
 
+from auditor.alerts import finding_alerts, tool_alerts
 from auditor.alerts.routing import receivers_of
+from auditor.alerts.upgrade import assign_old_openings
 from auditor.config import Config
-from auditor.model.events import Event
-from auditor.store import outbox
+from auditor.model.base import utcnow
+from auditor.model.deliveries import UnsentReason
+from auditor.model.events import Event, FindingEvent, ToolsChanged
+from auditor.store import mutes, outbox
 
 
 def publish(db: Database, config: Config, events: Sequence[Event]) -> None:
+    """The events of one call, such as those of one sweep, make one message in chat and e-mail."""
+    now = utcnow()
+    assign_old_openings(db, config)
     for event in events:
-        outbox.add_event(db, event, receivers_of(event, config))
+        number = outbox.add_event(db, event)
+        if not event.suppressed and (reason := _queue(db, config, event, number, now)):
+            outbox.set_unsent_reason(db, number, reason if config.webhooks else "no-receivers")
+
+
+def _queue(db: Database, config: Config, event: Event, number: int, now: datetime) -> UnsentReason | None:
+    """Returns the reason if it is queued for nobody."""
+    if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
+        return finding_alerts.queue_resolve(db, config, event.data, number, now)
+    if isinstance(event.data, ToolsChanged):
+        return tool_alerts.queue_changes(db, config, event, number, now)
+    if isinstance(event.data, FindingEvent):
+        return finding_alerts.queue_opening(db, config, event, number, now)
+    if mutes.of_site(db, event.site, now).covers(event):
+        return "muted"
+    hooks = receivers_of(event, config)
+    for hook in hooks:
+        outbox.add_delivery(db, number, hook.receiver, now)
+    return None if hooks else "filtered"

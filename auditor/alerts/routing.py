@@ -1,44 +1,43 @@
-"""Which receivers want an event, and which pending events make one chat message. Pure."""
-
-from collections.abc import Sequence
+"""Which receivers' filters match an event."""
 
 from auditor.config import Config, Webhook
-from auditor.model.events import Event, Impact, ToolsChanged
-from auditor.store.outbox import Delivery
+from auditor.model.events import Event, EventType, FindingEvent, ToolsChanged
+from auditor.model.report import Severity
 
 
-def receivers_of(event: Event, config: Config) -> list[str]:
-    hooks = [hook for hook in config.webhooks if _wants_kind(hook, event)]
+def receivers_of(event: Event, config: Config) -> list[Webhook]:
+    hooks = [hook for hook in config.webhooks if takes_type(hook, event.type) and _takes_level(hook, event)]
     if event.site is None:
-        # The monitor's own fault is for those who watch everything, if anyone does.
-        hooks = [hook for hook in hooks if not (hook.sites or hook.tags)] or hooks
-    else:
-        site = config.sites_by_key.get(event.site)
-        tags = set(site.tags if site else [])
-        hooks = [h for h in hooks if (not h.sites or event.site in h.sites) and (not h.tags or tags & set(h.tags))]
-    return [hook.receiver for hook in hooks]
+        # A monitor fault is for the receivers that watch all sites, if there are any.
+        return [hook for hook in hooks if not (hook.sites or hook.tags)] or hooks
+    site = config.sites_by_key.get(event.site)
+    return [hook for hook in hooks if _takes_site(hook, event.site, site.tags if site else [])]
 
 
-def _wants_kind(hook: Webhook, event: Event) -> bool:
-    least = hook.min_class if isinstance(event.level, Impact) else hook.min_severity
-    return (not hook.events or event.type in hook.events) and event.level.rank >= least.rank
+def pagers(config: Config) -> list[str]:
+    return [hook.receiver for hook in config.webhooks if hook.is_pager]
 
 
-def joined_with_first(pending: Sequence[Delivery]) -> list[Delivery]:
-    """The oldest delivery, and those that tell the same change of tools on other sites.
-
-    None overtakes an earlier event of its own site.
-    """
-    first, *later = pending
-    joined, passed = [first], {first.event.site}
-    for delivery in later if first.event.type == "tools.changed" else []:
-        if delivery.event.site not in passed and _gist(delivery.event) == _gist(first.event):
-            joined.append(delivery)
-        passed.add(delivery.event.site)
-    return joined
+def takes_type(hook: Webhook, event_type: EventType) -> bool:
+    if not hook.is_pager:
+        return not hook.events or event_type in hook.events
+    if event_type == "finding.resolved":
+        # It pages nobody, and without it an incident would never end.
+        return True
+    if hook.events:
+        return event_type in hook.events
+    return event_type == "finding.opened" or (event_type == "tools.changed" and "min_class" in hook.model_fields_set)
 
 
-def _gist(event: Event) -> object:
-    if not isinstance(event.data, ToolsChanged):
-        return None
-    return event.data.cause, [(each.tool, each.kind, each.impact, each.differences) for each in event.data.changes]
+def _takes_level(hook: Webhook, event: Event) -> bool:
+    if isinstance(event.data, ToolsChanged):
+        return event.level.rank >= hook.min_class.rank
+    if hook.is_pager and isinstance(event.data, FindingEvent) and "min_severity" not in hook.model_fields_set:
+        return event.level is Severity.ERROR
+    return event.level.rank >= hook.min_severity.rank
+
+
+def _takes_site(hook: Webhook, site: str, tags: list[str]) -> bool:
+    if hook.sites and site not in hook.sites:
+        return False
+    return not hook.tags or any(tag in hook.tags for tag in tags)

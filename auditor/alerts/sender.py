@@ -2,50 +2,49 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from datetime import datetime, timedelta
+import time
+from collections.abc import Callable, Sequence
+from datetime import timedelta
 
-from auditor.alerts.routing import joined_with_first
-from auditor.alerts.transport import DeliveryError, MessageRefusedError, ReceiverGoneError, deliver
+from auditor.alerts import finding_alerts, joining, retries
+from auditor.alerts.errors import DeliveryError
+from auditor.alerts.routing import pagers
+from auditor.alerts.transport import deliver
 from auditor.config import Config, Webhook
 from auditor.model.base import utcnow
-from auditor.store import Store, StoreError, outbox
-from auditor.store.outbox import Delivery
+from auditor.model.deliveries import Delivery, SendOutcome
+from auditor.store import Store, StoreError, mutes, openings, outbox, receivers
 
 log = logging.getLogger(__name__)
 
-GIVE_UP_AFTER = timedelta(days=3)
-_FIRST_WAIT, _LONGEST_WAIT = 5, 3600
 _POLL_SECONDS = 0.5
-_CHAT_GAP_SECONDS = 1
+# Slack takes one message a second.
+MESSAGE_GAP_SECONDS = 1.0
 _JOINING_WAIT = timedelta(seconds=20)
-_STOPPED = "not sent: the receiver answered 410 earlier"
+_MAX_JOINED = 5000
+# A person waits for "send again", so the site's earlier alerts get only this long to go first.
+_CATCH_UP_SECONDS = 10
 _REMOVED = "not sent: the receiver is no longer in the config"
-
-
-def next_attempt(delivery: Delivery, error: DeliveryError, now: datetime) -> datetime | None:
-    """None once it is no use trying again."""
-    tried_enough = now - (delivery.first_tried_at or now) >= GIVE_UP_AFTER
-    if tried_enough or isinstance(error, MessageRefusedError | ReceiverGoneError):
-        return None
-    backoff = min(_FIRST_WAIT * 2 ** min(delivery.attempts, 20), _LONGEST_WAIT)
-    return now + timedelta(seconds=backoff if error.wait is None else max(error.wait, 1))
+_NO_OPENING = "not sent: the receiver has not got the alert that opened this finding"
 
 
 class Sender:
     def __init__(self, store: Store, config: Config) -> None:
         self._store, self.config = store, config
+        self._last_sent: dict[str, float] = {}
 
     async def flush(self) -> None:
         """Tries each receiver's pending deliveries now, unless that receiver has asked us to wait."""
-        await asyncio.gather(*(self._drain(hook, eager=True) for hook in self.config.webhooks))
+        await self._queue_late_alerts()
+        await asyncio.gather(*(self._drain(hook, skip_backoff=True) for hook in self.config.webhooks))
 
     async def serve(self, more_to_come: Callable[[], bool]) -> None:
-        """While other sweeps are under way, a chat message waits a little for others to join it."""
+        """While `more_to_come` says that other sweeps are under way, a message waits a little for them to join it."""
         draining: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
+                    await self._queue_late_alerts()
                     due = await self._store.read(outbox.due_receivers, utcnow())
                 except StoreError as error:
                     log.error("The outbox cannot be read: %s", error)
@@ -55,10 +54,59 @@ class Sender:
                         draining[receiver] = tasks.create_task(self._serve_one(receiver, more_to_come))
                 await asyncio.sleep(_POLL_SECONDS)
 
+    async def send_again(self, delivery_id: int, *, even_if_delivered: bool = True) -> SendOutcome | None:
+        """Tries any delivery at once, whatever its backoff or mute. None if no delivery has this ID."""
+        delivery = await self._store.read(outbox.find_delivery, delivery_id)
+        if delivery is None:
+            return None
+        receiver, hook = delivery.receiver, self._hook(delivery.receiver)
+        if hook is None:
+            return SendOutcome(status="failed", receiver=receiver, error=_REMOVED)
+        async with self._store.locks.hold(f"receiver {receiver}"):
+            # The outbox may have sent it while we waited for the lock.
+            delivery = await self._reread(delivery)
+            if delivery.status == "delivered" and not even_if_delivered:
+                return SendOutcome(status="already-delivered", receiver=receiver)
+            await self._store.write(outbox.send_again, [delivery_id], pagers(self.config))
+            await self._send_out_of_turn(hook, await self._reread(delivery))
+            delivery = await self._reread(delivery)
+        if delivery.status == "delivered":
+            await self._store.write(outbox.end_backoff, receiver)
+        error = _NO_OPENING if delivery.lacks_opening else delivery.error
+        return SendOutcome(status=delivery.status, receiver=receiver, error=error)
+
+    async def _send_out_of_turn(self, hook: Webhook, delivery: Delivery) -> None:
+        """The earlier alerts of its site go first if they can, so that the receiver reads them in order."""
+        pending = await self._store.read(outbox.pending_of_site, hook.receiver, delivery.event.site)
+        if not delivery.lacks_opening:
+            held = await self._store.read(outbox.held_ids, [each.id for each in pending if each.id != delivery.id])
+            pending = [each for each in pending if each.id not in held]
+        messages = joining.by_sweep(pending) if hook.is_for_people else [[each] for each in pending]
+        position = next(index for index, message in enumerate(messages) if delivery in message)
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        for message in messages[:position]:
+            if time.monotonic() > deadline or not await self._attempt(hook, message):
+                break
+        if not (await self._reread(delivery)).lacks_opening:
+            await self._attempt(hook, messages[position])
+
+    async def _reread(self, delivery: Delivery) -> Delivery:
+        return await self._store.read(outbox.find_delivery, delivery.id) or delivery
+
+    def _hook(self, receiver: str) -> Webhook | None:
+        return next((hook for hook in self.config.webhooks if hook.receiver == receiver), None)
+
+    async def _queue_late_alerts(self) -> None:
+        """Queues the alerts that no sweep makes. It reads first, because there are seldom any."""
+        if await self._store.read(mutes.released_openings, utcnow()):
+            await self._store.write(finding_alerts.queue_after_mutes, self.config, utcnow())
+        if await self._store.read(openings.without_finding, pagers(self.config)):
+            await self._store.write(finding_alerts.end_stale_incidents, self.config, utcnow())
+
     async def _serve_one(self, receiver: str, more_to_come: Callable[[], bool]) -> None:
         try:
-            if hook := next((hook for hook in self.config.webhooks if hook.receiver == receiver), None):
-                await self._drain(hook, eager=False, more_to_come=more_to_come)
+            if hook := self._hook(receiver):
+                await self._drain(hook, skip_backoff=False, more_to_come=more_to_come)
             else:
                 await self._store.write(outbox.fail_pending, receiver, _REMOVED)
         except (StoreError, OSError) as error:
@@ -66,39 +114,59 @@ class Sender:
             log.error("A delivery to %s could not be recorded: %s", receiver, error)
             await asyncio.sleep(60)
 
-    async def _drain(self, hook: Webhook, *, eager: bool, more_to_come: Callable[[], bool] = bool) -> None:
-        is_chat = hook.format != "json"
-        async with self._store.locks.hold(f"receiver {hook.receiver}"):
-            while pending := await self._store.read(outbox.pending, hook.receiver, look_ahead=is_chat):
-                first, now = pending[0], utcnow()
-                if await self._store.read(outbox.is_stopped, hook.receiver):
-                    await self._store.write(outbox.fail_pending, hook.receiver, _STOPPED)
+    async def _drain(
+        self, hook: Webhook, *, skip_backoff: bool, more_to_come: Callable[[], bool] = lambda: False
+    ) -> None:
+        while True:
+            # The wait is outside the lock, so that "send again" gets a turn during a long backlog.
+            await self._wait_for_gap(hook)
+            async with self._store.locks.hold(f"receiver {hook.receiver}"):
+                message = await self._next_message(hook)
+                if not message or _must_wait(hook, message, skip_backoff=skip_backoff, more_to_come=more_to_come()):
                     return
-                backing_off = first.next_at and first.next_at > now and (first.asked_to_wait or not eager)
-                joinable = (
-                    is_chat and first.event.type == "tools.changed" and now - first.event.timestamp < _JOINING_WAIT
-                )
-                if (
-                    backing_off
-                    or (joinable and more_to_come())
-                    or not await self._attempt(hook, joined_with_first(pending))
-                ):
+                if not await self._attempt(hook, message):
                     return
-                await asyncio.sleep(_CHAT_GAP_SECONDS if is_chat else 0)
 
-    async def _attempt(self, hook: Webhook, batch: list[Delivery]) -> bool:
-        """Whether the way is clear for the next."""
-        ids = [delivery.id for delivery in batch]
+    async def _next_message(self, hook: Webhook) -> list[Delivery]:
+        """Also gives up the deliveries that may not be sent."""
+        if reason := await self._store.read(receivers.why_stopped, hook.receiver):
+            await self._store.write(outbox.fail_pending, hook.receiver, f"not sent: an earlier attempt got {reason}")
+            return []
+        limit = _MAX_JOINED if hook.is_for_people else 1
+        while pending := await self._store.read(outbox.sendable, hook.receiver, utcnow(), limit):
+            message = joining.next_message(pending)
+            without_opening = [delivery.id for delivery in message if delivery.lacks_opening]
+            if not without_opening:
+                return message
+            await self._store.write(outbox.fail, without_opening, _NO_OPENING)
+        return []
+
+    async def _wait_for_gap(self, hook: Webhook) -> None:
+        if hook.is_for_people and hook.receiver in self._last_sent:
+            await asyncio.sleep(self._last_sent[hook.receiver] + MESSAGE_GAP_SECONDS - time.monotonic())
+
+    async def _attempt(self, hook: Webhook, message: Sequence[Delivery]) -> bool:
+        """Returns whether the next message may be tried."""
+        events = [delivery.event for delivery in message]
+        await self._wait_for_gap(hook)
         try:
-            await deliver(hook, [delivery.event for delivery in batch], self.config)
+            await deliver(hook, events, self.config, ends_incident=message[0].ends_incident)
         except DeliveryError as error:
-            again = next_attempt(batch[0], error, utcnow())
-            log.warning("Delivery %s to %s failed%s: %s", ids[0], hook.receiver, "" if again else " for good", error)
-            if isinstance(error, ReceiverGoneError):
-                await self._store.write(outbox.stop_receiver, hook.receiver)
-            asked = error.wait is not None
-            await self._store.write(outbox.record_attempt, ids, utcnow(), str(error), again, asked_to_wait=asked)
-            return again is None
-        await self._store.write(outbox.record_attempt, ids, utcnow(), None)
-        log.info("Delivered %s to %s", batch[0].event.type, hook.receiver)
+            will_retry = await self._store.write(retries.record_failure, message, error, utcnow())
+            failed = "failed" if will_retry else "failed for good"
+            log.warning("Delivery %s to %s %s: %s", message[0].id, hook.receiver, failed, error)
+            return not will_retry
+        finally:
+            self._last_sent[hook.receiver] = time.monotonic()
+        await self._store.write(retries.record_success, message, utcnow())
+        types = dict.fromkeys(event.type for event in events)
+        log.info("Delivered %s to %s", ", ".join(types), hook.receiver)
         return True
+
+
+def _must_wait(hook: Webhook, message: Sequence[Delivery], *, skip_backoff: bool, more_to_come: bool) -> bool:
+    first, now = message[0], utcnow()
+    if first.next_at and first.next_at > now and (first.asked_to_wait or not skip_backoff):
+        return True
+    is_recent = now - first.queued_at < _JOINING_WAIT
+    return hook.is_for_people and more_to_come and is_recent and joining.can_be_joined(message)

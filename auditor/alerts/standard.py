@@ -8,9 +8,11 @@ from auditor.model.base import Json
 from auditor.model.events import Event
 
 
-def payload(event: Event, dashboard: str) -> Json:
+def payload(event: Event, dashboard: str, site_name: str | None = None) -> Json:
     body = event.model_dump(mode="json", exclude={"id"})
-    added = {"link": dashboard + event.path} | ({"test": True} if event.test else {})
+    added: Json = {"site_name": site_name, "link": dashboard + event.path}
+    if event.test:
+        added["test"] = True
     return body | {"data": body["data"] | added}
 
 

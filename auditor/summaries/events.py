@@ -1,9 +1,25 @@
-"""An event in words, for chat, the terminal and the dashboard alike."""
+"""An event in words, for chat, e-mail, the terminal and the dashboard alike."""
 
 from collections import Counter
 
-from auditor.model.events import Event, FindingEvent, RatioChanged, ToolsChanged
-from auditor.text import count
+from auditor.model.events import Event, FindingEvent, RatioChanged, Resolution, ToolChange, ToolsChanged
+from auditor.rules import RULES
+from auditor.text import count, listing
+
+# For each way in which a finding ends: a few words for the headline, and the start of a sentence.
+_ENDINGS: dict[Resolution | None, tuple[str, str]] = {
+    None: ("resolved", "This is resolved"),
+    "fixed": ("fixed", "This is fixed"),
+    "accepted": ("accepted", "This was accepted"),
+    "ignored": ("now ignored", "The config now ignores this"),
+    "replaced": ("replaced", "Another finding has taken the place of this one"),
+    "page-left": ("no longer watched", "This was on a page that is no longer watched"),
+}
+
+
+def rule_title(rule_id: str) -> str:
+    """History may name a rule that no longer exists, and then its ID must do."""
+    return RULES[rule_id].title if rule_id in RULES else rule_id
 
 
 def headline(event: Event) -> str:
@@ -14,8 +30,11 @@ def headline(event: Event) -> str:
         case ToolsChanged(changes=changes):
             (first_kind, first), *rest = Counter(change.kind for change in changes).items()
             return ", ".join([f"{count(first, 'tool')} {first_kind}", *(f"{number} {kind}" for kind, number in rest)])
-        case FindingEvent(rule=rule):
-            return f"{rule} {event.type.removeprefix('finding.')}"
+        case FindingEvent() as finding:
+            title = rule_title(finding.rule)
+            if finding.tools:
+                title += f": {listing(finding.tools, 3)}"
+            return title if event.type == "finding.opened" else f"{title} ({_ENDINGS[finding.resolution][0]})"
         case RatioChanged(before=before, after=after):
             return f"pass ratio {before.passed}/{before.total} → {after.passed}/{after.total}"
 
@@ -26,17 +45,29 @@ def label(event: Event) -> str:
 
 
 def details(event: Event) -> list[str]:
+    """Sentences that explain the headline. A change of our own browser comes first."""
     match event.data:
         case ToolsChanged(changes=changes, cause=cause):
-            lines = [f"{change.tool} ({change.impact}): {change.summary}" for change in changes]
-            lines = [f"Cause: {cause}", *lines] if cause else lines
-        case FindingEvent(message=message, fix=fix):
-            lines = [message, f"Fix: {fix}"] if event.type == "finding.opened" else [f"No longer so: {message}"]
+            lines = [_describe_change(change) for change in changes]
+            # The first release recorded one cause for all the changes of an event.
+            if cause and not any(change.cause for change in changes):
+                lines.insert(0, f"Cause: {rule_title(cause)}.")
+        case FindingEvent() as finding if event.type == "finding.opened":
+            lines = [finding.message, f"Fix: {finding.fix}"]
+        case FindingEvent() as finding:
+            lines = [f"{_ENDINGS[finding.resolution][1]}: {finding.message}"]
         case RatioChanged(pages=pages):
-            audits = (audit for page in pages for audit in page.audits)
-            lines = [
-                f"{each.audit}: {each.before} → {each.after}. {' '.join(each.details[:1])}".strip() for each in audits
-            ]
+            audits = [audit for page in pages for audit in page.audits]
+            lines = [" ".join([f"{each.audit}: {each.before} → {each.after}.", *each.details[:1]]) for each in audits]
     if browser := event.data.browser_changed:
         lines.insert(0, f"Our browser changed too, from {browser.before} to {browser.after}, which may be why.")
     return list(dict.fromkeys(lines))
+
+
+def _describe_change(change: ToolChange) -> str:
+    line = f"{change.tool} ({change.impact}): {change.summary}"
+    if change.cause is None:
+        return line
+    # The cause of a tool's return is the error that has ended.
+    lead = "Cause of its loss" if change.kind == "added" else "Cause"
+    return f"{line} {lead}: {rule_title(change.cause)}."

@@ -12,8 +12,9 @@ from standardwebhooks import Webhook
 from auditor.alerts import discord, slack, teams
 from auditor.alerts.heartbeat import beat
 from auditor.alerts.message import compose
-from auditor.alerts.sender import Sender, next_attempt
-from auditor.alerts.transport import DeliveryError
+from auditor.alerts.retries import next_attempt
+from auditor.alerts.sender import Sender
+from auditor.alerts.errors import DeliveryError
 from auditor.model.base import utcnow
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
 from auditor.store import history, outbox

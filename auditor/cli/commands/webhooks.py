@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
+from auditor.alerts.errors import DeliveryError
+from auditor.alerts.routing import pagers
 from auditor.alerts.sender import Sender
-from auditor.alerts.transport import DeliveryError, deliver
+from auditor.alerts.transport import deliver
 from auditor.cli.options import config_option, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.cli.running import run_until_signal
@@ -76,6 +78,8 @@ async def _test_all(config: Config) -> list[str]:
     async def attempt(hook: Webhook) -> str:
         try:
             await deliver(hook, [sample], config)
+            if hook.is_pager:
+                await deliver(hook, [sample], config, ends_incident=True)
         except DeliveryError as error:
             return str(error)
         return ""
@@ -85,26 +89,20 @@ async def _test_all(config: Config) -> list[str]:
 
 async def _retry(config: Config, ids: Sequence[int]) -> tuple[int, list[Json]]:
     with Store(config.database, create=False) as store:
-        queued = await store.write(outbox.send_again, ids or None)
+        queued = await store.write(outbox.send_again, ids or None, pagers(config))
         await Sender(store, config).flush()
         return queued, (await store.read(history.list_deliveries, _EVERYTHING, "undelivered")).items
 
 
 def _show_undelivered(deliveries: list[Json]) -> None:
-    rows = [
-        [
-            marked(each["status"]),
-            *map(
-                plain,
-                (
-                    each["id"],
-                    each["receiver"],
-                    each["type"],
-                    each["data"]["site"] or "",
-                    each["error"] or "not tried yet",
-                ),
-            ),
+    rows = []
+    for each in deliveries:
+        cells = [
+            each["id"],
+            each["receiver"],
+            each["type"],
+            each["data"]["site"] or "",
+            each["error"] or "not tried yet",
         ]
-        for each in deliveries
-    ]
+        rows.append([marked(each["status"]), *map(plain, cells)])
     show(columns(rows) if rows else marked("ok", "Nothing is undelivered."))

@@ -1,0 +1,51 @@
+"""The reason that a receiver gives for not taking a message, without any secret that it may echo."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+
+from yarl import URL
+
+from auditor.text import clip, printable
+
+_MAX_CHARACTERS = 200
+_MAX_DEPTH = 8
+# A shorter part of a URL, such as "api", is no secret, and may well be in an ordinary sentence.
+_SHORTEST_SECRET = 6
+_PUBLIC_PARTS = ("webhook", "webhooks", "enqueue", "services", "Bearer")
+
+
+def stated_reason(body: bytes, url: URL, secrets: Collection[str]) -> str:
+    """Slack answers with one word. Discord, PagerDuty and Teams answer with JSON. Any other answer gives nothing."""
+    text = body.decode("utf-8", "replace").strip()
+    reason = text if re.fullmatch("[a-z_]+", text) else _from_json(text)
+    if reason in str(url):
+        return ""
+    parts = {*url.parts, *url.raw_parts, *url.query.values(), url.host or "", url.password or ""}
+    parts.update(word for secret in secrets for word in secret.split())
+    for part in sorted(parts, key=len, reverse=True):
+        if len(part) >= _SHORTEST_SECRET and part not in _PUBLIC_PARTS:
+            reason = re.sub(re.escape(part), "…", reason, flags=re.IGNORECASE)
+    return clip(printable(reason), _MAX_CHARACTERS)
+
+
+def _from_json(text: str) -> str:
+    try:
+        return "; ".join(dict.fromkeys(_messages(json.loads(text))))
+    except (ValueError, RecursionError):
+        return ""
+
+
+def _messages(value: object, path: tuple[str, ...] = ()) -> Iterator[str]:
+    """Each `message`, and each text in `errors`. Discord nests them under the field that is at fault."""
+    if len(path) > _MAX_DEPTH:
+        return
+    if isinstance(value, list):
+        for child in value:
+            yield from _messages(child, path)
+    elif isinstance(value, dict):
+        for key in sorted(value, key=lambda key: key != "message"):
+            yield from _messages(value[key], (*path, key))
+    elif isinstance(value, str) and path and path[-1] in ("message", "errors"):
+        field = ".".join(key for key in path if key not in ("message", "error", "errors", "_errors"))
+        yield f"{field}: {value}" if field else value
