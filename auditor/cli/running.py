@@ -26,7 +26,7 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await task
 
-    # All that the imports made lives for good; without this the collector walks it again and again.
+    # What the imports made is never freed, so the garbage collector need not scan it again and again.
     gc.freeze()
     gc.set_threshold(20_000)
     try:

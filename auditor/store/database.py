@@ -19,7 +19,7 @@ from auditor.store.migrations import MIGRATIONS, objection
 P = ParamSpec("P")
 T = TypeVar("T")
 _BUSY_SECONDS = 60
-_CURES = {
+_FIXES = {
     "SQLITE_NOTADB": "; restore a backup, or set database to another file",
     "SQLITE_CORRUPT": "; restore a backup",
     "SQLITE_FULL": "; free some space",
@@ -37,8 +37,8 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
-        cure = _CURES.get(getattr(error, "sqlite_errorname", ""), "")
-        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}{cure}") from error
+        fix = _FIXES.get(getattr(error, "sqlite_errorname", ""), "")
+        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}{fix}") from error
 
 
 def connect(path: Path, *, read_only: bool = False) -> Database:
@@ -75,10 +75,16 @@ class Store:
 
     async def write(self, change: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs a change in one transaction."""
-        return await self._run(self._writer, "BEGIN IMMEDIATE", lambda db: change(db, *args, **kwargs))
+        writing = self._run(self._writer, "BEGIN IMMEDIATE", lambda db: change(db, *args, **kwargs))
+        try:
+            return await asyncio.shield(writing)
+        except asyncio.CancelledError:
+            # A thread cannot be cancelled, so the caller must keep its lock until the transaction has ended.
+            await asyncio.gather(writing, return_exceptions=True)
+            raise
 
-    async def _run(self, threads: ThreadPoolExecutor, begin: str, work: Callable[[Database], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(threads, partial(self._transact, begin, work))
+    def _run(self, threads: ThreadPoolExecutor, begin: str, work: Callable[[Database], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(threads, partial(self._transact, begin, work))
 
     def _transact(self, begin: str, work: Callable[[Database], T]) -> T:
         with explained(self.path):
@@ -92,7 +98,7 @@ class Store:
 
     def _prepare(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.locks.attempt("migrations", wait=True), contextlib.closing(connect(self.path)) as db:
+        with self.locks.hold_blocking("migrations"), contextlib.closing(connect(self.path)) as db:
             if reason := objection(db):
                 raise StoreError(f"{self.path} is left untouched, because {reason}.")
             db.enable_wal()
