@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from auditor.alerts.heartbeat import beat
@@ -10,13 +11,15 @@ from auditor.alerts.sender import Sender
 from auditor.collect.browser.executable import age_warning
 from auditor.config import Config, ConfigError
 from auditor.model.base import utcnow
+from auditor.model.deliveries import SendOutcome
 from auditor.model.status import Status
+from auditor.service import incidents
 from auditor.service.collectors import Collects
 from auditor.service.inspector import Inspector
 from auditor.service.reload import ConfigFile
 from auditor.service.schedule import Schedule
 from auditor.service.sweep_runner import SweepRunner
-from auditor.store import Store, StoreError, outbox, sites, state, writes
+from auditor.store import Store, StoreError, mutes, sites, state
 from auditor.text import count
 
 log = logging.getLogger(__name__)
@@ -50,11 +53,17 @@ class Monitor:
     def check_now(self, site: str) -> None:
         self._schedule.start_now(site)
 
-    async def mute(self, site: str, rule: str, until: datetime | None) -> None:
-        await self._store.write(writes.mute, site, rule, until)
+    async def accept(self, site: str, tools: Sequence[str]) -> list[str]:
+        return await incidents.accept(self._store, self.config, site, tools)
 
-    async def send_again(self, delivery: int) -> bool:
-        return bool(await self._store.write(outbox.send_again, [delivery]))
+    async def forget_noise(self, site: str, subject: str) -> bool:
+        return await incidents.forget_noise(self._store, self.config, site, subject)
+
+    async def mute(self, site: str, rule: str, until: datetime | None) -> None:
+        await self._store.write(mutes.set_mute, site, rule, until)
+
+    async def send_again(self, delivery: int, *, even_if_delivered: bool = True) -> SendOutcome | None:
+        return await self._sender.send_again(delivery, even_if_delivered=even_if_delivered)
 
     async def status(self) -> Status:
         schedule, now = self._schedule, utcnow()
