@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, cast
 from urllib.parse import quote, quote_plus
 
@@ -12,6 +13,7 @@ from auditor.collect.network.http import Credentials
 from auditor.config import ConfigError, Site
 from auditor.config.files import read_bytes
 from auditor.config.loading import secrets_in
+from auditor.parsing.public_headers import is_public_header
 from auditor.parsing.urls import host_of, is_secure, registrable_domain
 
 
@@ -24,7 +26,7 @@ def credentials_of(site: Site, state: StorageState | None = None) -> Credentials
     cookies = [
         f"{cookie['name']}={cookie['value']}"
         for cookie in (state or {}).get("cookies", [])
-        if _reaches(cookie["domain"], host_of(site.url)) and (is_secure(site.url) or not cookie.get("secure"))
+        if _cookie_applies(cookie["domain"], host_of(site.url)) and (is_secure(site.url) or not cookie.get("secure"))
     ]
     return Credentials(site.origin, ({"Cookie": "; ".join(cookies)} if cookies else {}) | headers)
 
@@ -40,13 +42,13 @@ def saved_state(site: Site) -> StorageState | None:
 
 def own_part(state: Any, site: Site) -> StorageState:
     """Without the cookies and storage of third parties, such as the provider that the login went through."""
-    own = registrable_domain(host_of(site.url))
+    domain = registrable_domain(host_of(site.url))
     cookies = [
         {"path": "/", **cookie, "name": str(cookie["name"]), "value": str(cookie["value"])}
         for cookie in state["cookies"]
-        if registrable_domain(cookie["domain"].lstrip(".")) == own
+        if registrable_domain(cookie["domain"].lstrip(".")) == domain
     ]
-    origins = [each for each in state.get("origins", []) if registrable_domain(host_of(each["origin"])) == own]
+    origins = [each for each in state.get("origins", []) if registrable_domain(host_of(each["origin"])) == domain]
     return cast(StorageState, {"cookies": cookies, "origins": origins})
 
 
@@ -56,7 +58,7 @@ def redact(value: Any, site: Site, state: StorageState | None) -> Any:
 
     def clean(part: Any) -> Any:
         if isinstance(part, dict):
-            return {key: clean(child) for key, child in part.items()}
+            return {clean(key): clean(child) for key, child in part.items()}
         if isinstance(part, list):
             return [clean(child) for child in part]
         return re.sub(pattern, "[secret]", part) if isinstance(part, str) else part
@@ -65,14 +67,29 @@ def redact(value: Any, site: Site, state: StorageState | None) -> Any:
 
 
 def _spellings(site: Site, state: StorageState | None) -> set[str]:
-    """Short values and plain words occur by chance too, and what a scenario types is secret only as a variable."""
-    secrets = [secret.reveal() for place, secret in secrets_in(site) if secret.variables or place[0] != "scenarios"]
-    secrets += [value.split()[-1] for value in credentials_of(site).headers.values() if value.strip()]
-    secrets += [cookie["value"] for cookie in (state or {}).get("cookies", []) if len(cookie["value"]) >= 16]
-    public = " ".join(page.url for page in site.targets)
-    telling = [text for text in secrets if len(text) >= (16 if text.isalpha() else 8) and text not in public]
-    return {spelling for text in telling for spelling in (text, quote(text, safe=""), quote_plus(text))}
+    """Each secret, as it is and as a URL would hold it."""
+    page_urls = " ".join(page.url for page in site.targets)
+    distinctive = [text for text in _secrets(site, state) if _is_distinctive(text) and text not in page_urls]
+    return {spelling for text in distinctive for spelling in (text, quote(text, safe=""), quote_plus(text))}
 
 
-def _reaches(domain: str, host: str) -> bool:
+def _secrets(site: Site, state: StorageState | None) -> Iterator[str]:
+    for place, secret in secrets_in(site):
+        # What a scenario types is secret only if it comes from a variable.
+        if secret.variables or place[0] not in ("scenarios", "headers"):
+            yield secret.reveal()
+    for name, value in credentials_of(site).headers.items():
+        if value.strip() and not is_public_header(name, value):
+            yield value
+            # The token of "Bearer TOKEN".
+            yield value.split()[-1]
+    yield from (cookie["value"] for cookie in (state or {}).get("cookies", []) if len(cookie["value"]) >= 16)
+
+
+def _is_distinctive(text: str) -> bool:
+    """Short values and plain words also occur by chance."""
+    return len(text) >= (16 if text.isalpha() else 8)
+
+
+def _cookie_applies(domain: str, host: str) -> bool:
     return f".{host}".endswith(domain) if domain.startswith(".") else domain == host
