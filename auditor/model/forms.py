@@ -6,6 +6,9 @@ from auditor.model.base import Data
 class FormField(Data):
     name: str
     marked_required: bool
+    """People are told to fill it in, as by a star in its label."""
+    type: str = ""
+    autocomplete: str = ""
 
 
 class ToolForm(Data):

@@ -1,7 +1,7 @@
 """Reading a JSON Schema from an untrusted site: local references, and its parameters as a flat list."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -9,7 +9,8 @@ from urllib.parse import unquote
 
 from auditor.model.base import Json
 
-_MAX_PARAMETERS, _DEEPEST = 1000, 12
+_MAX_PARAMETERS = 1000
+_MAX_DEPTH = 12
 _LIMITS = (
     "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
     "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "default",
@@ -26,6 +27,7 @@ class Parameter:
     values: list[str]
     limits: list[str]
     nests: bool
+    """It has parameters of its own, or its items have."""
 
 
 def follow(root: Any, reference: object) -> Any:
@@ -41,7 +43,7 @@ def follow(root: Any, reference: object) -> Any:
 
 def parameters(schema: Json | None) -> list[Parameter]:
     root = schema or {}
-    return list(islice(_below(root, _variants(root, root), "", ()), _MAX_PARAMETERS))
+    return list(islice(_children(root, variants(root, root), "", ()), _MAX_PARAMETERS))
 
 
 def of_type(node: Json, keyword: str, kind: type) -> Any:
@@ -49,7 +51,7 @@ def of_type(node: Json, keyword: str, kind: type) -> Any:
     return node[keyword] if isinstance(node.get(keyword), kind) else kind()
 
 
-def _variants(root: Json, node: object) -> list[Json]:
+def variants(root: Json, node: object, combined_by: Sequence[str] = ("allOf", "anyOf", "oneOf")) -> list[Json]:
     """A schema and all that it refers to or combines, each once."""
     found: dict[int, Json] = {}
     waiting = [node]
@@ -57,29 +59,41 @@ def _variants(root: Json, node: object) -> list[Json]:
         if isinstance(each, dict) and id(each) not in found:
             found[id(each)] = each
             waiting.append(follow(root, each.get("$ref")))
-            waiting += [part for keyword in ("allOf", "anyOf", "oneOf") for part in of_type(each, keyword, list)]
+            waiting += [part for keyword in combined_by for part in of_type(each, keyword, list)]
     return list(found.values())
 
 
-def _below(root: Json, variants: list[Json], prefix: str, above: tuple[int, ...]) -> Iterator[Parameter]:
-    required = [name for variant in variants for name in of_type(variant, "required", list)]
-    children = {name: child for variant in variants for name, child in of_type(variant, "properties", dict).items()}
+def _children(root: Json, parent: list[Json], prefix: str, ancestors: tuple[int, ...]) -> Iterator[Parameter]:
+    required = [name for part in parent for name in of_type(part, "required", list)]
+    children = {name: child for part in parent for name, child in of_type(part, "properties", dict).items()}
     for name, child in children.items():
-        own = _variants(root, child)
-        items = [item for variant in own for item in _variants(root, variant.get("items"))]
+        parts = variants(root, child)
+        items = [item for part in parts for item in variants(root, part.get("items"))]
         yield Parameter(
             path=prefix + name,
-            depth=len(above),
-            types=list(dict.fromkeys(str(kind) for variant in own for kind in _types(variant))),
+            depth=len(ancestors),
+            types=list(dict.fromkeys(str(kind) for part in parts for kind in _types(part))),
             required=name in required,
-            description=next(filter(None, (of_type(v, key, str) for key in ("description", "title") for v in own)), ""),
-            values=list(dict.fromkeys(_shown(value) for variant in own + items for value in _values(variant))),
-            limits=[f"{key}: {_shown(variant[key])}" for variant in own for key in _LIMITS if key in variant],
-            nests=any("properties" in variant for variant in own + items),
+            description=_description(name, parts),
+            values=list(dict.fromkeys(_as_json(value) for part in parts + items for value in _values(part))),
+            limits=[f"{key}: {_as_json(part[key])}" for part in parts for key in _LIMITS if key in part],
+            nests=any("properties" in part for part in parts + items),
         )
-        if id(child) not in above and len(above) < _DEEPEST:
-            yield from _below(root, own, f"{prefix}{name}.", (*above, id(child)))
-            yield from _below(root, items, f"{prefix}{name}[].", (*above, id(child)))
+        if id(child) not in ancestors and len(ancestors) < _MAX_DEPTH:
+            yield from _children(root, parts, f"{prefix}{name}.", (*ancestors, id(child)))
+            yield from _children(root, items, f"{prefix}{name}[].", (*ancestors, id(child)))
+
+
+def _description(name: str, parts: list[Json]) -> str:
+    """A title can stand in for it, but not one that a framework made from the name, such as "Item Id" for item_id."""
+    descriptions = [of_type(part, "description", str) for part in parts]
+    titles = [of_type(part, "title", str) for part in parts]
+    informative_titles = [title for title in titles if _letters(title) != _letters(name)]
+    return next(filter(None, descriptions + informative_titles), "")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _types(node: Json) -> list[object]:
@@ -90,5 +104,5 @@ def _values(node: Json) -> list[object]:
     return [node["const"]] if "const" in node else list(of_type(node, "enum", list))
 
 
-def _shown(value: object) -> str:
+def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)

@@ -1,21 +1,36 @@
-"""What the config says that a page must offer."""
+"""What the config asks of a page's tools: that they are there, and that they work when called."""
 
+import json
 from collections.abc import Iterator
 
+from auditor.model.calls import CallFault, CallResult
 from auditor.model.policy import Expectation
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
 from auditor.parsing.schemas import parameters
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.text import listing
+from auditor.rules.safety import CHECK_LIBRARY
+from auditor.text import clip, listing
+
+_FIXES: dict[CallFault, str] = {
+    "not-read-only": f"If the tool only reads, give it readOnlyHint. {CHECK_LIBRARY} "
+    "To call it as it is, write allow_writes = true in its entry in [[sites.calls]].",
+    "input": "Correct input in its entry in [[sites.calls]], so that it fits the tool's inputSchema.",
+    "needs-person": "Remove its entry from [[sites.calls]]. We never submit a form in a person's place.",
+    "not-registered": "Register the tool on every load. If it comes late, raise the site's timeout.",
+    "page": "Check that the page loads every time, and within the site's timeout.",
+    "request": "Repair the server behind that request. "
+    "If it is at a private address other than the site's, add that address to allow in [network].",
+    "output": "Return what outputSchema describes, or correct outputSchema.",
+}
 
 
-def _plainly_absent(page: Page, name: str) -> bool:
-    """Absent, and no other rule says why."""
+def _is_unexplained(page: Page, name: str) -> bool:
+    """Whether a tool is known to be absent, and no other rule says why."""
     refused = [refusal.tool for frame in page.visit.frames for refusal in frame.refusals]
-    known = [*refused, *(tool.name for tool in (*page.visit.tools, *page.dormant))]
-    return page.complete and name not in known and (page.top.api or not page.dormant)
+    explained = [*refused, *page.unknown_tools, *(tool.name for tool in (*page.visit.tools, *page.dormant))]
+    return page.complete and name not in explained and (page.top.api or not page.dormant)
 
 
 @rule("contract-broken", Severity.ERROR, Topic.CONTRACT, title="A tool breaks its contract")
@@ -23,13 +38,15 @@ def contract_broken(page: Page) -> Iterator[Problem]:
     """A tool in `[[sites.expect]]` is missing, requires other parameters, or lacks a hint."""
     for expected in page.policy.expect:
         tools = [tool for tool in page.visit.tools if tool.name == expected.tool]
-        breaches = ["is not registered"] if _plainly_absent(page, expected.tool) else []
+        breaches = ["is not registered"] if _is_unexplained(page, expected.tool) else []
         if tools and not tools[0].truncated:
             breaches = list(_breaches(tools[0], expected))
         if breaches:
+            fix = "Restore the tool, or change its entry in [[sites.expect]]."
+            lacks_hint = tools and not all(map(tools[0].has_hint, expected.hints))
             yield Problem(
                 f"{expected.tool} {listing(breaches)}.",
-                fix="Restore the tool, or change its entry in [[sites.expect]].",
+                fix=f"{fix} {CHECK_LIBRARY}" if lacks_hint else fix,
                 subject=f"{expected.tool} {listing(breaches)}",
                 tools=[expected.tool],
             )
@@ -48,13 +65,27 @@ def _breaches(tool: Tool, expected: Expectation) -> Iterator[str]:
 
 @rule("call-failed", Severity.ERROR, Topic.CONTRACT, title="A tool's call failed")
 def call_failed(page: Page) -> Iterator[Problem]:
-    """A call in `[[sites.calls]]` found no tool, threw, never ended, or returned something unexpected."""
-    promised = {expected.tool for expected in page.policy.expect}
+    """A call found no tool, threw, never ended, or returned an error or something unexpected. It also fails if a
+    request that it made to the site's own domain answered 5xx or could not connect."""
+    in_contract = {expected.tool for expected in page.policy.expect}
     for call in page.evidence.calls:
-        missing = call.outcome == "missing" and call.tool not in promised and _plainly_absent(page, call.tool)
-        if missing or call.outcome in ("failed", "unexpected"):
-            fix = "Repair the tool's execute function, or change its entry in [[sites.calls]]."
-            yield Problem(f"Calling {call.tool} failed: {call.detail}.", fix, subject=call.tool, tools=[call.tool])
+        is_missing = call.outcome == "missing" and call.tool not in in_contract and _is_unexplained(page, call.tool)
+        if is_missing or call.outcome in ("failed", "unexpected"):
+            yield _problem(call, f"{_name(call)} failed: {call.detail}.", _fix_of_failure(call))
+
+
+@rule("read-only-writes", Severity.ERROR, Topic.SAFETY, title="A read-only tool tries to write")
+def read_only_writes(page: Page) -> Iterator[Problem]:
+    """A read-only tool tried a DELETE, PUT or PATCH when we called it. We blocked the request. An agent would not, and
+    may call such a tool without asking."""
+    for call in page.evidence.calls:
+        if call.outcome == "blocked":
+            yield _problem(
+                call,
+                f"{call.tool} is marked read-only, but {call.detail}. We kept that from reaching the server.",
+                "Remove readOnlyHint from the tool, or the write from its execute function. "
+                "If the request changes nothing, give the tool an entry in [[sites.calls]] with allow_writes = true.",
+            )
 
 
 @rule("call-slow", Severity.WARNING, Topic.CONTRACT, title="A tool's call was slow")
@@ -63,15 +94,39 @@ def call_slow(page: Page) -> Iterator[Problem]:
     for call in page.evidence.calls:
         if call.outcome == "slow":
             fix = "Speed the tool up, or raise within in its entry in [[sites.calls]]."
-            yield Problem(
-                f"{call.tool} took {call.seconds} s, {call.detail}.", fix, subject=call.tool, tools=[call.tool]
-            )
+            yield _problem(call, f"{_name(call)} took {call.seconds} s, {call.detail}.", fix)
 
 
 @rule("call-refused", Severity.WARNING, Topic.CONTRACT, title="A configured call was not made")
 def call_refused(page: Page) -> Iterator[Problem]:
-    """We did not make a call, because the tool is not marked read-only and the config does not override that."""
+    """We did not make a call in `[[sites.calls]]`. Usually its input does not fit the tool's schema, or the tool is not
+    marked read-only and the entry lacks `allow_writes`."""
     for call in page.evidence.calls:
         if call.outcome == "refused":
-            fix = "Give the tool readOnlyHint, or write allow_writes = true in its entry in [[sites.calls]]."
-            yield Problem(f"{call.tool} was not called: {call.detail}.", fix, subject=call.tool, tools=[call.tool])
+            fix = _FIXES[call.fault or "not-read-only"]
+            yield _problem(call, f"{_name(call)} was not made: {call.detail}.", fix)
+
+
+def _name(call: CallResult) -> str:
+    if call.smoke:
+        with_input = f" with {clip(json.dumps(call.input, ensure_ascii=False), 150)}" if call.input else ""
+        return f"The smoke call of {call.tool}{with_input}"
+    return f"The call of {call.tool}" if call.number == 1 else f"Call {call.number} of {call.tool}"
+
+
+def _problem(call: CallResult, message: str, fix: str) -> Problem:
+    subject = call.tool if call.number == 1 else f"{call.tool} call {call.number}"
+    return Problem(message, fix, subject=subject, tools=[call.tool])
+
+
+def _fix_of_failure(call: CallResult) -> str:
+    if call.fault:
+        return _FIXES[call.fault]
+    if call.outcome == "missing":
+        return "Restore the tool, or change its entry in [[sites.calls]]."
+    if call.smoke:
+        return (
+            "Repair the tool's execute function. If it needs other input, give it an entry in [[sites.calls]]. "
+            "If it cannot work on a fresh page, add it to ignore_tools."
+        )
+    return "Repair the tool's execute function, or change its entry in [[sites.calls]]."

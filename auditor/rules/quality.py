@@ -15,7 +15,9 @@ from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import clip, listing
 
 MAX_TOOLS = 40
-NAME_LENGTH, DESCRIPTION_LENGTH, PARAMETER_DESCRIPTION_LENGTH = 30, 500, 150
+NAME_LENGTH = 30
+DESCRIPTION_LENGTH = 500
+PARAMETER_DESCRIPTION_LENGTH = 150
 
 
 def about(tool: Tool, message: str, fix: str) -> Problem:
@@ -48,12 +50,9 @@ def _schema_fault(text: str) -> tuple[str, str] | None:
         return None
     if error is None:
         return None
-    where = (
-        ".".join(map(str, error.absolute_path)).replace(
-            "definitions.", "$defs." if "$defs" in schema else "definitions."
-        )
-        or "the root"
-    )
+    where = ".".join(map(str, error.absolute_path)) or "the root"
+    if "$defs" in schema:
+        where = where.replace("definitions.", "$defs.")
     return where, f"{where} cannot be {clip(json.dumps(error.instance, ensure_ascii=False), 80)}"
 
 
@@ -82,19 +81,21 @@ def description_too_long(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         texts = [("the tool", tool.description, DESCRIPTION_LENGTH)]
         texts += [(each.path, each.description, PARAMETER_DESCRIPTION_LENGTH) for each in parameters(tool.input_schema)]
-        if long := [f"{what} ({len(text):,} characters)" for what, text, most in texts if len(text) > most]:
+        if long := [f"{what} ({len(text):,} characters)" for what, text, limit in texts if len(text) > limit]:
             fix = f"Keep to {DESCRIPTION_LENGTH} characters, and {PARAMETER_DESCRIPTION_LENGTH} for a parameter."
             yield about(tool, f"{tool.name} has a long description for {listing(long)}.", fix)
 
 
 @rule("parameter-undescribed", Severity.WARNING, Topic.QUALITY, title="A parameter has no description", advice=True)
 def parameter_undescribed(page: Page) -> Iterator[Problem]:
-    """A top-level parameter of a script tool has no description or title, and no values or fields that explain it."""
+    """A top-level parameter of a script tool has no description, and no values or fields that explain it. A title
+    counts as a description unless it only repeats the name."""
     for tool in page.tools:
         found = parameters(tool.input_schema) if tool.kind == "imperative" else []
         bare = [each.path for each in found if each.depth == 0 and not (each.description or each.values or each.nests)]
         if bare:
-            message = f"{tool.name} does not say what {listing(bare)} is for."
+            verb = "is" if len(bare) == 1 else "are"
+            message = f"{tool.name} does not say what {listing(bare)} {verb} for."
             yield about(tool, message, "Add a description to each parameter in inputSchema.")
 
 

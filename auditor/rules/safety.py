@@ -1,22 +1,32 @@
-"""Tools that mislead an agent."""
+"""Tools that mislead an agent, or put its user at risk."""
 
 from collections.abc import Iterator
 
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
+from auditor.parsing.actions import sign_of_consequence, sign_of_writing
+from auditor.parsing.urls import host_of, is_local
 from auditor.rules.page import Page
 from auditor.rules.quality import about
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.rules.wording import instruction_in, invisible_in, plainly_does
-from auditor.text import count, listing
+from auditor.rules.sensitive import sensitive_parameters
+from auditor.rules.wording import instruction_in, invisible_in
+from auditor.text import clip, count, listing
+
+CHECK_LIBRARY = "If your code already sets the hint, check that your WebMCP library passes it on to registerTool."
+_SENSITIVE_FIXES = {
+    "imperative": "Remove that from inputSchema, and let the person type it into the page.",
+    "declarative": "Move that into a form with no toolname, so that the person types it.",
+}
 
 
 @rule("annotation-mismatch", Severity.WARNING, Topic.SAFETY, title="A read-only tool seems to write")
 def annotation_mismatch(page: Page) -> Iterator[Problem]:
-    """A tool that plainly acts says that it is read-only, so an agent may call it without asking."""
+    """A tool is marked read-only, so an agent may call it without asking, but its name or description says that it
+    changes something."""
     for tool in page.tools:
-        if tool.has_hint("readOnly") and (evidence := plainly_does(tool, gravely=False)):
-            message = f"{tool.name} is marked read-only, but it acts: {evidence}."
+        if tool.has_hint("readOnly") and (sign := sign_of_writing(tool)):
+            message = f"{tool.name} is marked read-only, but it seems to write: {sign}."
             yield about(tool, message, "Remove readOnlyHint from its annotations.")
 
 
@@ -28,12 +38,39 @@ def annotation_mismatch(page: Page) -> Iterator[Problem]:
     advice=True,
 )
 def consequential_hint_missing(page: Page) -> Iterator[Problem]:
-    """A script tool plainly pays, sends or deletes, and lacks the consequential hint."""
+    """A script tool's name or description says that it pays, sends or deletes, but it lacks the consequential hint."""
     for tool in page.tools:
         unmarked = tool.kind == "imperative" and not (tool.has_hint("consequential") or tool.has_hint("readOnly"))
-        if unmarked and (evidence := plainly_does(tool, gravely=True)):
-            message = f"{tool.name} pays, sends or deletes ({evidence}), but is not marked consequential."
-            yield about(tool, message, "Add annotations: { consequentialHint: true }.")
+        if unmarked and (sign := sign_of_consequence(tool)):
+            message = f"{tool.name} seems to pay, send or delete ({sign}), but is not marked consequential."
+            yield about(tool, message, f"Add annotations: {{ consequentialHint: true }}. {CHECK_LIBRARY}")
+
+
+@rule("sensitive-parameter", Severity.WARNING, Topic.SAFETY, title="A tool takes a secret from the agent")
+def sensitive_parameter(page: Page) -> Iterator[Problem]:
+    """A tool takes a card number or its security code, a password or a one-time code. The value then passes through
+    the agent's model, and may stay in its logs."""
+    for frame in page.visit.frames:
+        fields = {form.tool: form.fields for form in frame.forms}
+        for tool in (tool for tool in frame.tools if tool in page.tools):
+            if found := sensitive_parameters(tool, fields.get(tool.name, [])):
+                secrets = listing(f"{kind} ({clip(path, 60)})" for path, kind in found.items())
+                message = f"{tool.name} takes {secrets} from the agent."
+                if tool.has_hint("autosubmit"):
+                    message += " The form also submits by itself, so no person checks it first."
+                yield about(tool, message, _SENSITIVE_FIXES[tool.kind])
+
+
+@rule("debugging-tool", Severity.WARNING, Topic.SAFETY, title="A debugging tool is in production", advice=True)
+def debugging_tool(page: Page) -> Iterator[Problem]:
+    """A tool has the `debugging` annotation, which marks it as meant for developers. This is not checked on localhost
+    or in a forced visit."""
+    if page.evidence.job.forced or is_local(host_of(page.top.url)):
+        return
+    for tool in page.tools:
+        if tool.has_hint("debugging"):
+            message = f"{tool.name} is marked as a debugging tool, but every visitor gets it."
+            yield about(tool, message, "Register it only in development builds.")
 
 
 @rule("description-injection", Severity.WARNING, Topic.SAFETY, title="A description gives agents orders")

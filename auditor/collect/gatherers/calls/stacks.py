@@ -1,0 +1,65 @@
+"""Finding the call that started a request, from the request's async stack.
+
+Chromium follows a stack through `await`, promises, timers, animation frames, XHR and IndexedDB events, and messages to
+a frame, a port or a worker. It does not follow one into code that was already waiting, such as a loop over a queue.
+"""
+
+import contextlib
+import re
+from typing import Literal
+
+from playwright.async_api import Error
+
+from auditor.collect.gatherers.calls.workers import Session
+from auditor.model.base import Json
+
+Sender = int | Literal["page", "unknown"]
+"""The index of the call that started a request, or the page itself."""
+
+_MARKER = re.compile(r"webmcpAuditorCall(\d{1,6})")
+_MAX_ASYNC_STEPS = 256
+# Chromium cuts a stack at this length, and the marker is at its far end.
+_MAX_FRAMES = 200
+
+
+def marker(index: int) -> str:
+    """The name of the function in which mark_calls.js runs a call."""
+    return f"webmcpAuditorCall{index}"
+
+
+class Stacks:
+    def __init__(self) -> None:
+        self._sessions: dict[str, Session] = {}
+
+    async def record(self, session: Session) -> None:
+        """Turns async stacks on in a page or a worker."""
+        debugger = await session.send("Debugger.enable", {"maxScriptsCacheSize": 0})
+        self._sessions[debugger["debuggerId"]] = session
+        # A `debugger` statement must not stop the page.
+        await session.send("Debugger.setBreakpointsActive", {"active": False})
+        with contextlib.suppress(Error):
+            await session.send("Debugger.resume")
+        await session.send("Debugger.setAsyncCallStackDepth", {"maxDepth": _MAX_ASYNC_STEPS})
+
+    async def sender_of(self, stack: Json | None) -> Sender:
+        is_whole = True
+        for _ in range(_MAX_ASYNC_STEPS):
+            if stack is None:
+                return "page" if is_whole else "unknown"
+            for frame in stack["callFrames"]:
+                if match := _MARKER.fullmatch(frame["functionName"]):
+                    return int(match[1])
+            is_whole = is_whole and len(stack["callFrames"]) < _MAX_FRAMES
+            try:
+                stack = await self._parent(stack)
+            except (Error, KeyError):
+                break
+        return "unknown"
+
+    async def _parent(self, stack: Json) -> Json | None:
+        """Across a message, the stack has only the ID of its parent."""
+        if "parentId" not in stack:
+            return stack.get("parent")
+        session = self._sessions[stack["parentId"]["debuggerId"]]
+        parent: Json = (await session.send("Debugger.getStackTrace", {"stackTraceId": stack["parentId"]}))["stackTrace"]
+        return parent

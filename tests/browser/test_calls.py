@@ -1,0 +1,168 @@
+"""A call fails when it really failed, and only then."""
+
+import json
+
+import pytest
+
+from tests.support.calls import call_of, findings_on, offer_running, tools
+from tests.support.kit import enrolled, iframe, js, page, script, text, tool
+from tests.support.product import audit
+
+SECRET = "open-sesame-1234567890"
+PRIVATE = "ada@mail.test"
+COUNT = {"outputSchema": {"type": "object", "properties": {"count": {"type": "integer"}}}}
+
+
+def content(value, **more):
+    return f"return {json.dumps({'content': [{'type': 'text', 'text': value}]} | more)}"
+
+
+# tool -> (its code, what the finding says)
+FAILING = {
+    "api_down": ("await fetch('/down?user=ada')", "GET https://shop.test/down answered HTTP 500"),
+    "xhr_down": ("const x=new XMLHttpRequest;x.open('POST','/down');x.send()", "POST https://shop.test/down answered"),
+    "subdomain_down": (
+        "await fetch('https://api.shop.test/down').catch(()=>{})",
+        "api.shop.test/down answered HTTP 500",
+    ),
+    "no_connection": ("await fetch('/drop').catch(()=>{})", "GET https://shop.test/drop could not connect"),
+    "no_cors": ("await fetch('https://api.shop.test/ok').catch(()=>{})", "was refused by CORS"),
+    "worker_down": ("await new Promise(done=>{worker.onmessage=done;worker.postMessage('/down')})", "HTTP 500"),
+    "socket_down": (
+        "await new Promise(done=>new WebSocket('wss://shop.test/down').onclose=done)",
+        "wss://shop.test/down",
+    ),
+    "throws": ("throw new TypeError('no index')", 'it threw "TypeError: no index".'),
+    "throws_text": ("throw 'no index'", 'it threw "no index"'),
+    "throws_object": ("throw {code:3,message:'no index'}", 'it threw "no index"'),
+    "returns_error": (content("the database is down", isError=True), 'it returned "the database is down"'),
+    "long_error": (f"throw 'x'.repeat(185)+'{SECRET}'+'y'.repeat(5000)", "x[secret]yyyyyy…"),
+    "down_and_throws": ("await fetch('/down');throw 'sorry'", 'HTTP 500, and it threw "sorry"'),
+}
+WORKING = {
+    "third_party_down": "await fetch('https://stats.test/down',{mode:'no-cors'})",
+    "not_found": "await fetch('/gone')",
+    "cancels": "await fetch('/slow',{signal:AbortSignal.timeout(50)}).catch(()=>{})",
+    "retries": "while(!(await fetch('/flaky')).ok);",
+    "broken_picture": "await new Promise(done=>Object.assign(new Image,{onerror:done,src:'/down'}))",
+    "debugs": "debugger",
+    "private": content(PRIVATE),
+}
+FORMS = (
+    '<form toolname="ask" tooldescription="Asks." toolautosubmit id="ask"><input name="q" aria-label="Q"></form>'
+    '<form toolname="order" tooldescription="Orders." toolautosubmit action="/down" method="post"></form>'
+    '<form toolname="manual" tooldescription="Waits."><button>Go</button></form>'
+) + script(
+    "ask.addEventListener('submit',e=>{e.preventDefault();"
+    "e.respondWith(fetch('/gone').then(()=>fetch('/down')).then(()=>'sent'))})"
+)
+CLASS_TOOL = script(
+    "class Hours{get name(){return 'of_class'}description='Hours.';annotations={readOnlyHint:true};"
+    "execute(){return '9 to 5'}};document.modelContext.registerTool(Object.freeze(new Hours))"
+)
+
+
+def only_on(query, name):
+    return tools(**{name: ""}).replace("<script>", f"<script>if(matchMedia('({query}:900px)').matches)")
+
+
+@pytest.fixture(scope="module")
+def reports(shared_web):
+    web = shared_web
+    for host in ("shop.test", "api.shop.test", "stats.test", "forms.test"):
+        web[f"{host}/down"] = text("", status=500)
+    web["api.shop.test/ok"], web["shop.test/slow"] = text(""), text("", delay=30)
+    web["shop.test/drop"] = lambda request: request.transport.abort()
+    web["shop.test/flaky"] = lambda _: text("", status=503 if len(web.requests("/flaky")) == 1 else 200)
+    web["shop.test/worker.js"] = js("onmessage=e=>fetch(e.data).then(()=>postMessage(1))")
+    web["widget.test"] = enrolled(tools(in_frame=""))
+    web["shop.test"] = enrolled(
+        script("const worker=new Worker('/worker.js')")
+        + tools(**{name: code for name, (code, _) in FAILING.items()}, **WORKING)
+        + CLASS_TOOL
+        + offer_running(tool("wrong_output", required=()) | COUNT, f"return {{count:'{PRIVATE}'}}")
+        + offer_running(tool("right_output", required=()) | COUNT, content('{"count":3}'))
+        + offer_running(tool("search"), "await fetch('/ran/'+input.query);throw Error('no '+input.query)")
+        + tools(json_text=content('[{"name":"Sencha"}]'))
+        + iframe("https://widget.test/", allow="tools")
+    )
+    web["forms.test"] = enrolled(FORMS)
+    web["moves.test"] = enrolled(tools(hangs="for(;;);", leaves="location='/bare'", stays="", last=""))
+    web["moves.test/bare"] = page(body="")
+    web["screens.test"] = enrolled(only_on("min-width", "wide") + only_on("max-width", "narrow"))
+    searches = [{"tool": "search", "input": each} for each in ({"query": "tea"}, {"query": "cups"}, {"qeury": "x"})]
+    json_text = {"tool": "json_text", "contains": ['"name":"Sencha"'], "within": "30s"}
+    form_calls = [{"tool": name, "allow_writes": True, "within": "30s"} for name in ("ask", "manual", "order")]
+    moves = [{"tool": "hangs", "within": "1s"}, {"tool": "last", "within": "30s"}]
+    phone = {"devices": ["phone"]}
+    return audit(
+        web,
+        {"url": "moves.test", "smoke": True, "calls": moves} | phone,
+        {
+            "url": "shop.test",
+            "smoke": True,
+            "timeout": "3m",
+            "calls": [*searches, json_text],
+            "headers": {"X-Key": SECRET},
+        },
+        {"url": "forms.test", "calls": form_calls} | phone,
+        {"url": "screens.test", "smoke": True},
+    )
+
+
+@pytest.mark.parametrize("name", FAILING)
+def test_a_failed_call_says_why(reports, name):
+    (finding,) = findings_on(reports["shop.test"], name)
+    assert finding.rule == "call-failed"
+    assert FAILING[name][1] in finding.message
+
+
+@pytest.mark.parametrize("name", [*WORKING, "of_class", "in_frame", "right_output", "json_text"])
+def test_a_working_tool_passes(reports, name):
+    assert call_of(reports["shop.test"], name).outcome == "ok"
+
+
+def test_a_result_that_breaks_the_output_schema_fails(reports):
+    (finding,) = findings_on(reports["shop.test"], "wrong_output")
+    assert "count must be of type integer" in finding.message
+
+
+def test_no_result_is_in_the_report(reports):
+    assert PRIVATE not in reports["shop.test"].model_dump_json()
+
+
+def test_each_call_of_one_tool_has_its_own_finding(reports):
+    messages = {finding.subject: finding.message for finding in findings_on(reports["shop.test"], "search")}
+    assert "no tea" in messages["search"]
+    assert "no cups" in messages["search call 2"]
+
+
+def test_a_typo_in_the_config_runs_nothing(reports, shared_web):
+    assert call_of(reports["shop.test"], "search", 3).outcome == "refused"
+    assert [seen.url for seen in shared_web.requests("/ran/")] == [
+        "https://shop.test/ran/tea",
+        "https://shop.test/ran/cups",
+    ]
+
+
+@pytest.mark.parametrize(("name", "request_made"), [("ask", "GET"), ("order", "POST")])
+def test_a_form_fails_when_its_request_does(reports, name, request_made):
+    assert f"{request_made} https://forms.test/down answered HTTP 500" in call_of(reports["forms.test"], name).detail
+
+
+def test_a_form_that_waits_for_a_person_is_not_called(reports):
+    assert call_of(reports["forms.test"], "manual").fault == "needs-person"
+
+
+def test_a_tool_that_hangs_the_page_fails(reports):
+    assert call_of(reports["moves.test"], "hangs").detail == "it gave no result within 6 s"
+
+
+@pytest.mark.parametrize("name", ["leaves", "stays", "last"])
+def test_a_call_works_after_another_has_hung_or_left_the_page(reports, name):
+    assert call_of(reports["moves.test"], name).outcome == "ok"
+
+
+@pytest.mark.parametrize("name", ["wide", "narrow"])
+def test_a_tool_is_called_on_the_screen_that_has_it(reports, name):
+    assert call_of(reports["screens.test"], name).outcome == "ok"
