@@ -1,1 +1,4 @@
-"""All that sends: the outbox sender, a module for each format, and the heartbeat."""
+"""All that sends.
+
+`publish` queues events in the outbox, `sender` empties it, and `transport` sends one message. Each format has a module.
+"""

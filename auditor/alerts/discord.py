@@ -10,6 +10,9 @@ from auditor.text import clip
 
 _RED, _ORANGE, _GREEN, _BLUE = 0xD1242F, 0xBF8700, 0x1A7F37, 0x0969DA
 _COLOURS = {"breaking": _RED, "error": _RED, "review": _ORANGE, "warning": _ORANGE, "resolved": _GREEN, "info": _BLUE}
+# Its 404 means that the webhook was deleted, and it restricts senders that keep trying.
+GONE = (404, 410)
+_OWN_HOST = re.compile(r"(\w+\.)?discord(app)?\.com")
 _TITLE_UNITS = 250
 _DESCRIPTION_UNITS = 3500
 
@@ -23,6 +26,16 @@ def payload(message: Message) -> Json:
     else:
         embed |= {"description": f"{description}\n\n{LINK_TEXT}: {message.link}"}
     return {"embeds": [embed], "allowed_mentions": {"parse": []}}
+
+
+def endpoint(url: URL) -> URL:
+    """Without `wait`, Discord answers before it has checked the message.
+
+    The URL that Discord gives out has no version, and so reaches version 6, which does not say why it refuses.
+    """
+    if _OWN_HOST.fullmatch(url.host or "") and url.path.startswith("/api/webhooks/"):
+        url = url.with_path(url.path.replace("/api/", "/api/v10/", 1), keep_query=True)
+    return url.update_query(wait="true")
 
 
 def _escaped(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Tells an outside service that the monitor is alive and on time."""
+"""Calls an outside service to show that the monitor is alive and on time."""
 
 import logging
 from datetime import timedelta
@@ -22,7 +22,8 @@ async def beat(store: Store, config: Config) -> None:
         return
     counts = await store.read(sites.count_by_state, utcnow())
     faults = await store.read(state.findings_of, None)
-    if faults or counts["stale"] or counts["pending"] == sum(counts.values()):
+    nothing_swept_yet = counts["pending"] == sum(counts.values())
+    if faults or counts["stale"] or nothing_swept_yet:
         return
     now = utcnow()
     if await store.write(writes.claim_heartbeat, now, now - INTERVAL):

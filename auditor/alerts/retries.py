@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlite_utils import Database
 
 from auditor.alerts.errors import DeliveryError, MessageRefusedError, ReceiverGoneError
+from auditor.config import Webhook
 from auditor.model.deliveries import Delivery
 from auditor.store import outbox, receivers
 
@@ -25,17 +26,19 @@ def next_attempt(delivery: Delivery, error: DeliveryError, now: datetime) -> dat
     return now + timedelta(seconds=min(_FIRST_WAIT_SECONDS * 2**delivery.attempts, _LONGEST_WAIT_SECONDS))
 
 
-def record_success(db: Database, message: Sequence[Delivery], now: datetime) -> None:
+def record_success(db: Database, hook: Webhook, message: Sequence[Delivery], now: datetime) -> None:
     outbox.record_attempt(db, [delivery.id for delivery in message], now, None)
-    receivers.note_success(db, message[0].receiver)
+    receivers.note_success(db, hook.receiver)
 
 
-def record_failure(db: Database, message: Sequence[Delivery], error: DeliveryError, now: datetime) -> bool:
+def record_failure(
+    db: Database, hook: Webhook, message: Sequence[Delivery], error: DeliveryError, now: datetime
+) -> bool:
     """Returns whether the message will be tried again."""
-    receiver, next_at = message[0].receiver, next_attempt(message[0], error, now)
+    next_at = next_attempt(message[0], error, now)
     ids = [delivery.id for delivery in message]
     outbox.record_attempt(db, ids, now, str(error), next_at, asked_to_wait=error.wait is not None)
-    receivers.note_failure(db, receiver, str(error), now)
+    receivers.note_failure(db, hook.receiver, str(error), now)
     if isinstance(error, ReceiverGoneError):
-        receivers.stop(db, receiver)
+        receivers.stop(db, hook.receiver, hook.url_hash)
     return next_at is not None

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
 
 from auditor.alerts import finding_alerts, joining, retries
 from auditor.alerts.errors import DeliveryError
+from auditor.alerts.resending import NO_OPENING, resend
 from auditor.alerts.routing import pagers
 from auditor.alerts.transport import deliver
 from auditor.config import Config, Webhook
@@ -22,10 +24,7 @@ _POLL_SECONDS = 0.5
 MESSAGE_GAP_SECONDS = 1.0
 _JOINING_WAIT = timedelta(seconds=20)
 _MAX_JOINED = 5000
-# A person waits for "send again", so the site's earlier alerts get only this long to go first.
-_CATCH_UP_SECONDS = 10
 _REMOVED = "not sent: the receiver is no longer in the config"
-_NO_OPENING = "not sent: the receiver has not got the alert that opened this finding"
 
 
 class Sender:
@@ -59,39 +58,14 @@ class Sender:
         delivery = await self._store.read(outbox.find_delivery, delivery_id)
         if delivery is None:
             return None
-        receiver, hook = delivery.receiver, self._hook(delivery.receiver)
+        hook = self._hook(delivery.receiver)
         if hook is None:
-            return SendOutcome(status="failed", receiver=receiver, error=_REMOVED)
-        async with self._store.locks.hold(f"receiver {receiver}"):
-            # The outbox may have sent it while we waited for the lock.
-            delivery = await self._reread(delivery)
-            if delivery.status == "delivered" and not even_if_delivered:
-                return SendOutcome(status="already-delivered", receiver=receiver)
-            await self._store.write(outbox.send_again, [delivery_id], pagers(self.config))
-            await self._send_out_of_turn(hook, await self._reread(delivery))
-            delivery = await self._reread(delivery)
-        if delivery.status == "delivered":
-            await self._store.write(outbox.end_backoff, receiver)
-        error = _NO_OPENING if delivery.lacks_opening else delivery.error
-        return SendOutcome(status=delivery.status, receiver=receiver, error=error)
+            return SendOutcome(status="failed", receiver=delivery.receiver, error=_REMOVED)
+        async with self._lock(hook):
+            return await resend(self._store, hook, delivery, self._attempt, even_if_delivered=even_if_delivered)
 
-    async def _send_out_of_turn(self, hook: Webhook, delivery: Delivery) -> None:
-        """The earlier alerts of its site go first if they can, so that the receiver reads them in order."""
-        pending = await self._store.read(outbox.pending_of_site, hook.receiver, delivery.event.site)
-        if not delivery.lacks_opening:
-            held = await self._store.read(outbox.held_ids, [each.id for each in pending if each.id != delivery.id])
-            pending = [each for each in pending if each.id not in held]
-        messages = joining.by_sweep(pending) if hook.is_for_people else [[each] for each in pending]
-        position = next(index for index, message in enumerate(messages) if delivery in message)
-        deadline = time.monotonic() + _CATCH_UP_SECONDS
-        for message in messages[:position]:
-            if time.monotonic() > deadline or not await self._attempt(hook, message):
-                break
-        if not (await self._reread(delivery)).lacks_opening:
-            await self._attempt(hook, messages[position])
-
-    async def _reread(self, delivery: Delivery) -> Delivery:
-        return await self._store.read(outbox.find_delivery, delivery.id) or delivery
+    def _lock(self, hook: Webhook) -> AbstractAsyncContextManager[None]:
+        return self._store.locks.hold(f"receiver {hook.receiver}")
 
     def _hook(self, receiver: str) -> Webhook | None:
         return next((hook for hook in self.config.webhooks if hook.receiver == receiver), None)
@@ -120,7 +94,7 @@ class Sender:
         while True:
             # The wait is outside the lock, so that "send again" gets a turn during a long backlog.
             await self._wait_for_gap(hook)
-            async with self._store.locks.hold(f"receiver {hook.receiver}"):
+            async with self._lock(hook):
                 message = await self._next_message(hook)
                 if not message or _must_wait(hook, message, skip_backoff=skip_backoff, more_to_come=more_to_come()):
                     return
@@ -129,16 +103,16 @@ class Sender:
 
     async def _next_message(self, hook: Webhook) -> list[Delivery]:
         """Also gives up the deliveries that may not be sent."""
-        if reason := await self._store.read(receivers.why_stopped, hook.receiver):
+        if reason := await self._store.read(receivers.why_stopped, hook.receiver, hook.url_hash):
             await self._store.write(outbox.fail_pending, hook.receiver, f"not sent: an earlier attempt got {reason}")
             return []
         limit = _MAX_JOINED if hook.is_for_people else 1
         while pending := await self._store.read(outbox.sendable, hook.receiver, utcnow(), limit):
             message = joining.next_message(pending)
-            without_opening = [delivery.id for delivery in message if delivery.lacks_opening]
+            without_opening = [each.id for each in message if each.is_resolve and each.opening_status == "failed"]
             if not without_opening:
                 return message
-            await self._store.write(outbox.fail, without_opening, _NO_OPENING)
+            await self._store.write(outbox.fail, without_opening, NO_OPENING)
         return []
 
     async def _wait_for_gap(self, hook: Webhook) -> None:
@@ -152,13 +126,13 @@ class Sender:
         try:
             await deliver(hook, events, self.config, ends_incident=message[0].ends_incident)
         except DeliveryError as error:
-            will_retry = await self._store.write(retries.record_failure, message, error, utcnow())
+            will_retry = await self._store.write(retries.record_failure, hook, message, error, utcnow())
             failed = "failed" if will_retry else "failed for good"
             log.warning("Delivery %s to %s %s: %s", message[0].id, hook.receiver, failed, error)
             return not will_retry
         finally:
             self._last_sent[hook.receiver] = time.monotonic()
-        await self._store.write(retries.record_success, message, utcnow())
+        await self._store.write(retries.record_success, hook, message, utcnow())
         types = dict.fromkeys(event.type for event in events)
         log.info("Delivered %s to %s", ", ".join(types), hook.receiver)
         return True

@@ -1,4 +1,4 @@
-"""Slack's Block Kit: at most 50 blocks, and 3,000 characters a section."""
+"""Slack's Block Kit: at most 50 blocks, 150 characters in the header, and 3,000 in a section."""
 
 from html import escape
 

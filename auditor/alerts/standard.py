@@ -19,8 +19,8 @@ def payload(event: Event, dashboard: str, site_name: str | None = None) -> Json:
 def headers(event_id: str, body: bytes, key: bytes | None, now: datetime) -> dict[str, str]:
     """A retry keeps the ID and renews the time."""
     timestamp = str(int(now.timestamp()))
-    found = {"webhook-id": event_id, "webhook-timestamp": timestamp}
+    fields = {"webhook-id": event_id, "webhook-timestamp": timestamp}
     if key:
         signature = hmac.digest(key, f"{event_id}.{timestamp}.".encode() + body, "sha256")
-        found["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
-    return found
+        fields["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
+    return fields

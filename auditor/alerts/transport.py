@@ -53,10 +53,8 @@ async def _post(hook: Webhook, event_id: str, payload: Json, config: Config) -> 
     configured = {name.title(): value.reveal() for name, value in hook.headers.items()}
     secrets = [*configured.values(), payload.get("routing_key", "")]
     headers = {"Content-Type": "application/json", **configured, **standard.headers(event_id, body, key, utcnow())}
-    url, gone = URL(hook.url.reveal()), [410]
+    url = URL(hook.url.reveal())
     if hook.format == "discord":
-        # Without wait, Discord answers before it has checked the message.
-        url = url.update_query(wait="true")
-        # Its 404 means that the webhook was deleted, and it restricts senders that keep trying.
-        gone.append(404)
-    await request("POST", url, config, body, headers, secrets=secrets, gone=gone)
+        await request("POST", discord.endpoint(url), config, body, headers, secrets=secrets, gone=discord.GONE)
+    else:
+        await request("POST", url, config, body, headers, secrets=secrets)

@@ -90,7 +90,11 @@ class Webhook(Section):
     @property
     def receiver(self) -> str:
         """Its name in the database and on pages. The URL is a secret, so it is only hashed."""
-        return self.name or f"{self.format}-{digest(self.url.reveal(), 8)}"
+        return self.name or f"{self.format}-{self.url_hash}"
+
+    @property
+    def url_hash(self) -> str:
+        return digest(self.url.reveal(), 8)
 
     @property
     def is_pager(self) -> bool:

@@ -179,12 +179,16 @@ def send_again(db: Database, ids: Sequence[int] | None, pagers: Collection[str] 
 
 
 def _held(db: Database, now: datetime) -> list[int]:
-    """The end of something that the receiver was sent is never held."""
     where = "status = 'pending' AND site_id IN (SELECT site_id FROM mutes WHERE until > :now)"
+    pending = _select(db, where, now=now)
+    # The end of something that the receiver was sent is never held. Nor is a reminder of it, which must not come later.
+    ends = [delivery.id for delivery in pending if delivery.opening_status == "delivered"]
+    reminders = select(db, f"SELECT delivery_id FROM openings WHERE closed_by IN {_IDS}", ids=ends)
+    exempt = {*ends, *(row["delivery_id"] for row in reminders)}
     return [
         delivery.id
-        for delivery in _select(db, where, now=now)
-        if delivery.opening_status != "delivered" and mutes.of_site(db, delivery.event.site, now).covers(delivery.event)
+        for delivery in pending
+        if delivery.id not in exempt and mutes.of_site(db, delivery.event.site, now).covers(delivery.event)
     ]
 
 

@@ -13,7 +13,7 @@ def failing(db: Database, receivers: Collection[str]) -> list[FailingReceiver]:
     """Those of these receivers whose latest attempt failed. The one that has failed for longest is first."""
     rows = select(
         db,
-        "SELECT receiver, since, error, receiver IN stopped_receivers AS stopped,"
+        "SELECT receiver, since, error, receiver IN (SELECT receiver FROM stopped_receivers) AS stopped,"
         " (SELECT count(*) FROM deliveries WHERE status = 'pending' AND receiver = f.receiver) AS pending,"
         " (SELECT count(*) FROM deliveries WHERE status = 'failed' AND receiver = f.receiver) AS failed"
         " FROM failing_receivers f ORDER BY since",
@@ -34,14 +34,20 @@ def note_failure(db: Database, receiver: str, error: str, now: datetime) -> None
 
 def note_success(db: Database, receiver: str) -> None:
     execute(db, "DELETE FROM failing_receivers WHERE receiver = :receiver", receiver=receiver)
+    execute(db, "DELETE FROM stopped_receivers WHERE receiver = :receiver", receiver=receiver)
 
 
-def stop(db: Database, receiver: str) -> None:
-    insert(db, "stopped_receivers", receiver=receiver)
+def stop(db: Database, receiver: str, url_hash: str) -> None:
+    insert(db, "stopped_receivers", receiver=receiver, url_hash=url_hash)
 
 
-def why_stopped(db: Database, receiver: str) -> str | None:
-    """None if it is not stopped."""
-    sql = "SELECT error FROM stopped_receivers JOIN failing_receivers USING (receiver) WHERE receiver = :receiver"
-    error: str | None = scalar(db, sql, receiver=receiver)
+def why_stopped(db: Database, receiver: str, url_hash: str) -> str | None:
+    """None if it is not stopped, or has been given another URL since."""
+    error: str | None = scalar(
+        db,
+        "SELECT error FROM stopped_receivers JOIN failing_receivers USING (receiver)"
+        " WHERE receiver = :receiver AND coalesce(url_hash, :url_hash) = :url_hash",
+        receiver=receiver,
+        url_hash=url_hash,
+    )
     return error

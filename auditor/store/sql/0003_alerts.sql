@@ -10,6 +10,9 @@ ALTER TABLE deliveries ADD COLUMN ends_incident INTEGER NOT NULL DEFAULT 0;
 -- It was delivered, and then queued again.
 ALTER TABLE deliveries ADD COLUMN was_delivered INTEGER NOT NULL DEFAULT 0;
 
+-- The hash of the URL that has gone, so that a named receiver starts again when it is given another.
+ALTER TABLE stopped_receivers ADD COLUMN url_hash TEXT;
+
 -- The findings and lost tools that were queued for each receiver, so that the same receivers are sent their end.
 CREATE TABLE openings (
     id INTEGER PRIMARY KEY,
