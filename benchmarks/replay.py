@@ -7,6 +7,7 @@ from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.model.evidence import Evidence
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
+from auditor.model.probe import ProbeJob, Reading
 from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
 from auditor.service.sweep import Sweeper
@@ -32,6 +33,9 @@ class Replay:
         text = self.recorded.model_dump_json().replace(host_of(self.recorded.job.url), host_of(job.url))
         evidence = Evidence.model_validate_json(text.replace("Looks through", self.description))
         return evidence.model_copy(update={"job": job, "at": utcnow()})
+
+    async def probe(self, job: ProbeJob) -> Reading:
+        return Reading()
 
     async def discover(self, job: DiscoveryJob) -> Discovered:
         return Discovered(urls=[])

@@ -12,11 +12,13 @@ from auditor.collect.browser.pool import Pool
 from auditor.collect.browser.slots import Slots
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Http
+from auditor.collect.network.probe import probe
 from auditor.collect.page import PageCollection
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 from auditor.model.evidence import BrowserInfo, Evidence
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
+from auditor.model.probe import ProbeJob, Reading
 from auditor.trials.keys import Keyring
 
 log = logging.getLogger(__name__)
@@ -58,6 +60,10 @@ class Collector:
 
     async def collect(self, job: Job) -> Evidence:
         site, network = self._site(job.site), self._config.network
+        if job.scenario and not site.steps_of(job.scenario):
+            raise AuditorError(
+                f"The scenario {job.scenario} is not in this worker's config. Give workers the coordinator's sites."
+            )
         keys = Keyring.of(network.trial_keys, network.edge_key)
         for _ in range(_ATTEMPTS):
             with self._pool.lease() as browsers:
@@ -78,6 +84,17 @@ class Collector:
             with self._pool.lease() as browsers, contextlib.suppress(BrowserLostError):
                 state = (await self._sessions.current(site, browsers, job.batch)).state
         return await discover(self._http, credentials_of(site, state), site, job)
+
+    async def probe(self, job: ProbeJob) -> Reading:
+        site = self._site(job.site)
+        session = self._sessions.known(site)
+        if site.login and session.state is None and session.failure is None:
+            with self._pool.lease() as browsers, contextlib.suppress(BrowserLostError):
+                session = await self._sessions.current(site, browsers, "probe")
+        if site.has_session and session.state is None:
+            # Only a sweep tries a failed login again, so that a wrong password does not lock the account.
+            return Reading(problem="we are not logged in")
+        return await probe(self._http, credentials_of(site, session.state), job)
 
     def _site(self, name: str) -> Site:
         if name not in self._config.sites_by_key:

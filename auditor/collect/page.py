@@ -13,7 +13,7 @@ from auditor.collect.browser.browser_set import BrowserSet
 from auditor.collect.browser.slots import Slots
 from auditor.collect.gatherers.access_failures import stand_in
 from auditor.collect.gatherers.agent_files import agent_files
-from auditor.collect.gatherers.calls import call_tools
+from auditor.collect.gatherers.calls import CALL_SHIMS, call_tools
 from auditor.collect.gatherers.sibling_host import check_twin
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
@@ -131,7 +131,7 @@ class PageCollection:
         async with self.slots, self.browsers.context(forced=self.job.forced, state=self._session.state) as context:
             try:
                 async with asyncio.timeout(seconds):
-                    tab = await Tab.open(context, plan.credentials)
+                    tab = await Tab.open(context, plan.credentials, CALL_SHIMS)
                     await load(tab, self.gate, plan.url)
                     with contextlib.suppress(CutShortError):
                         await Settler(tab, plan.pace, seconds / 3).until_idle()

@@ -9,6 +9,7 @@ from auditor.config import Config
 from auditor.model.base import AuditorError
 from auditor.model.evidence import Evidence
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
+from auditor.model.probe import ProbeJob, Reading
 
 
 class Collects(Protocol):
@@ -19,6 +20,8 @@ class Collects(Protocol):
     async def collect(self, job: Job) -> Evidence: ...
 
     async def discover(self, job: DiscoveryJob) -> Discovered: ...
+
+    async def probe(self, job: ProbeJob) -> Reading: ...
 
 
 def open_collector(config: Config) -> AbstractAsyncContextManager[Collects]:

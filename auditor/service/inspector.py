@@ -10,12 +10,14 @@ from typing import TypeVar
 from auditor.config import Config, Site
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.model.page_key import PageKey
+from auditor.model.probe import ProbeJob, Reading
 from auditor.model.report import Report
 from auditor.parsing.urls import host_of
 from auditor.rules import judge
 from auditor.service.collectors import Collects
 
 T = TypeVar("T")
+_PROBES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Inspector:
         self.config, self._collector = config, collector
         # More jobs than visits, so that deciding visits, which may wait long, start ahead of short follow-ups.
         self._jobs = asyncio.Semaphore(collector.capacity * 3)
+        # Apart from the jobs, so that slow probes hold up no sweep, and a backlog of sweeps holds up no probe.
+        self._probes = asyncio.Semaphore(_PROBES_AT_ONCE)
         self._hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(self.config.network.per_host)
         )
@@ -79,6 +83,10 @@ class Inspector:
         evidence = evidence.model_copy(update={"cut_short": [*evidence.cut_short, *page.cut_short]})
         policy = self.config.policy(page.site, page.job.key, discovered=page.discovered)
         return await asyncio.to_thread(judge, evidence, policy)
+
+    async def probe(self, job: ProbeJob) -> Reading:
+        async with self._hosts[host_of(job.url)], self._probes:
+            return await self._collector.probe(job)
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:

@@ -16,6 +16,7 @@ from auditor.config.settings import Queue
 from auditor.model.base import AuditorError, Data, Json
 from auditor.model.evidence import Evidence
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
+from auditor.model.probe import ProbeJob, Reading
 from auditor.text import span
 
 log = logging.getLogger(__name__)
@@ -76,6 +77,9 @@ class QueuedCollector:
 
     async def discover(self, job: DiscoveryJob) -> Discovered:
         return Discovered(**await self._run("discover", job))
+
+    async def probe(self, job: ProbeJob) -> Reading:
+        return Reading(**await self._run("probe", job))
 
     async def _run(self, function: str, job: Data) -> Json:
         for _ in range(_ATTEMPTS):

@@ -13,6 +13,7 @@ from auditor.collect.collector import Collector
 from auditor.config import ConfigError
 from auditor.model.base import AuditorError, Data, Json
 from auditor.model.jobs import DiscoveryJob, Job
+from auditor.model.probe import ProbeJob
 from auditor.service.queue import TOUCH_SECONDS, close_queue, open_queue
 from auditor.service.reload import ConfigFile
 
@@ -44,10 +45,13 @@ async def work(file: ConfigFile) -> None:
         async def discover(context: Context, *, job: Json) -> Json:
             return await _answer(context, collector.discover(DiscoveryJob(**job)))
 
+        async def probe(context: Context, *, job: Json) -> Json:
+            return await _answer(context, collector.probe(ProbeJob(**job)))
+
         log.info("Ready, with Chromium %s", (await collector.browser()).version)
         worker = _Worker(
             queue,
-            [("collect", collect), ("discover", discover)],
+            [("collect", collect), ("discover", discover), ("probe", probe)],
             concurrency=collector.capacity,
             timers={"worker_info": TOUCH_SECONDS, "schedule": 1, "sweep": 60, "abort": 1},
             dequeue_timeout=1,
