@@ -20,6 +20,7 @@ from auditor.store import Store, StoreError, mutes, openings, outbox, receivers
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
+_STALE_INCIDENT_POLL_SECONDS = 10
 # Slack takes one message a second.
 MESSAGE_GAP_SECONDS = 1.0
 _JOINING_WAIT = timedelta(seconds=20)
@@ -34,16 +35,21 @@ class Sender:
 
     async def flush(self) -> None:
         """Tries each receiver's pending deliveries now, unless that receiver has asked us to wait."""
-        await self._queue_late_alerts()
+        await self._queue_after_mutes()
+        await self._end_stale_incidents()
         await asyncio.gather(*(self._drain(hook, skip_backoff=True) for hook in self.config.webhooks))
 
     async def serve(self, more_to_come: Callable[[], bool]) -> None:
         """While `more_to_come` says that other sweeps are under way, a message waits a little for them to join it."""
         draining: dict[str, asyncio.Task[None]] = {}
+        next_stale_check = time.monotonic()
         async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
-                    await self._queue_late_alerts()
+                    await self._queue_after_mutes()
+                    if time.monotonic() >= next_stale_check:
+                        next_stale_check = time.monotonic() + _STALE_INCIDENT_POLL_SECONDS
+                        await self._end_stale_incidents()
                     due = await self._store.read(outbox.due_receivers, utcnow())
                 except StoreError as error:
                     log.error("The outbox cannot be read: %s", error)
@@ -64,16 +70,18 @@ class Sender:
         async with self._lock(hook):
             return await resend(self._store, hook, delivery, self._attempt, even_if_delivered=even_if_delivered)
 
-    def _lock(self, hook: Webhook) -> AbstractAsyncContextManager[None]:
+    def _lock(self, hook: Webhook) -> AbstractAsyncContextManager[object]:
         return self._store.locks.hold(f"receiver {hook.receiver}")
 
     def _hook(self, receiver: str) -> Webhook | None:
         return next((hook for hook in self.config.webhooks if hook.receiver == receiver), None)
 
-    async def _queue_late_alerts(self) -> None:
-        """Queues the alerts that no sweep makes. It reads first, because there are seldom any."""
+    async def _queue_after_mutes(self) -> None:
+        # Reading first keeps the writer free, because there is seldom anything to do.
         if await self._store.read(mutes.released_openings, utcnow()):
             await self._store.write(finding_alerts.queue_after_mutes, self.config, utcnow())
+
+    async def _end_stale_incidents(self) -> None:
         if await self._store.read(openings.without_finding, pagers(self.config)):
             await self._store.write(finding_alerts.end_stale_incidents, self.config, utcnow())
 

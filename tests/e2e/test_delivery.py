@@ -2,10 +2,13 @@
 
 import signal
 import threading
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 
+from auditor.model.base import utcnow
+from auditor.store import mutes
 from tests.support.kit import enrolled, offer, text
 from tests.support.product import AUDITOR, SECRET, auditor, eventually, running, write_config
 from tests.support.receivers import (
@@ -51,6 +54,15 @@ def gone(story, web):
 def test_webhooks_failed_lists_each_delivery_with_its_reason(gone, tmp_path):
     config = write_config(tmp_path, webhooks=[gone.table])
     assert auditor("webhooks", "failed", "--config", config).stdout.count("HTTP 410") == 2
+
+
+def test_webhooks_failed_says_that_a_mute_holds_a_delivery(story, receiver, tmp_path):
+    story.rewrite(webhooks=[receiver.table])
+    story.sweep(loaded("a"))
+    story.sweep(loaded("a", "b"))
+    story.write(mutes.set_mute, SHOP, "", utcnow() + timedelta(days=1))
+    config = write_config(tmp_path, webhooks=[receiver.table])
+    assert "held until its mute ends" in auditor("webhooks", "failed", "--config", config).stdout
 
 
 def test_webhooks_retry_sends_all_that_failed(gone, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from sqlite_utils import Database
 
 from auditor.alerts.errors import DeliveryError
 from auditor.alerts.routing import pagers
@@ -43,7 +44,8 @@ def test(config_path: Path) -> None:
             [marked("failed" if error else "delivered"), plain(hook.receiver), plain(error)] for hook, error in rows
         )
     )
-    raise SystemExit(int(any(errors)))
+    if any(errors):
+        raise SystemExit(1)
 
 
 @webhooks.command()
@@ -52,7 +54,7 @@ def test(config_path: Path) -> None:
 def failed(config_path: Path, as_json: bool) -> None:
     """List the deliveries that failed, or are waiting for another try."""
     with open_history(config_path) as stored:
-        undelivered = stored.read(history.list_deliveries, _EVERYTHING, "undelivered").items
+        undelivered = stored.read(_list_undelivered)
     if as_json:
         print_json({"schema": 1, "deliveries": undelivered})
     else:
@@ -67,7 +69,9 @@ def retry(ids: Sequence[int], config_path: Path) -> None:
     queued, undelivered = run_until_signal(_retry(load_config(config_path, "sender"), ids))
     show(plain(f"Queued {count(queued, 'message')} again."))
     _show_undelivered(undelivered)
-    raise SystemExit(int(bool(undelivered) or queued < len(set(ids))))
+    some_ids_unknown = queued < len(set(ids))
+    if some_ids_unknown or any(not delivery["held"] for delivery in undelivered):
+        raise SystemExit(1)
 
 
 async def _test_all(config: Config) -> list[str]:
@@ -91,18 +95,19 @@ async def _retry(config: Config, ids: Sequence[int]) -> tuple[int, list[Json]]:
     with Store(config.database, create=False) as store:
         queued = await store.write(outbox.send_again, ids or None, pagers(config))
         await Sender(store, config).flush()
-        return queued, (await store.read(history.list_deliveries, _EVERYTHING, "undelivered")).items
+        return queued, await store.read(_list_undelivered)
+
+
+def _list_undelivered(db: Database) -> list[Json]:
+    deliveries = history.list_deliveries(db, _EVERYTHING, "undelivered").items
+    held = outbox.held_ids(db, [delivery["id"] for delivery in deliveries])
+    return [delivery | {"held": delivery["id"] in held} for delivery in deliveries]
 
 
 def _show_undelivered(deliveries: list[Json]) -> None:
     rows = []
     for each in deliveries:
-        cells = [
-            each["id"],
-            each["receiver"],
-            each["type"],
-            each["data"]["site"] or "",
-            each["error"] or "not tried yet",
-        ]
+        reason = "held until its mute ends" if each["held"] else each["error"] or "not tried yet"
+        cells = [each["id"], each["receiver"], each["type"], each["data"]["site"] or "", reason]
         rows.append([marked(each["status"]), *map(plain, cells)])
     show(columns(rows) if rows else marked("ok", "Nothing is undelivered."))

@@ -1,11 +1,15 @@
 """What a chat message says, and which sweeps it joins."""
 
+import asyncio
+
 import pytest
 
 from auditor.alerts.message import compose
+from auditor.alerts.sender import Sender
 from auditor.model.base import utcnow
 from auditor.model.events import Event, FindingEvent, Impact, ToolChange, ToolsChanged
 from auditor.rules import RULES
+from tests.support.product import eventually
 from tests.support.receivers import Receiver, flush, statuses, sweep_and_send
 from tests.support.stories import SHOP, loaded
 
@@ -149,3 +153,26 @@ def test_a_json_receiver_gets_each_site_by_itself(story, receiver):
         story.sweep(loaded("a", "b"), site=site)
     flush(story)
     assert receiver.alerts == ["b added", "b added"]
+
+
+def test_a_message_waits_for_other_sweeps_that_are_under_way(story, chat):
+    async def serve_while_the_second_site_is_swept():
+        asked, sweeping = asyncio.Event(), True
+
+        def more_to_come():
+            asked.set()
+            return sweeping
+
+        serving = asyncio.create_task(Sender(story.store, story.config).serve(more_to_come))
+        await asked.wait()
+        await asyncio.to_thread(story.sweep, loaded("a", "b"), site=second)
+        sweeping = False
+        await asyncio.to_thread(eventually, lambda: chat.bodies)
+        serving.cancel()
+
+    first, second = watch_shops(story, 2, chat)
+    story.sweep(WORKING, site=first)
+    story.sweep(WORKING, site=second)
+    story.sweep(loaded("a", "b"), site=first)
+    asyncio.run(serve_while_the_second_site_is_swept())
+    assert titles(chat) == ["🔵 Info · 2 sites: b added"]
