@@ -67,7 +67,7 @@ class Webhook(Section):
         if info.data["format"] == "apprise":
             if not load_service(text):
                 raise ValueError(
-                    "Apprise cannot use this URL; for e-mail, write mailtos://USER:PASSWORD@HOST?to=ADDRESS"
+                    "Apprise cannot use this URL; for e-mail, write mailtos://USER:PASSWORD@HOST?from=ADDRESS&to=ADDRESS"
                 )
         elif text.lower().startswith("mailto"):
             raise ValueError('e-mail needs format = "apprise"')
