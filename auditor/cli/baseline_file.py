@@ -12,23 +12,25 @@ from auditor.model.report import Report
 
 
 def read_baseline(path: Path) -> Baseline:
-    cure = "write it again with `auditor check --save-baseline`"
+    fix = "write it again with `auditor check --save-baseline`"
     try:
         return Baseline.model_validate(json.loads(read_bytes(path)))
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"]))
-        raise ConfigError(f"{path}: not a baseline of this release, at {where or 'its root'}; {cure}") from None
+        raise ConfigError(f"{path}: not a baseline of this release, at {where or 'its root'}; {fix}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not Unicode text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: not JSON ({error}); {cure}") from None
+        raise ConfigError(f"{path}: not JSON ({error}); {fix}") from None
 
 
-def write_baseline(path: Path, reports: Sequence[Report]) -> None:
-    if unknown := [str(report.key) for report in reports if not report.complete]:
+def write_baseline(path: Path, reports: Sequence[Report], origin: str | None = None) -> None:
+    """With `origin`, the pages of a preview are saved as that origin's."""
+    if unknown := [str(report.key) for report in reports if report.unknown_tools or not report.complete]:
         raise ConfigError(f"{path} was not written, because the tools of {unknown[0]} are not fully known.")
-    changing = {"pages": {"__all__": {"tools": {"__all__": {"seen_by", "truncated"}}}}}
-    data = Baseline.of(reports).model_dump(mode="json", by_alias=True, exclude=changing)
+    # These would change a committed file though no tool has changed.
+    changing = {"pages": {"__all__": {"tools": {"__all__": {"seen_by", "truncated", "registered_after"}}}}}
+    data = Baseline.of(reports, origin).model_dump(mode="json", by_alias=True, exclude=changing)
     partial = path.with_name(f"{path.name}.partial")
     try:
         partial.write_text(json.dumps(data, indent=2, sort_keys=True) + "\n", "utf-8")

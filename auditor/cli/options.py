@@ -9,6 +9,7 @@ import click
 from auditor.cli.logs import start_logging
 from auditor.config.values import parse_duration, parse_moment
 from auditor.model.base import utcnow
+from auditor.parsing.urls import normalize_url
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -37,6 +38,17 @@ class _Duration(click.ParamType[timedelta]):
             self.fail(str(error))
 
 
+class _Url(click.ParamType[str]):
+    name = "url"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return normalize_url(value)
+        except ValueError as error:
+            raise click.UsageError(str(error), ctx) from None
+
+
+URL = _Url()
 MOMENT = _Moment()
 DURATION = _Duration()
 config_option = click.option(

@@ -1,5 +1,7 @@
-"""Writing to the terminal. Text from sites and users goes through `plain`, so it can neither style nor steer it."""
+"""Writing to the terminal. Text from sites and users goes through `plain`, so it cannot control the terminal."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 
 import click
@@ -12,8 +14,8 @@ from rich.text import Text
 from auditor.model.events import ToolChange
 from auditor.text import printable
 
-# Nothing is told by colour alone: each level has a mark too.
-_LOOKS = {
+# Each level has a mark as well as a colour, for readers who see no colour.
+_MARKS_AND_STYLES = {
     **dict.fromkeys(("error", "breaking", "down", "fail", "failed"), ("✗", "bold red")),
     **dict.fromkeys(("warning", "review", "stale", "pending"), ("!", "bold yellow")),
     **dict.fromkeys(("healthy", "pass", "resolved", "delivered", "ok"), ("✓", "bold green")),
@@ -23,12 +25,22 @@ stdout = Console(highlight=False, markup=False, emoji=False)
 stderr = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
+def in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def safe_text(text: str) -> str:
+    """One printable line. GitHub's runner obeys `::name` at the start of a line, and `##[name]` anywhere."""
+    line = printable(text)
+    return re.sub(r":(?=:[A-Za-z])|#(?=#\[)", r"\g<0> ", line) if in_github_actions() else line
+
+
 def plain(text: object, style: str = "") -> Text:
-    return Text(printable(str(text)), style=style, overflow="fold")
+    return Text(safe_text(str(text)), style=style, overflow="fold")
 
 
 def marked(level: str, text: str | None = None) -> Text:
-    mark, style = _LOOKS.get(level, ("·", "cyan"))
+    mark, style = _MARKS_AND_STYLES.get(level, ("·", "cyan"))
     return plain(f"{mark} {level if text is None else text}".strip(), style)
 
 
@@ -42,8 +54,17 @@ def columns(rows: Iterable[Sequence[RenderableType]], indent: int = 0) -> Render
 
 
 def show(*parts: RenderableType) -> None:
-    for part in parts:
-        stdout.print(part)
+    with stdout.capture() as capture:
+        for part in parts:
+            stdout.print(part)
+    # A table pads its cells, which leaves spaces at the ends of lines.
+    click.echo("\n".join(line.rstrip(" ") for line in capture.get().split("\n")), nl=False, color=True)
+
+
+def show_verbatim(lines: Iterable[str], indent: int = 0) -> None:
+    """Without wrapping, so that the lines can be copied."""
+    for line in lines:
+        stdout.print(Text(" " * indent + safe_text(line) if line else ""), soft_wrap=True)
 
 
 def show_changes(changes: Sequence[ToolChange]) -> None:
@@ -56,4 +77,5 @@ def show_changes(changes: Sequence[ToolChange]) -> None:
 
 
 def print_json(data: object) -> None:
-    click.echo(to_json(data, indent=2, ensure_ascii=True))
+    # The escape keeps the value the same, and keeps GitHub's runner from reading it as a command.
+    click.echo(to_json(data, indent=2, ensure_ascii=True).replace(b"##[", rb"#\u0023["))

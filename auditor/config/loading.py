@@ -13,10 +13,11 @@ from auditor.config.settings import Config
 from auditor.config.site_list import read_site_list
 from auditor.config.values import Secret, Section, UnknownKeyError
 from auditor.model.base import Json
+from auditor.parsing.urls import site_key
 
 Location = Sequence[str | int]
 Role = Literal["reader", "checker", "sender", "worker", "sweeper", "server"]
-_SECRETS: dict[Role, tuple[str, ...]] = {
+_SECRETS_BY_ROLE: dict[Role, tuple[str, ...]] = {
     "reader": (),
     "checker": ("network", "sites"),
     "sender": ("network", "webhooks"),
@@ -25,7 +26,7 @@ _SECRETS: dict[Role, tuple[str, ...]] = {
     "server": ("network", "sites", "queue", "webhooks", "heartbeat_url", "dashboard"),
 }
 _MAX_ERRORS = 10
-_PLAINER = {
+_PLAIN_MESSAGES = {
     "missing": "this key is required",
     "list_type": "this must be a list; a list of tables is headed by [[double brackets]]",
     "model_type": "this must be a table",
@@ -41,27 +42,29 @@ def load_config(path: Path, role: Role = "reader") -> Config:
         table = tomllib.loads(text := read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: not valid TOML: {error}{_syntax_hint(text)}") from None
-    # Without the sites first, so that a fault in [defaults] is told once and in its own place.
+    # Without the sites first, so that a fault in [defaults] is reported once, and not for each site.
     shared = validate(table | {"sites": [], "webhooks": []}, path)
     sites = table.get("sites", [])
     if isinstance(sites, list):
         sites = [{"url": site} if isinstance(site, str) else site for site in sites]
-        tables = validate({"sites": [_only_url(site) for site in sites]}, path).sites_by_key
+        configured = validate({"sites": [_only_url(site) for site in sites]}, path).sites_by_key
         listed = read_site_list(shared.sites_file) if shared.sites_file else []
-        sites += [
-            site if site["tags"] else _only_url(site)
-            for site in listed
-            if not {site["url"], site["url"].removesuffix("/")} & tables.keys()
-        ]
+        sites += [site for site in listed if site_key(site["url"]) not in configured]
         sites = [_with_defaults(site, table.get("defaults", {})) for site in sites]
     config = validate(table | {"sites": sites}, path)
-    for key in _SECRETS[role]:
+    for key in _SECRETS_BY_ROLE[role]:
+        # With a queue, only the workers log in to sites.
         if key == "sites" and config.queue and role in ("sweeper", "server"):
             continue
-        for location, secret in secrets_in(getattr(config, key), (key,)):
-            if secret.unset:
-                raise ConfigError(f"{path}: {_key(location)}: the environment variable {secret.unset[0]} is not set")
+        require_secrets(getattr(config, key), str(path), [key])
     return config
+
+
+def require_secrets(value: object, source: str, location: Location = ()) -> None:
+    """Raises unless the environment has each variable that the secrets in `value` name."""
+    for place, secret in secrets_in(value, location):
+        if secret.unset:
+            raise ConfigError(f"{source}: {_key(place)}: the environment variable {secret.unset[0]} is not set")
 
 
 def validate(table: Json, path: Path | None = None) -> Config:
@@ -95,7 +98,7 @@ def _only_url(site: Json) -> Json:
 def _explain(error: ErrorDetails) -> tuple[str, str]:
     cause = error.get("ctx", {}).get("error")
     location = (*error["loc"], cause.key) if isinstance(cause, UnknownKeyError) else error["loc"]
-    message = str(cause) if isinstance(cause, ValueError) else _PLAINER.get(error["type"], error["msg"])
+    message = str(cause) if isinstance(cause, ValueError) else _PLAIN_MESSAGES.get(error["type"], error["msg"])
     return _key(location), message
 
 

@@ -45,7 +45,7 @@ class Dashboard(Section):
     behind_auth_proxy: bool = False
 
     @model_validator(mode="after")
-    def _guarded(self) -> Self:
+    def _needs_access_control(self) -> Self:
         if not (is_local(self.listen.host) or self.credentials or self.public or self.behind_auth_proxy):
             raise ValueError(
                 f"listening on {self.listen.host} needs a password or a token; "
@@ -59,7 +59,7 @@ class Dashboard(Section):
 
     @property
     def read_only(self) -> bool:
-        """Anyone may read, and nobody can prove a right to act."""
+        """A public dashboard without a password or token shows everything, and allows no action."""
         return self.public and not self.credentials
 
     @property
@@ -123,7 +123,7 @@ class Config(Section):
             if times > 1:
                 raise ValueError(f"sites: {name} is listed {times} times; list its pages under one entry")
         if len({hook.name or (hook.format, hook.url) for hook in self.webhooks}) < len(self.webhooks):
-            raise ValueError("webhooks: two have the same URL or name; give each a name of its own")
+            raise ValueError("webhooks: two have the same URL or name; give each a different name")
         for name in (name for hook in self.webhooks for name in hook.sites):
             if name not in self.sites_by_key:
                 raise ValueError(f"webhooks: {name} is not one of the sites{suggestion(name, self.sites_by_key)}")

@@ -29,6 +29,8 @@ from auditor.rules import RULES
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
 MAX_DISCOVER = 500
+MAX_NAME_LENGTH = 100
+_MIN_PROBE_SECONDS = 5
 
 
 def _known_rule(rule: str) -> str:
@@ -154,6 +156,15 @@ class SiteSettings(Section):
             raise ValueError(f'{error or "it never fires"}; write five fields, like "0 6 * * 1-5"') from None
         return expression
 
+    @field_validator("probe")
+    @classmethod
+    def _not_too_often(cls, interval: timedelta | None) -> timedelta | None:
+        if interval and interval.total_seconds() < _MIN_PROBE_SECONDS:
+            raise ValueError(
+                f'a site is probed at most every {_MIN_PROBE_SECONDS} seconds; write "{_MIN_PROBE_SECONDS}s" or more'
+            )
+        return interval
+
     @model_validator(mode="after")
     def _one_schedule(self) -> Self:
         if self.cron and "every" in self.model_fields_set:
@@ -163,7 +174,7 @@ class SiteSettings(Section):
 
 class Site(SiteSettings):
     url: WebUrl
-    name: str | None = Field(default=None, min_length=1, max_length=100)
+    name: str | None = Field(default=None, min_length=1, max_length=MAX_NAME_LENGTH)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -172,8 +183,8 @@ class Site(SiteSettings):
             raise ValueError("two scenarios have the same name")
         audited = set(self.targets)
         for entry in (*self.expect, *self.calls):
-            if self._key_of(entry) not in audited:
-                raise ValueError(f"{entry.tool} is named for {self._key_of(entry)}, which is not in pages or scenarios")
+            if self.key_of(entry) not in audited:
+                raise ValueError(f"{entry.tool} is named for {self.key_of(entry)}, which is not in pages or scenarios")
         return self
 
     @property
@@ -190,10 +201,13 @@ class Site(SiteSettings):
         return bool(self.login or self.storage_state)
 
     @property
+    def has_credentials(self) -> bool:
+        return bool(self.has_session or self.basic_auth or self.headers)
+
+    @property
     def allows_screenshots(self) -> bool:
         """By default not behind a login, where a page may show private data."""
-        is_private = self.has_session or self.basic_auth or self.headers
-        return not is_private if self.screenshots is None else self.screenshots
+        return not self.has_credentials if self.screenshots is None else self.screenshots
 
     @property
     def ignores(self) -> Ignores:
@@ -210,7 +224,7 @@ class Site(SiteSettings):
         pages = set(map(PageKey, urls))
         kept = {
             name: [
-                entry.model_copy(update={"page": key.url}) for entry in entries if (key := self._key_of(entry)) in pages
+                entry.model_copy(update={"page": key.url}) for entry in entries if (key := self.key_of(entry)) in pages
             ]
             for name, entries in (("expect", self.expect), ("calls", self.calls))
         }
@@ -226,13 +240,14 @@ class Site(SiteSettings):
         return next((each.steps for each in self.scenarios if each.name == scenario), [])
 
     def expectations_on(self, key: PageKey) -> list[Expectation]:
-        wanted = (entry for entry in self.expect if self._key_of(entry) == key)
+        wanted = (entry for entry in self.expect if self.key_of(entry) == key)
         return [Expectation(tool=entry.tool, required=entry.required, hints=entry.hints) for entry in wanted]
 
     def calls_on(self, key: PageKey) -> list[Call]:
-        return [call for call in self.calls if self._key_of(call) == key]
+        return [call for call in self.calls if self.key_of(call) == key]
 
-    def _key_of(self, entry: OnPage) -> PageKey:
+    def key_of(self, entry: OnPage) -> PageKey:
+        """The page that a contract or a call is for. By default it is the site's first."""
         if entry.scenario:
             return next((key for key in self.targets if key.scenario == entry.scenario), PageKey(entry.scenario))
         return self.targets[0] if entry.page is None else PageKey(self.page_url(entry.page))

@@ -2,67 +2,155 @@
 
 import csv
 import io
+import logging
 import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from auditor.config.files import ConfigError, read_text
+from auditor.config.site import MAX_NAME_LENGTH
+from auditor.config.values import parse_duration
 from auditor.model.base import Json
 from auditor.parsing.urls import host_of, is_local, normalize_url
+from auditor.text import clip, listing, printable
 
+log = logging.getLogger(__name__)
+
+_DELIMITERS = ",;\t|"
 _URL_HEADINGS = ("url", "origin", "website", "domain", "site", "host")
+# In order of preference. A heading such as "Contact name" is not the site's name.
+_NAME_HEADINGS = ("name", "site name", "website name", "display name", "client name")
+_MAX_LOGGED_CELLS = 20
 
-Row = tuple[int, list[str]]
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]
+    headings: list[str] = field(default_factory=list)
+    columns: dict[str, int] = field(default_factory=dict)
+    """The column of each site key that a heading names."""
 
 
 def read_site_list(path: Path) -> list[Json]:
-    """A table for each site in the file, with its `url` and any `tags`."""
-    text = read_text(path)
+    """A table for each site in the file, with its `url`, and its `tags`, `name` and `every` if it has them."""
     try:
-        rows, url_column, tags_column = _table(text)
+        table = _table(read_text(path))
     except csv.Error as error:
         raise ConfigError(f"{path}: {error}") from None
-    sites: dict[str, list[str]] = {}
-    for line, cells in rows:
-        if url_column is None:
-            addresses = [url for url in map(_as_url, cells) if url]
-            if len(addresses) > 1:
-                raise ConfigError(f"{path}, line {line}: several addresses; put one on a line, or head a column url")
-            url = addresses[0] if addresses else None
-        else:
-            url = _as_url(_cell(cells, url_column))
-        if url is None:
-            raise ConfigError(f"{path}, line {line}: no web address like shop.example; start a comment with #")
-        sites.setdefault(url, []).extend(tag.strip() for tag in re.split(r"[,;|]", _cell(cells, tags_column)))
+    sites: dict[str, Json] = {}
+    bad_cells = []
+    for row in table.rows:
+        url = _url_of(row, table, path)
+        site = sites.setdefault(url, {"url": url})
+        if tags := [tag.strip() for tag in re.split(r"[,;|]", row.cell(table.columns.get("tags"))) if tag.strip()]:
+            site["tags"] = list(dict.fromkeys([*site.get("tags", []), *tags]))
+        for key, parse in _PARSERS.items():
+            if cell := row.cell(table.columns.get(key)):
+                try:
+                    site.setdefault(key, parse(cell))
+                except ValueError as error:
+                    bad_cells.append(f"{path}, line {row.line}: {key} is ignored: {clip(str(error), 200)}")
     if not sites:
         raise ConfigError(f"{path}: lists no site")
-    return [{"url": url, "tags": list(dict.fromkeys(filter(None, tags)))} for url, tags in sites.items()]
+    _log_once(tuple(_warnings(path, table, bad_cells)))
+    return list(sites.values())
 
 
-def _table(text: str) -> tuple[list[Row], int | None, int | None]:
-    """The data rows, and the columns of URLs and tags if a header names them. Titles above it are skipped."""
-    readings = [_rows(text, delimiter) for delimiter in ",;\t|"]
+def _parse_name(cell: str) -> str:
+    name = " ".join(cell.split())
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"it is longer than {MAX_NAME_LENGTH} characters")
+    return name
+
+
+_PARSERS: dict[str, Callable[[str], object]] = {"name": _parse_name, "every": parse_duration}
+
+
+def _warnings(path: Path, table: Table, bad_cells: list[str]) -> Iterator[str]:
+    used = table.columns.values()
+    if ignored := [
+        clip(heading, 40) for column, heading in enumerate(table.headings) if heading and column not in used
+    ]:
+        yield f"{path}: these columns are ignored: {listing(ignored, 30)}. Only url, name, tags and every are read."
+    yield from bad_cells[:_MAX_LOGGED_CELLS]
+    if len(bad_cells) > _MAX_LOGGED_CELLS:
+        yield f"{path}: {len(bad_cells) - _MAX_LOGGED_CELLS:,} more cells are ignored."
+
+
+@lru_cache(maxsize=1)
+def _log_once(warnings: tuple[str, ...]) -> None:
+    """A running monitor reads the list again after each edit of the config."""
+    for warning in warnings:
+        log.warning("%s", printable(warning))
+
+
+def _url_of(row: Row, table: Table, path: Path) -> str:
+    cells = [row.cell(table.columns["url"])] if table.columns else row.cells
+    urls = [url for url in map(_as_url, cells) if url]
+    if len(urls) > 1:
+        raise ConfigError(f"{path}, line {row.line}: several addresses; put one on a line, or head a column url")
+    if not urls:
+        raise ConfigError(f"{path}, line {row.line}: no web address like shop.example; start a comment with #")
+    return urls[0]
+
+
+def _table(text: str) -> Table:
+    """Tries each delimiter. Without a header, the one that finds the most addresses wins."""
+    readings = [_rows(text, delimiter) for delimiter in _DELIMITERS]
     for rows in readings:
-        for index, (_, cells) in enumerate(rows):
-            if any(map(_as_url, cells)):
-                break
-            # "Site URLs" heads a column of URLs.
-            headings = [re.split(r"[\s_]+", cell.lower())[-1].removesuffix("s") for cell in cells]
-            named = [headings.index(name) for name in _URL_HEADINGS if name in headings]
-            below = [row for row in rows[index + 1 :] if row[1] != cells]
-            for column in named:
-                if below and _as_url(_cell(below[0][1], column)):
-                    return below, column, headings.index("tag") if "tag" in headings else None
-    return max(readings, key=lambda rows: sum(any(map(_as_url, cells)) for _, cells in rows[:50])), None, None
+        if table := _with_header(rows):
+            return table
+    return Table(max(readings, key=lambda rows: sum(map(_has_url, rows[:50]))))
+
+
+def _with_header(rows: list[Row]) -> Table | None:
+    """The header is a row that names a column of addresses. Titles above it, and its repeats, are skipped."""
+    for index, header in enumerate(rows):
+        if _has_url(header):
+            break
+        words = [re.split(r"[\s_-]+", cell.lower().rstrip(":* ")) for cell in header.cells]
+        # "Site URLs" heads a column of URLs, and "Check every" one of intervals.
+        last_words = [each[-1].removesuffix("s") for each in words]
+        url_columns = _columns(last_words, _URL_HEADINGS)
+        if not url_columns:
+            continue
+        below = [row for row in islice(rows, index + 1, None) if row.cells != header.cells]
+        candidates = {
+            "url": [column for column in url_columns if below and _as_url(below[0].cell(column))],
+            "tags": _columns(last_words, ("tag",)),
+            "every": _columns(last_words, ("every",)),
+            "name": _columns([" ".join(each) for each in words], _NAME_HEADINGS),
+        }
+        if candidates["url"]:
+            return Table(below, header.cells, {key: columns[0] for key, columns in candidates.items() if columns})
+    return None
+
+
+def _columns(headings: list[str], wanted: tuple[str, ...]) -> list[int]:
+    return [headings.index(name) for name in wanted if name in headings]
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
+    """Without empty rows, comments, and Excel's `sep=` line."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    rows = [(reader.line_num, [re.sub(r"\s+#\s.*", "", cell).strip() for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in rows if any(cells) and not re.match(r"#.|sep=", cells[0])]
+    rows = [Row(reader.line_num, [re.sub(r"\s+#\s.*", "", cell).strip() for cell in cells]) for cells in reader]
+    return [row for row in rows if any(row.cells) and not re.match(r"#.|sep=", row.cells[0])]
 
 
-def _cell(cells: list[str], column: int | None) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
+def _has_url(row: Row) -> bool:
+    return any(map(_as_url, row.cells))
 
 
 def _as_url(cell: str) -> str | None:

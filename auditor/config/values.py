@@ -86,16 +86,16 @@ class Secret:
         return _VARIABLE.sub(lambda match: os.environ[match[1]].strip("\r\n"), self._template)
 
 
-def secret_that(holds: Callable[[str], object], complaint: str) -> AfterValidator:
-    """Checks a secret whose value is at hand, without ever quoting it."""
+def secret_that(is_valid: Callable[[str], object], message: str) -> AfterValidator:
+    """Checks a secret whose variables are set, and never quotes it."""
 
     def check(secret: Secret) -> Secret:
         try:
-            if secret.unset or holds(secret.reveal()):
+            if secret.unset or is_valid(secret.reveal()):
                 return secret
         except ValueError:
             pass
-        raise ValueError(complaint)
+        raise ValueError(message)
 
     return AfterValidator(check)
 
@@ -153,7 +153,10 @@ def parse_route(value: object) -> Route:
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).absolute()
+    if "\0" in str(path):
+        raise ValueError("a path may not hold a NUL character")
+    # Path.expanduser raises for a name such as ~sites.txt, which a shell leaves as it is.
+    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _listed(value: object) -> object:
@@ -173,8 +176,8 @@ Tags = Annotated[list[Annotated[str, AnyCase]], OneOrMany]
 
 
 def url_with(*schemes: str) -> AfterValidator:
-    complaint = f"this must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
-    return secret_that(lambda text: URL(text).scheme in schemes and (URL(text).host or "unix" in schemes), complaint)
+    message = f"this must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
+    return secret_that(lambda text: URL(text).scheme in schemes and (URL(text).host or "unix" in schemes), message)
 
 
 SecretUrl = Annotated[Secret, url_with("https", "http")]

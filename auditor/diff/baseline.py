@@ -1,24 +1,45 @@
 """Comparing a check with the tools that were saved from an earlier one."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
+from auditor.model.jobs import ExpectedTool
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Report
-from auditor.model.tools import Tool
-from auditor.parsing.urls import origin_of, path_of
+from auditor.model.tools import Device, Tool
+from auditor.parsing.urls import host_of, normalize_url, origin_of, path_of, registrable_domain
 
 
 class SavedPage(Data):
-    url: str
+    url: Annotated[str, AfterValidator(normalize_url)]
     scenario: str | None = None
+    devices: list[Device] = []
+    """The screens that were visited. Empty if it was saved by a release that visited only a phone's screen."""
     tools: list[Tool]
+
+    @property
+    def key(self) -> PageKey:
+        return PageKey(self.url, self.scenario)
+
+    @property
+    def origins(self) -> set[str]:
+        """The origin of its URL, and the one that it redirected to."""
+        return {origin_of(self.url), *(origin_of(tool.frame) for tool in self.tools if tool.in_top_frame)}
+
+    def moved_to(self, origin: str) -> "SavedPage":
+        """The same page as another origin would serve it."""
+        if origin == origin_of(self.url):
+            return self
+        tools = _moved(self.tools, self.origins, origin)
+        return self.model_copy(update={"url": origin + path_of(self.url), "tools": tools})
 
 
 class Baseline(Data):
@@ -28,22 +49,39 @@ class Baseline(Data):
     pages: list[SavedPage]
 
     @classmethod
-    def of(cls, reports: Sequence[Report]) -> "Baseline":
-        pages = [SavedPage(url=each.url, scenario=each.scenario, tools=each.tools) for each in reports]
-        return cls(schema=1, pages=pages)
-
-    def saved_for(self, report: Report) -> SavedPage | None:
-        """The same URL or, for a preview host, the only page with the same path."""
-        alike = [
-            page for page in self.pages if (path_of(page.url), page.scenario) == (path_of(report.url), report.scenario)
+    def of(cls, reports: Sequence[Report], origin: str | None = None) -> "Baseline":
+        """With `origin`, the pages of a preview are saved as that origin's."""
+        pages = [
+            SavedPage(url=report.url, scenario=report.scenario, devices=report.devices, tools=report.tools)
+            for report in reports
         ]
-        return next((page for page in alike if page.url == report.url), alike[0] if len(alike) == 1 else None)
+        return cls(schema=1, pages=[page.moved_to(origin) for page in pages] if origin else pages)
+
+    def saved_for(self, key: PageKey) -> SavedPage | None:
+        """The page with the same URL or, for a preview host, the only page with the same path."""
+        by_url = self._pages_by_path.get((path_of(key.url), key.scenario), {})
+        return next(iter(by_url.values())) if len(by_url) == 1 else by_url.get(key.url)
+
+    def expected_on(self, key: PageKey, ignores: Ignores) -> list[ExpectedTool]:
+        """The tools that a visit of this page should wait for."""
+        saved = self.saved_for(key)
+        tools = saved.moved_to(origin_of(key.url)).tools if saved else []
+        return [ExpectedTool.of(tool) for tool in tools if not ignores.has_tool(tool.name)]
+
+    @cached_property
+    def _pages_by_path(self) -> dict[tuple[str, str | None], dict[str, SavedPage]]:
+        pages: defaultdict[tuple[str, str | None], dict[str, SavedPage]] = defaultdict(dict)
+        for page in self.pages:
+            pages[path_of(page.url), page.scenario][page.url] = page
+        return dict(pages)
 
 
 class Comparison(Data):
     changes: list[ToolChange]
     not_in_baseline: list[PageKey]
     not_checked: list[PageKey]
+    unknown_tools: list[str] = []
+    """Saved tools that were not seen, on a visit that could not prove that they are gone."""
 
     @property
     def breaks(self) -> bool:
@@ -51,18 +89,84 @@ class Comparison(Data):
 
 
 def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Comparison:
-    changes, new, unused = {}, [], {PageKey(page.url, page.scenario): None for page in baseline.pages}
+    changes: dict[PageKey, list[ToolChange]] = {}
+    new_pages, compared, unknown = [], set(), set()
     for report, ignores in checked:
-        saved = baseline.saved_for(report)
+        saved = baseline.saved_for(report.key)
         if saved is None:
-            new.append(report.key)
+            new_pages.append(report.key)
         elif report.loaded:
-            unused.pop(PageKey(saved.url, saved.scenario), None)
-            moved = [_rehosted(tool, origin_of(saved.url), origin_of(report.url)) for tool in saved.tools]
-            found = page_changes(moved, report.tools, ignores, {})
-            changes[report.key] = [change for change in found if report.complete or change.kind != "removed"]
-    return Comparison(changes=across_pages(changes), not_in_baseline=new, not_checked=list(unused))
+            compared.add(saved.key)
+            uncertain = _uncertain_tools(saved, report)
+            unknown |= {name for name in uncertain if not ignores.has_tool(name)}
+            old, new = _on_one_host(saved, report)
+            old, new = _on_shared_screens(old, new, saved, report)
+            if not saved.devices:
+                new = _without_new_output_schemas(old, new)
+            changes[report.key] = page_changes([tool for tool in old if tool.name not in uncertain], new, ignores, {})
+    return Comparison(
+        changes=across_pages(changes),
+        not_in_baseline=new_pages,
+        not_checked=list(dict.fromkeys(page.key for page in baseline.pages if page.key not in compared)),
+        unknown_tools=sorted(unknown),
+    )
 
 
-def _rehosted(tool: Tool, old: str, new: str) -> Tool:
-    return tool.model_copy(update={"frame": new + path_of(tool.frame)}) if origin_of(tool.frame) == old else tool
+def _screens(subject: Tool | SavedPage | Report) -> set[Device]:
+    return set(subject.devices or ["phone"])
+
+
+def _uncertain_tools(saved: SavedPage, report: Report) -> set[str]:
+    seen = {tool.name for tool in report.tools}
+    return {
+        tool.name
+        for tool in saved.tools
+        if tool.name not in seen
+        and (not report.complete or tool.name in report.unknown_tools or not _screens(tool) & _screens(report))
+    }
+
+
+def _on_one_host(saved: SavedPage, report: Report) -> tuple[list[Tool], list[Tool]]:
+    """The old and the new tools. On a preview, the saved site's frames and scripts count as the preview's."""
+    if origin_of(saved.url) == origin_of(report.url):
+        return saved.tools, report.tools
+    preview, origins = origin_of(report.final_url or report.url), saved.origins
+    domains = {registrable_domain(host_of(origin)) for origin in origins}
+
+    def rehosted(tools: list[Tool]) -> list[Tool]:
+        # A script on cdn.shop.example is the shop's, though its domain is not the preview's.
+        return [
+            tool.model_copy(update={"script": preview + path_of(tool.script)})
+            if tool.script and registrable_domain(host_of(tool.script)) in domains
+            else tool
+            for tool in _moved(tools, origins, preview)
+        ]
+
+    return rehosted(saved.tools), rehosted(report.tools)
+
+
+def _on_shared_screens(
+    old: list[Tool], new: list[Tool], saved: SavedPage, report: Report
+) -> tuple[list[Tool], list[Tool]]:
+    """A screen that only one side visited shows no change."""
+    shared = _screens(saved) & _screens(report)
+    saved_names = {tool.name for tool in old}
+    new = [tool for tool in new if tool.name in saved_names or _screens(tool) & shared]
+
+    def narrowed(tools: list[Tool]) -> list[Tool]:
+        return [tool.model_copy(update={"devices": sorted(_screens(tool) & shared)}) for tool in tools]
+
+    return narrowed(old), narrowed(new)
+
+
+def _without_new_output_schemas(old: list[Tool], new: list[Tool]) -> list[Tool]:
+    """The release that saved no screens saw an output schema only if the browser reported it."""
+    unseen = {tool.name for tool in old if tool.output_schema is None}
+    return [tool.model_copy(update={"output_schema": None}) if tool.name in unseen else tool for tool in new]
+
+
+def _moved(tools: Iterable[Tool], old_origins: Collection[str], new_origin: str) -> list[Tool]:
+    def move(url: str | None) -> str | None:
+        return new_origin + path_of(url) if url and origin_of(url) in old_origins else url
+
+    return [tool.model_copy(update={"frame": move(tool.frame), "script": move(tool.script)}) for tool in tools]

@@ -50,7 +50,7 @@ def installed(request, tmp_path):
 
 def test_check_serve_and_demo_work(installed, web, tmp_path):
     web["shop.test"] = enrolled()
-    assert "1 tool works" in run(installed, "check", "shop.test", *web.flags, cwd=tmp_path)
+    assert "1 tool registered" in run(installed, "check", "shop.test", *web.flags, cwd=tmp_path)
     serve_config(tmp_path, network=web.network, sites=["shop.test"])
     with started(tmp_path, "serve", command=installed) as monitor:
         assert "search" in fetch(f"{monitor.swept().url}/sites/shop.test").text

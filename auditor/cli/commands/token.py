@@ -60,7 +60,7 @@ def _show(verdict: Token, origin: str | None, at: datetime) -> None:
         rows = {
             "Vendor": (verdict.vendor or "none that we know").capitalize(),
             "Feature": verdict.feature if verdict.feature == FEATURE else f"{verdict.feature}, which is not {FEATURE}",
-            "Origin": f"{verdict.origin}{' and its subdomains' * verdict.subdomains}",
+            "Origin": f"{verdict.origin} and its subdomains" if verdict.subdomains else verdict.origin,
             "Used by": "a third party's script" if verdict.third_party else "the site itself",
             "Expires": f"{verdict.expires:%Y-%m-%d %H:%M} UTC, "
             + (f"in {span(left)}" if left > 0 else f"{span(-left)} ago"),

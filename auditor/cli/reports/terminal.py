@@ -1,4 +1,4 @@
-"""A report that a person takes in at a glance: the verdict, what is wrong, the fix, the tools, the ratio."""
+"""The report for a terminal. Each page has its verdict, then its faults with their fixes, then its facts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,78 +7,118 @@ from itertools import groupby
 from rich.console import RenderableType
 from rich.text import Text
 
-from auditor.cli.output import columns, marked, plain, show
-from auditor.cli.reports.verdicts import FORCED_NOTICE, audiences, level, verdict
-from auditor.model.report import Finding, Report, Severity
+from auditor.cli.output import columns, marked, plain, show, show_changes, show_verbatim
+from auditor.cli.reports import wording
+from auditor.cli.reports.result import CheckResult
+from auditor.diff.baseline import Comparison
+from auditor.model.report import Finding, FrameReport, Report
 from auditor.parsing.urls import without_query
 from auditor.text import count, listing
 
 _MAX_TOOLS, _MAX_PER_RULE = 12, 3
 
 
-def show_reports(reports: Sequence[Report]) -> None:
-    for report in reports:
-        show(*_report(report), "")
-    levels = Counter(map(level, reports))
-    parts = [marked(name, f"{levels[name]} {name}") for name in ("error", "warning", "healthy") if levels[name]]
-    summary = [plain(count(len(reports), "page"), "bold"), *parts] if len(reports) > 1 else []
-    legend = "; ~ is modelled" * any(report.tools for report in reports)
-    method = f"Measured in Chromium {listing(report.browser for report in reports)}{legend}."
-    show(Text("  ").join([*summary, plain(method, "dim")]))
+def show_result(result: CheckResult) -> None:
+    for report in result.reports:
+        show(*_page(report), "")
+        if lines := wording.blocks_to_paste(report):
+            show(columns([[plain(wording.PASTE_NOTE)]], 2), "")
+            show_verbatim(lines, 4)
+            show("")
+    show(_summary(result.reports))
+    if result.comparison:
+        _show_comparison(result.comparison)
+    for warning in (*result.baseline_warnings(), *result.notices):
+        show(marked("warning", f"Warning: {warning}"))
 
 
-def _report(report: Report) -> Iterator[RenderableType]:
-    yield Text("  ").join([marked(level(report), verdict(report)), plain(str(report.key), "bold")])
+def _summary(reports: Sequence[Report]) -> Text:
+    parts = []
+    if len(reports) > 1:
+        levels = Counter(map(wording.level, reports))
+        parts.append(plain(count(len(reports), "page"), "bold"))
+        parts += [marked(name, f"{levels[name]} {name}") for name in ("error", "warning", "healthy") if levels[name]]
+    legend = "; ~ is modelled" if any(report.tools for report in reports) else ""
+    parts.append(plain(f"Measured in Chromium {listing(report.browser for report in reports)}{legend}.", "dim"))
+    return Text("  ").join(parts)
+
+
+def _show_comparison(comparison: Comparison) -> None:
+    show("", plain("Against the baseline" + ("" if comparison.changes else ": no tool changed"), "bold"))
+    show_changes(comparison.changes)
+    show(*(plain(f"Not in the baseline: {page}", "dim") for page in comparison.not_in_baseline))
+
+
+def _page(report: Report) -> Iterator[RenderableType]:
+    yield Text("  ").join([marked(wording.level(report), wording.verdict(report)), plain(str(report.key), "bold")])
     if report.final_url and report.final_url != report.url:
         yield columns([[plain(f"→ {report.final_url}", "dim")]], 2)
     if report.forced:
-        yield columns([[marked("warning", FORCED_NOTICE)]], 2)
-    for _, alike in groupby(report.findings, key=lambda finding: (finding.rule, finding.severity)):
-        yield from _findings(list(alike))
+        yield columns([[marked("warning", wording.FORCED_NOTICE)]], 2)
+    for _, findings in groupby(wording.faults(report), key=lambda finding: (finding.rule, finding.severity)):
+        yield from _faults(list(findings))
+    if advice := wording.advice(report):
+        yield ""
+        yield columns(map(_advice, advice), 2)
     if report.loaded:
         yield ""
         yield columns([(plain(name, "bold"), body) for name, body in _facts(report)], 2)
 
 
-def _findings(alike: list[Finding]) -> Iterator[RenderableType]:
-    first = alike[0]
-    if first.severity is Severity.INFO:
-        return
-    rows = [[plain(finding.message)] for finding in alike[:_MAX_PER_RULE]]
-    if len(alike) > _MAX_PER_RULE:
-        rows.append([plain(f"… and {len(alike) - _MAX_PER_RULE} more; see --json.", "dim")])
-    fixes = dict.fromkeys(finding.fix for finding in alike[:_MAX_PER_RULE])
+def _faults(findings: list[Finding]) -> Iterator[RenderableType]:
+    """Findings of one rule and one severity. A fix that several share is shown once, after them."""
+    first, rows = findings[0], []
+    for fix, sharing in groupby(findings[:_MAX_PER_RULE], key=lambda finding: finding.fix):
+        rows += [[plain(finding.message)] for finding in sharing]
+        rows.append([Text.assemble(("Fix: ", "bold green"), plain(fix))])
+    if len(findings) > _MAX_PER_RULE:
+        rows.append([plain(f"… and {len(findings) - _MAX_PER_RULE} more; see --json.", "dim")])
     yield ""
-    yield columns([[marked(first.severity, f"{first.severity} {first.rule}")]], 2)
-    yield columns(rows + [[Text.assemble(("Fix: ", "bold green"), plain(fix))] for fix in fixes], 4)
+    yield columns([[marked(first.severity, f"{first.severity} {first.rule}"), plain(first.title, "bold")]], 2)
+    yield columns(rows, 4)
 
 
 def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
+    yield "Tools", _tools(report)
+    if report.dormant_tools:
+        yield "Dormant", plain(listing((tool.name for tool in report.dormant_tools), _MAX_TOOLS))
+    if report.unknown_tools:
+        names = plain(listing(report.unknown_tools, _MAX_TOOLS), "cyan")
+        yield "Unknown", columns([[names], [plain(wording.UNKNOWN_TOOLS_NOTE, "dim")]])
+    if calls := wording.call_lines(report):
+        yield "Calls", columns([marked(call.level, call.tool), plain(call.text)] for call in calls)
+    if len(report.devices) == 1:
+        yield "Screens", plain(f"judged on a {report.devices[0]} only")
+    if frames := [frame for frame in report.frames if frame.api]:
+        yield "Frames", columns([_frame(frame)] for frame in frames)
+    if report.token_expires:
+        yield "Token", plain(f"valid until {report.token_expires:%Y-%m-%d}")
+    yield "Ratio", _ratio(report)
+    if notes := wording.notes(report):
+        yield "Notes", columns([plain(finding.message, "dim")] for finding in notes)
+
+
+def _tools(report: Report) -> RenderableType:
     rows = [
-        [plain(tool.name, "cyan"), plain(", ".join(tool.traits), "dim"), plain(audiences(tool), "dim")]
+        [plain(tool.name, "cyan"), plain(wording.traits(tool, report), "dim"), plain(wording.audiences(tool), "dim")]
         for tool in report.tools[:_MAX_TOOLS]
     ]
     if len(report.tools) > _MAX_TOOLS:
         rows.append([plain(f"… and {len(report.tools) - _MAX_TOOLS} more", "dim")])
-    yield "Tools", columns(rows) if rows else plain("none")
-    if report.dormant_tools:
-        yield "Dormant", plain(listing((tool.name for tool in report.dormant_tools), _MAX_TOOLS))
-    if frames := [frame for frame in report.frames if frame.api]:
-        marks = (marked("ok" if frame.tools_allowed else "fail", "") for frame in frames)
-        yield (
-            "Frames",
-            columns([mark + plain(f" {without_query(frame.url)}")] for mark, frame in zip(marks, frames, strict=True)),
-        )
-    if report.calls:
-        yield "Calls", plain(", ".join(f"{call.tool} {call.outcome}" for call in report.calls))
-    if report.token_expires:
-        yield "Token", plain(f"valid until {report.token_expires:%Y-%m-%d}")
-    ratio = report.agentic
-    failed = [audit for audit, outcome in ratio.audits.items() if outcome == "fail"]
-    lines = [
-        [marked("fail", audit) + Text.assemble(" ", plain(ratio.details[audit][0], "not bold default"))]
-        for audit in failed
-    ]
-    yield "Ratio", columns([[plain(f"{ratio.passed}/{ratio.total} agentic-browsing audits pass")], *lines])
-    if notes := [finding for finding in report.findings if finding.severity is Severity.INFO]:
-        yield "Notes", columns([plain(finding.message, "dim")] for finding in notes)
+    return columns(rows) if rows else plain("none")
+
+
+def _frame(frame: FrameReport) -> Text:
+    return Text.assemble(marked("ok" if frame.tools_allowed else "fail", ""), " ", plain(without_query(frame.url)))
+
+
+def _ratio(report: Report) -> RenderableType:
+    rows = [[plain(f"{report.agentic.passed}/{report.agentic.total} agentic-browsing audits pass")]]
+    for audit, detail in wording.failed_audits(report).items():
+        rows.append([Text.assemble(marked("fail", audit), " ", plain(detail))])
+    return columns(rows)
+
+
+def _advice(advice: wording.Advice) -> list[Text]:
+    text = Text.assemble(plain(advice.text), " ", plain(f"Fix: {advice.fix}", "dim"))
+    return [marked("info", f"advice {advice.rule}"), text]
