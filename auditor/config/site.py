@@ -59,6 +59,7 @@ def _header_name(name: str) -> str:
 
 
 WebUrl = Annotated[str, AfterValidator(normalize_url)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[Secret, secret_that(str.isprintable, "a header's value is one line of text")]
 
 
@@ -138,7 +139,7 @@ class SiteSettings(Section):
     ignore_tools: Words = []
     ignore_rules: Annotated[list[Annotated[str, AnyCase, AfterValidator(_known_rule)]], OneOrMany] = []
     ignore_paths: Annotated[list[Annotated[str, AfterValidator(_schema_path)]], OneOrMany] = []
-    headers: dict[Annotated[str, AfterValidator(_header_name)], HeaderValue] = {}
+    headers: dict[HeaderName, HeaderValue] = {}
     basic_auth: BasicAuth | None = None
     storage_state: FilePath | None = None
     logged_in: str | None = None
