@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ValidationInfo, field_validator, model_vali
 from yarl import URL
 
 from auditor.config.apprise_url import load_service
-from auditor.config.site import HeaderValue, WebUrl, _header_name
+from auditor.config.site import HeaderName, HeaderValue, WebUrl
 from auditor.config.values import AnyCase, OneOrMany, Secret, Section, Tags, secret_that
 from auditor.model.base import digest
 from auditor.model.events import EventType, Impact
@@ -41,7 +41,6 @@ SigningSecret = Annotated[
     Secret, secret_that(signing_key, "write whsec_ and a key in base64; `openssl rand -base64 32` makes one")
 ]
 RoutingKey = Annotated[Secret, secret_that(str.strip, "this may not be empty")]
-HeaderName = Annotated[str, AfterValidator(_header_name), AfterValidator(_not_reserved)]
 
 
 class Webhook(Section):
@@ -51,7 +50,7 @@ class Webhook(Section):
     name: str | None = None
     secret: SigningSecret | None = None
     routing_key: RoutingKey | None = None
-    headers: dict[HeaderName, HeaderValue] = {}
+    headers: dict[Annotated[HeaderName, AfterValidator(_not_reserved)], HeaderValue] = {}
     events: Annotated[list[Annotated[EventType, AnyCase]], OneOrMany] = []
     min_class: Annotated[Impact, AnyCase] = Impact.INFO
     min_severity: Annotated[Severity, AnyCase] = Severity.INFO
