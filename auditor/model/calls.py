@@ -5,7 +5,7 @@ from typing import Literal
 from auditor.model.base import Data, Json
 
 CallOutcome = Literal["ok", "missing", "refused", "failed", "unexpected", "slow", "blocked"]
-CallFault = Literal["not-read-only", "input", "needs-person", "not-registered", "page", "request", "output"]
+CallFault = Literal["not-read-only", "input", "needs-person", "not-registered", "page", "request", "output", "unclear"]
 
 
 class CallResult(Data):
@@ -17,7 +17,10 @@ class CallResult(Data):
     detail: str = ""
     seconds: float | None = None
     fault: CallFault | None = None
-    """Where the fault lies, if not simply in the tool's code. It decides the finding's fix."""
+    """Where the fault lies, if not simply in the tool's code. It decides the finding's fix.
+
+    `unclear` is an error from a smoke call that may only mean that the tool needs something.
+    """
     number: int = 1
     """Its place among the page's calls of this tool, in the order of the config."""
     smoke: bool = False
@@ -30,7 +33,7 @@ class CallResult(Data):
 
 
 class SkippedCall(Data):
-    """A tool that `smoke` did not call."""
+    """A tool that `smoke` did not call, or that declined the call."""
 
     tool: str
     reason: str

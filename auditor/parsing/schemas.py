@@ -46,6 +46,11 @@ def parameters(schema: Json | None) -> list[Parameter]:
     return list(islice(_children(root, variants(root, root), "", ()), _MAX_PARAMETERS))
 
 
+def is_cut_short(found: Sequence[Parameter]) -> bool:
+    """Whether `parameters` stopped at one of its limits, so that the schema may have more."""
+    return len(found) >= _MAX_PARAMETERS or any(each.nests and each.depth >= _MAX_DEPTH for each in found)
+
+
 def of_type(node: Json, keyword: str, kind: type) -> Any:
     """A keyword's value, or an empty one where the site wrote something else there."""
     return node[keyword] if isinstance(node.get(keyword), kind) else kind()

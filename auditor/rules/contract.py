@@ -23,6 +23,8 @@ _FIXES: dict[CallFault, str] = {
     "request": "Repair the server behind that request. "
     "If it is at a private address other than the site's, add that address to allow in [network].",
     "output": "Return what outputSchema describes, or correct outputSchema.",
+    "unclear": "If that error is a fault, repair the tool. If the tool needs other input or another state of the page, "
+    "give it an entry in [[sites.calls]], or add it to ignore_tools.",
 }
 
 
@@ -66,7 +68,8 @@ def _breaches(tool: Tool, expected: Expectation) -> Iterator[str]:
 @rule("call-failed", Severity.ERROR, Topic.CONTRACT, title="A tool's call failed")
 def call_failed(page: Page) -> Iterator[Problem]:
     """A call found no tool, threw, never ended, or returned an error or something unexpected. It also fails if a
-    request that it made to the site's own domain answered 5xx or could not connect."""
+    request that it made to the site's own domain answered 5xx or could not connect. It is only a warning if a smoke
+    call returned an error that may not be a fault."""
     in_contract = {expected.tool for expected in page.policy.expect}
     for call in page.evidence.calls:
         is_missing = call.outcome == "missing" and call.tool not in in_contract and _is_unexplained(page, call.tool)
@@ -116,7 +119,8 @@ def _name(call: CallResult) -> str:
 
 def _problem(call: CallResult, message: str, fix: str) -> Problem:
     subject = call.tool if call.number == 1 else f"{call.tool} call {call.number}"
-    return Problem(message, fix, subject=subject, tools=[call.tool])
+    severity = Severity.WARNING if call.fault == "unclear" else None
+    return Problem(message, fix, subject=subject, severity=severity, tools=[call.tool])
 
 
 def _fix_of_failure(call: CallResult) -> str:

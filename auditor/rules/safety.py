@@ -42,7 +42,9 @@ def consequential_hint_missing(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         unmarked = tool.kind == "imperative" and not (tool.has_hint("consequential") or tool.has_hint("readOnly"))
         if unmarked and (sign := sign_of_consequence(tool)):
-            message = f"{tool.name} seems to pay, send or delete ({sign}), but is not marked consequential."
+            message = (
+                f"{tool.name} seems to do something that is hard to undo ({sign}), but is not marked consequential."
+            )
             yield about(tool, message, f"Add annotations: {{ consequentialHint: true }}. {CHECK_LIBRARY}")
 
 

@@ -51,7 +51,8 @@ WORKING = {
 FORMS = (
     '<form toolname="ask" tooldescription="Asks." toolautosubmit id="ask"><input name="q" aria-label="Q"></form>'
     '<form toolname="order" tooldescription="Orders." toolautosubmit action="/down" method="post"></form>'
-    '<form toolname="manual" tooldescription="Waits."><button>Go</button></form>'
+    '<form toolname="manual" tooldescription="Waits."><input name="n" autocomplete="cc-number" aria-label="N">'
+    '<input name="p" type="password" aria-label="P"><button>Go</button></form>'
 ) + script(
     "ask.addEventListener('submit',e=>{e.preventDefault();"
     "e.respondWith(fetch('/gone').then(()=>fetch('/down')).then(()=>'sent'))})"
@@ -75,6 +76,7 @@ def reports(shared_web):
     web["shop.test/drop"] = lambda request: request.transport.abort()
     web["shop.test/flaky"] = lambda _: text("", status=503 if len(web.requests("/flaky")) == 1 else 200)
     web["shop.test/worker.js"] = js("onmessage=e=>fetch(e.data).then(()=>postMessage(1))")
+    web["shop.test/mine"] = text("", status=401)
     web["widget.test"] = enrolled(tools(in_frame=""))
     web["shop.test"] = enrolled(
         script("const worker=new Worker('/worker.js')")
@@ -83,6 +85,8 @@ def reports(shared_web):
         + offer_running(tool("wrong_output", required=()) | COUNT, f"return {{count:'{PRIVATE}'}}")
         + offer_running(tool("right_output", required=()) | COUNT, content('{"count":3}'))
         + offer_running(tool("search"), "await fetch('/ran/'+input.query);throw Error('no '+input.query)")
+        + tools(needs_state=content("Open a notebook first.", isError=True))
+        + tools(needs_login="throw Error((await fetch('/mine')).status)", unclear=content("Nein.", isError=True))
         + tools(json_text=content('[{"name":"Sencha"}]'))
         + iframe("https://widget.test/", allow="tools")
     )
@@ -114,6 +118,7 @@ def reports(shared_web):
 def test_a_failed_call_says_why(reports, name):
     (finding,) = findings_on(reports["shop.test"], name)
     assert finding.rule == "call-failed"
+    assert finding.severity == "error"
     assert FAILING[name][1] in finding.message
 
 
@@ -125,6 +130,23 @@ def test_a_working_tool_passes(reports, name):
 def test_a_result_that_breaks_the_output_schema_fails(reports):
     (finding,) = findings_on(reports["shop.test"], "wrong_output")
     assert "count must be of type integer" in finding.message
+
+
+@pytest.mark.parametrize(("name", "reason"), [("needs_state", "Open a notebook first."), ("needs_login", "a login")])
+def test_a_tool_that_declines_a_smoke_call_is_not_broken(reports, name, reason):
+    reasons = {skipped.tool: skipped.reason for skipped in reports["shop.test"].skipped_calls}
+    assert reason in reasons[name]
+    assert findings_on(reports["shop.test"], name) == []
+
+
+def test_a_smoke_calls_error_that_we_cannot_read_is_a_warning(reports):
+    (finding,) = findings_on(reports["shop.test"], "unclear")
+    assert finding.severity == "warning"
+
+
+def test_a_form_field_is_sensitive_by_its_attributes(reports):
+    (finding,) = [each for each in reports["forms.test"].findings if each.rule == "sensitive-parameter"]
+    assert "a card number (n) and a password (p)" in finding.message
 
 
 def test_no_result_is_in_the_report(reports):

@@ -17,7 +17,7 @@ from auditor.config import Site
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.evidence import Visit
 from auditor.model.jobs import ExpectedTool, Job
-from auditor.model.tools import Device
+from auditor.model.tools import Device, Tool
 
 CALL_SHIMS = ("gatherers/calls/mark_calls",)
 """The scripts that a page needs before its own, if its tools are to be called."""
@@ -35,7 +35,7 @@ async def call_tools(
     if not (site.smoke or site.calls_on(job.key)):
         return [], []
     plan = await asyncio.to_thread(plan_calls, site, job.key, seen.tools)
-    run = _Run(job, site, open_page, plan.unmade, plan.skipped)
+    run = _Run(job, site, seen.tools, open_page, plan.unmade, plan.skipped)
     for device, calls in by_device(plan.calls, site.devices).items():
         waiting = deque(calls)
         while waiting:
@@ -47,6 +47,7 @@ async def call_tools(
 class _Run:
     job: Job
     site: Site
+    tools: Sequence[Tool]
     open_page: OpenPage
     results: list[CallResult] = field(default_factory=list)
     skipped: list[SkippedCall] = field(default_factory=list)
@@ -67,7 +68,8 @@ class _Run:
                 try:
                     await self._make_calls(caller, waiting)
                 finally:
-                    self.results += await caller.finish()
+                    for result in await caller.finish():
+                        self._record(result)
         except (NoVerdictError, Error, TimeoutError) as error:
             if len(waiting) == count_before:
                 reason = error.failure.reason if isinstance(error, NoVerdictError) else "it broke or hung"
@@ -85,9 +87,9 @@ class _Run:
                 return
             waiting.popleft()
             if found is None:
-                self._not_made(call, call.result("refused", "it did not register on a second load", "not-registered"))
+                self._record(call.result("refused", "it did not register on a second load", "not-registered"))
             elif refusal := call.refusal(found[1].definition):
-                self._not_made(call, refusal)
+                self._record(refusal)
             else:
                 await caller.make(call, *found)
                 is_fresh_page = False
@@ -99,12 +101,13 @@ class _Run:
         allowed = self.site.timeout.total_seconds()
         while waiting and waiting[0].smoke and self._smoke_seconds > allowed:
             call = waiting.popleft()
-            self._not_made(call, call.result("refused", f"the page's other smoke calls took all of {allowed:g} s"))
+            self._record(call.result("refused", f"the page's other smoke calls took all of {allowed:g} s"))
 
-    def _not_made(self, call: PlannedCall, refusal: CallResult) -> None:
-        """Nobody asked for a smoke call by name, so one that is not made is no finding."""
-        if call.smoke:
-            block = config_block(self.site, self.job.key, call.tool, call.entry.input)
-            self.skipped.append(SkippedCall(tool=call.tool.name, reason=refusal.detail, config=block))
+    def _record(self, result: CallResult) -> None:
+        """Nobody asked for a smoke call by name, so one that is refused is no finding."""
+        if result.smoke and result.outcome == "refused":
+            tool = next(tool for tool in self.tools if tool.name == result.tool)
+            block = config_block(self.site, self.job.key, tool, result.input or {})
+            self.skipped.append(SkippedCall(tool=result.tool, reason=result.detail, config=block))
         else:
-            self.results.append(refusal)
+            self.results.append(result)

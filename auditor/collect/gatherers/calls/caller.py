@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import cast
+from typing import Literal, cast
 
 from playwright.async_api import CDPSession, Error, StorageState
 
@@ -13,6 +13,7 @@ from auditor.collect.auth.credentials import redact
 from auditor.collect.gatherers.calls.outputs import first_absent, returned_error, schema_fault
 from auditor.collect.gatherers.calls.plan import PlannedCall
 from auditor.collect.gatherers.calls.requests import failures
+from auditor.collect.gatherers.calls.smoke_errors import judge_smoke_error
 from auditor.collect.gatherers.calls.stacks import marker
 from auditor.collect.gatherers.calls.watch import RequestWatch, WatchedCall, wait_until
 from auditor.collect.tab.registry import Registration
@@ -36,6 +37,7 @@ class _MadeCall:
     watched: WatchedCall
     result: CallResult
     """By what the tool returned. Its requests are judged at the end, since they may come later."""
+    error: Literal["thrown", "returned"] | None = None
 
 
 class Caller:
@@ -71,6 +73,7 @@ class Caller:
         watched = WatchedCall(may_write=call.entry.allow_writes, is_form=is_form, is_marked=True)
         index = len(self._made)
         self._watch.calls.append(watched)
+        response: Json | None = None
         try:
             async with asyncio.timeout(call.seconds_allowed):
                 arguments = (self._tab.channel, marker(index), call.tool.name)
@@ -87,7 +90,7 @@ class Caller:
             await asyncio.sleep(_AFTER_CALL_SECONDS)
             await wait_until(lambda: not self._watch.has_pending(index), _PENDING_REQUEST_SECONDS)
             result = await self._judge_response(call, response, seconds)
-        self._made.append(_MadeCall(call, watched, result))
+        self._made.append(_MadeCall(call, watched, result, _error_in(response)))
 
     async def finish(self) -> list[CallResult]:
         """Waits for the requests that a tool starts just after it returns, and then ends the page's scripts."""
@@ -144,6 +147,10 @@ class Caller:
         if failed := failures(requests, self._domains(call)):
             tool_error = f", and {result.detail}" if result.outcome == "failed" else ""
             return call.result("failed", listing(failed, 3) + tool_error, "request", result.seconds)
+        if call.smoke and made.error:
+            statuses = [request.status for request in requests if request.is_for(self._domains(call))]
+            was_thrown = made.error == "thrown"
+            return judge_smoke_error(result, statuses, was_thrown=was_thrown, is_logged_in=self._site.has_session)
         return result
 
     def _domains(self, call: PlannedCall) -> Collection[str]:
@@ -171,3 +178,11 @@ class Caller:
             state = cast(StorageState, {"cookies": await self._tab.page.context.cookies()})
         text = " ".join(redact(error, self._site, state).split())
         return f'{verb} "{clip(text, _ERROR_CHARACTERS)}"' if text else f"{verb} an error with no text"
+
+
+def _error_in(response: Json | None) -> Literal["thrown", "returned"] | None:
+    if response is None:
+        return None
+    if response["status"] != "Completed":
+        return "thrown"
+    return None if returned_error(response.get("output")) is None else "returned"

@@ -17,7 +17,7 @@ from auditor.parsing.actions import sign_of_writing
 from auditor.parsing.sample_input import sample_input
 from auditor.parsing.urls import origin_of, path_of
 from auditor.parsing.validation import input_fault
-from auditor.text import listing
+from auditor.text import listing, printable
 
 MAX_SMOKE_CALLS = 50
 _SMOKE_SECONDS = 20
@@ -141,7 +141,7 @@ def _add_smoke_call(plan: CallPlan, site: Site, page: PageKey, tool: Tool) -> No
     else:
         plan.calls.append(PlannedCall(tool, Call(tool=tool.name, input=sample.values), smoke=True))
         return
-    block = config_block(site, page, tool, sample.values | sample.missing)
+    block = config_block(site, page, tool, sample.values | sample.missing, placeholders=list(sample.missing))
     plan.skipped.append(SkippedCall(tool=tool.name, reason=reason, config=block))
 
 
@@ -157,7 +157,7 @@ def _needs_person(tool: Definition) -> bool:
     return tool.kind == "declarative" and not tool.has_hint("autosubmit")
 
 
-def config_block(site: Site, page: PageKey, tool: Tool, arguments: Json) -> str:
+def config_block(site: Site, page: PageKey, tool: Tool, arguments: Json, placeholders: Sequence[str] = ()) -> str:
     """The `[[sites.calls]]` block that calls this tool on this page.
 
     For a tool that may write, part of it is a comment. Pasting must not be enough to place an order in every sweep.
@@ -170,7 +170,8 @@ def config_block(site: Site, page: PageKey, tool: Tool, arguments: Json) -> str:
         comment = "" if page in site.targets else "  # Add this page to the site's pages too."
         lines.append(f"page = {_toml(place)}{comment}")
     if arguments:
-        lines.append(f"input = {_toml(arguments)}")
+        comment = f"  # Write your own value for {printable(listing(placeholders))}." if placeholders else ""
+        lines.append(f"input = {_toml(arguments)}{comment}")
     if not tool.has_hint("readOnly"):
         lines.append("# allow_writes = true  # Needed for this tool. Each sweep then really runs it.")
     elif tool.has_hint("consequential") or sign_of_writing(tool):

@@ -29,6 +29,10 @@ class Request:
         """Without the query, which may hold private data."""
         return f"{self.method} {clip(without_query(self.url), 150)}"
 
+    def is_for(self, domains: Collection[str]) -> bool:
+        """Whether it asks one of these domains for data or code."""
+        return self.type in _DATA_TYPES and registrable_domain(host_of(self.url)) in domains
+
     @property
     def is_write(self) -> bool:
         return self.method.upper() in WRITE_METHODS and is_web(self.url)
@@ -51,6 +55,6 @@ def failures(requests: Sequence[Request], domains: Collection[str]) -> list[str]
     last_attempts: dict[object, Request] = {}
     for request in requests:
         has_outcome = request.status is not None or request.error is not None
-        if has_outcome and request.type in _DATA_TYPES and registrable_domain(host_of(request.url)) in domains:
+        if has_outcome and request.is_for(domains):
             last_attempts[request.method, request.url, request.body_hash] = request
     return [f"{request} {request.failure}" for request in last_attempts.values() if request.failure]
