@@ -1,44 +1,91 @@
-"""What a user can do. A form is sent back to its page; the API answers in JSON."""
+"""What a user can do. A form is sent back to its page, which says what was done. The API answers in JSON."""
 
+import re
 from datetime import datetime
+from urllib.parse import unquote
 
 from aiohttp import web
+from multidict import MultiDict
+from yarl import URL
 
 from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
+from auditor.parsing.urls import site_path
 from auditor.rules import RULES
-from dashboards.controls import CONTROLS
-from dashboards.inputs import is_api, named_site
+from dashboards.context import Context
+from dashboards.inputs import named_site
+
+_PAGES_WITH_DELIVERIES = re.compile(r"(deliveries|changes/\w+)(\?[\w=&]*)?", re.ASCII)
 
 
-async def check_now(request: web.Request) -> web.Response:
-    site = await named_site(request)
-    if not site["active"]:
-        raise web.HTTPConflict(text="This site is no longer in the config.")
-    request.app[CONTROLS].check_now(site["url"])
-    return _done(request, f"../{site['slug']}", status=202)
+async def check_now(context: Context) -> web.Response:
+    site = await _watched_site(context)
+    context.controls.check_now(site["url"])
+    return _done(context, site_path(site["url"]), status=202)
 
 
-async def mute(request: web.Request) -> web.Response:
+async def mute(context: Context) -> web.Response:
     """Without a rule, the whole site. Without a date, the mute ends."""
-    site, fields = await named_site(request), await _fields(request)
+    site, fields = await named_site(context), await _fields(context)
     rule, typed = (str(fields.get(name) or "").strip() for name in ("rule", "until"))
     if rule and rule not in RULES:
         raise web.HTTPBadRequest(text="rule is not the ID of a rule.")
-    await request.app[CONTROLS].mute(site["url"], rule, _future(typed) if typed else None)
-    return _done(request, f"../{site['slug']}")
+    await context.controls.mute(site["url"], rule, _future(typed) if typed else None)
+    return _done(context, f"{site_path(site['url'])}?done={'muted' if typed else 'unmuted'}")
 
 
-async def send_again(request: web.Request) -> web.Response:
-    if not await request.app[CONTROLS].send_again(int(request.match_info["id"])):
+async def accept(context: Context) -> web.Response:
+    """Without a tool, every lost tool. So a mistyped request is refused, and is not read as having no tool."""
+    site, fields = await _watched_site(context), await _fields(context)
+    tools = [tool for tool in fields.getall("tool", []) if isinstance(tool, str) and tool]
+    if len(tools) < len(fields):
+        raise web.HTTPBadRequest(text='Send {"tool": NAME} to accept one lost tool, or {} to accept all.')
+    accepted = await context.controls.accept(site["url"], tools)
+    if tools and not accepted and context.address.is_api:
+        raise web.HTTPNotFound(text="This site has no lost tool of that name.")
+    outcome = "accepted" if accepted else "nothing-to-accept"
+    return _done(context, f"{site_path(site['url'])}?done={outcome}", answer={"accepted": accepted})
+
+
+async def forget_noise(context: Context) -> web.Response:
+    site, subject = await _watched_site(context), (await _fields(context)).get("subject")
+    if not isinstance(subject, str):
+        raise web.HTTPBadRequest(text="subject is the subject of the finding that describes the noise.")
+    if not context.address.is_api:
+        # A page sends it percent-encoded, because it may hold characters that a page spells out or a form changes.
+        subject = unquote(subject)
+    if not await context.controls.forget_noise(site["url"], subject) and context.address.is_api:
+        raise web.HTTPNotFound(text="This site has no learned noise with that subject.")
+    return _done(context, f"{site_path(site['url'])}?done=forgotten")
+
+
+async def send_again(context: Context) -> web.Response:
+    """A page asks before it sends a duplicate. A program that calls the API is taken to mean it."""
+    delivery, is_api = int(context.path_values["id"]), context.address.is_api
+    fields = MultiDict[object]() if is_api else await _fields(context)
+    outcome = await context.controls.send_again(delivery, even_if_delivered=is_api or "confirmed" in fields)
+    if outcome is None:
         raise web.HTTPNotFound(text="No delivery has that ID.")
-    return _done(request, "../../deliveries", status=202)
+    back = str(fields.get("back", ""))
+    page = URL(back if _PAGES_WITH_DELIVERIES.fullmatch(back) else "deliveries")
+    done = "ask-duplicate" if outcome.status == "already-delivered" else "sent"
+    answer = {"status": outcome.status}
+    return _done(context, str(page.update_query(done=done, delivery=delivery)), status=202, answer=answer)
 
 
-async def _fields(request: web.Request) -> Json:
+async def _watched_site(context: Context) -> Json:
+    site = await named_site(context)
+    if not site["active"]:
+        raise web.HTTPConflict(text="This site is no longer in the config.")
+    return site
+
+
+async def _fields(context: Context) -> MultiDict[object]:
+    request = context.request
     try:
-        return dict(await (request.json() if request.content_type == "application/json" else request.post()))
-    except (ValueError, TypeError):
+        sent = await (request.json() if request.content_type == "application/json" else request.post())
+        return MultiDict(sent.items())
+    except (ValueError, AttributeError):
         raise web.HTTPBadRequest(text="The body is neither a form nor a JSON object.") from None
 
 
@@ -48,11 +95,11 @@ def _future(typed: str) -> datetime:
     except (ValueError, OverflowError):
         raise web.HTTPBadRequest(text="until is a date, like 2027-01-31.") from None
     if moment <= utcnow():
-        raise web.HTTPBadRequest(text="until lies in the past.")
+        raise web.HTTPBadRequest(text="until is in the past.")
     return moment
 
 
-def _done(request: web.Request, page: str, status: int = 200) -> web.Response:
-    if is_api(request):
-        return web.json_response({"ok": True}, status=status)
-    return web.Response(status=303, headers={"Location": page})
+def _done(context: Context, page: str, status: int = 200, answer: Json | None = None) -> web.Response:
+    if context.address.is_api:
+        return web.json_response({"ok": True, **(answer or {})}, status=status)
+    return web.Response(status=303, headers={"Location": context.address.root + page})

@@ -19,6 +19,10 @@ class Axis:
         share = ((moment or self.end) - self.start).total_seconds() / ((self.end - self.start).total_seconds() or 1)
         return round(100 * min(max(share, 0), 1), 2)
 
+    def width(self, since: datetime, until: datetime | None) -> float:
+        """Wide enough to be seen, however short the time."""
+        return max(round(self.x(until) - self.x(since), 2), _NARROWEST_BAR)
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -57,13 +61,7 @@ def lanes(axis: Axis, spans: Sequence[Json]) -> dict[str, list[Bar]]:
     for name in sorted(periods):
         ended = {until: version for (_, until), version in periods[name].items()}
         found[name] = [
-            Bar(
-                axis.x(since),
-                max(round(axis.x(until) - axis.x(since), 2), _NARROWEST_BAR),
-                since,
-                until,
-                ended.get(since, version) != version,
-            )
+            Bar(axis.x(since), axis.width(since, until), since, until, ended.get(since, version) != version)
             for (since, until), version in periods[name].items()
         ]
     return found

@@ -1,13 +1,12 @@
-"""What the dashboard needs from the running monitor, and where a handler finds it."""
+"""What the dashboard needs from the running monitor."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
-from aiohttp import web
-
 from auditor.config import Config
+from auditor.model.deliveries import SendOutcome
 from auditor.model.status import Status
-from auditor.store import Store
 
 
 class Controls(Protocol):
@@ -17,10 +16,10 @@ class Controls(Protocol):
 
     async def mute(self, site: str, rule: str, until: datetime | None) -> None: ...
 
-    async def send_again(self, delivery: int) -> bool: ...
+    async def accept(self, site: str, tools: Sequence[str]) -> list[str]: ...
+
+    async def forget_noise(self, site: str, subject: str) -> bool: ...
+
+    async def send_again(self, delivery: int, *, even_if_delivered: bool) -> SendOutcome | None: ...
 
     async def status(self) -> Status: ...
-
-
-STORE = web.AppKey("store", Store)
-CONTROLS: web.AppKey[Controls] = web.AppKey("controls")

@@ -5,46 +5,52 @@ from collections.abc import Collection
 from aiohttp import web
 
 from auditor.model.base import Json, utcnow
+from auditor.rules import RULES
 from auditor.store import sites
 from auditor.store.rows import Paged, Paging
-from dashboards.controls import STORE
+from auditor.store.sites import SiteFilter
+from dashboards.context import Context
 
-_MAX_PER_PAGE = 1000
-
-
-def is_api(request: web.Request) -> bool:
-    resource = request.match_info.route.resource
-    return "/api/" in (resource.canonical if resource else request.path)
+_API_PER_PAGE, _MAX_PER_PAGE, _MAX_PAGE = 100, 1000, 10**6
 
 
-def paging(request: web.Request, size: int = 25) -> Paging:
-    return Paging(
-        _number(request, "page", 1, 10**6),
-        _number(request, "per_page", 100 if is_api(request) else size, _MAX_PER_PAGE),
-    )
+def paging(context: Context, size: int = 25, name: str = "page") -> Paging:
+    default_size = _API_PER_PAGE if context.address.is_api else size
+    return Paging(_number(context, name, 1, _MAX_PAGE), _number(context, "per_page", default_size, _MAX_PER_PAGE))
 
 
 def paged(name: str, found: Paged, asked: Paging) -> Json:
     return {name: found.items, "page": asked.number, "next_page": asked.number + 1 if found.more else None}
 
 
-def choice(request: web.Request, name: str, choices: Collection[str]) -> str:
-    value = request.query.get(name, "").strip().lower()
+def choice(context: Context, name: str, choices: Collection[str]) -> str:
+    value = word(context, name)
     if value and value not in choices:
         raise web.HTTPBadRequest(text=f"{name} is one of {', '.join(choices)}.")
     return value
 
 
-async def named_site(request: web.Request) -> Json:
-    slug = request.match_info.get("slug") or request.query.get("site", "")
-    site = await request.app[STORE].read(sites.find_site, slug.lower(), utcnow())
+def word(context: Context, name: str) -> str:
+    return context.query.get(name, "").strip().lower()
+
+
+def site_filter(context: Context) -> SiteFilter:
+    rule = word(context, "rule")
+    if rule and rule not in RULES:
+        raise web.HTTPBadRequest(text="rule is not the ID of a rule.")
+    return SiteFilter(context.query.get("q", "").strip(), word(context, "tag"), rule)
+
+
+async def named_site(context: Context) -> Json:
+    slug = context.path_values.get("slug") or context.query.get("site", "")
+    site = await context.read(sites.find_site, slug.lower(), utcnow())
     if site is None:
         raise web.HTTPNotFound(text="No site has that name.")
     return site
 
 
-def _number(request: web.Request, name: str, default: int, most: int) -> int:
-    text = request.query.get(name) or str(default)
+def _number(context: Context, name: str, default: int, most: int) -> int:
+    text = context.query.get(name) or str(default)
     if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
         raise web.HTTPBadRequest(text=f"{name} is a whole number from 1 to {most:,}.")
     return int(text)

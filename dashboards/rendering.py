@@ -1,98 +1,85 @@
-"""Turning a view's data into a page."""
+"""Turning a view's data into a page, with the banners and messages that any page may have."""
 
-import difflib
-import json
-from datetime import datetime, timedelta
+import asyncio
+import re
 
-from aiohttp import web
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from auditor import text
 from auditor.model.base import Json, utcnow
-from auditor.model.events import Event
-from auditor.model.tools import Definition
-from auditor.parsing import urls
-from auditor.summaries import events
-from dashboards import charts
-from dashboards.controls import CONTROLS
+from auditor.model.deliveries import SendOutcome
+from auditor.model.status import Status
+from auditor.store import outbox
+from auditor.store.scope import Scope
+from auditor.summaries.deliveries import describe_outcome
+from dashboards.addresses import Address
+from dashboards.context import Context
+from dashboards.templating import TEMPLATES, warning_days_in
+from dashboards.views.deliveries import failing_receivers
 
-_MAX_DIFF_LINES = 1500
-
-
-def _as_text(value: object) -> object:
-    """Besides being escaped, no site's text can hide or reorder what stands around it."""
-    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _relative(moment: datetime) -> str:
-    seconds = (utcnow() - moment).total_seconds()
-    return (
-        "just now" if abs(seconds) < 2 else f"{text.span(seconds)} ago" if seconds > 0 else f"in {text.span(-seconds)}"
-    )
-
-
-def _json_lines(definition: Definition) -> list[str]:
-    shown = definition.model_dump(exclude_none=True)
-    return json.dumps(shown, indent=2, sort_keys=True, ensure_ascii=False).split("\n")[:_MAX_DIFF_LINES]
-
-
-def _diff_lines(new: Definition, old: Definition | None = None) -> list[tuple[str, int, str]]:
-    """The sign, indentation and text of each line of a definition, or of a diff."""
-    if old is None:
-        lines = [f" {line}" for line in _json_lines(new)]
-    else:
-        # Without commas, so that a line does not differ just because it has become the last.
-        before, after = ([line.removesuffix(",") for line in _json_lines(each)] for each in (old, new))
-        lines = list(difflib.unified_diff(before, after, n=4, lineterm=""))[3:]
-    lines = [" …" if line.startswith("@@") else line for line in lines]
-    return [(line[0], len(line[1:]) - len(line[1:].lstrip(" ")), line[1:].lstrip(" ")) for line in lines]
-
-
-TEMPLATES = Environment(
-    loader=PackageLoader("dashboards"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=_as_text,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-TEMPLATES.filters |= {
-    "relative": _relative,
-    "utc": lambda moment: f"{moment:%Y-%m-%d %H:%M:%S} UTC",
-    "counted": text.count,
-    "clip": text.clip,
-    "listing": text.listing,
-    "short": urls.short_name,
-    "site_path": urls.site_path,
-    "event": lambda row: Event(**row),
-    "headline": events.headline,
-    "label": events.label,
-    "details": events.details,
-    "diff_lines": _diff_lines,
+# An action sends the browser back with `done` in the query. The text is ours, so a link cannot put words on a page.
+_MESSAGES = {
+    "accepted": "The loss is accepted, and stays in the history.",
+    "nothing-to-accept": "Nothing was accepted, because the tool is no longer lost.",
+    "forgotten": "The noise is forgotten. Its next change will be sent.",
+    "muted": "The alerts are muted.",
+    "unmuted": "The mute has ended.",
 }
-TEMPLATES.tests["web"] = urls.is_web
-TEMPLATES.globals |= {"charts": charts, "tool_path": urls.tool_path, "timedelta": timedelta}
+_NOT_KEPT_IN_LINKS = {"page": "", "done": "", "delivery": ""}
 
 
-def render(request: web.Request, template: str, data: Json) -> str:
-    """Every link is relative, so the pages work under any path prefix."""
-    settings, path = request.app[CONTROLS].config.dashboard, request.rel_url.raw_path
-    prefix = urls.path_of(settings.base_url)
-    below_root = path.removeprefix(prefix) if path.startswith(prefix) else path[1:]
+async def render_page(context: Context, template: str, data: Json) -> str:
+    config = context.controls.config
+    can_act = not (context.is_shared or config.dashboard.read_only)
 
     def with_query(**changes: object) -> str:
-        query = {**request.query, "page": "", **changes}
-        return f"?{request.rel_url.with_query({k: str(v) for k, v in query.items() if v}).raw_query_string}"
+        query = {**context.query, **_NOT_KEPT_IN_LINKS, **changes}
+        kept = {name: str(value) for name, value in query.items() if value}
+        return f"?{context.request.rel_url.with_query(kept).raw_query_string}"
 
-    return TEMPLATES.get_template(template).render(
-        data,
-        root="../" * below_root.count("/") or "./",
-        section=below_root.partition("/")[0],
-        query=request.query,
-        with_query=with_query,
-        now=utcnow(),
-        base_url=settings.base_url,
-        read_only=settings.read_only,
-    )
+    values = _frame(context.address, context.scope) | {
+        "now": utcnow(),
+        "query": context.query,
+        "with_query": with_query,
+        "this_page": context.address.route[1:] + with_query(page=context.query.get("page")),
+        "can_act": can_act,
+        "base_url": config.dashboard.base_url,
+        "warning_days": warning_days_in(config),
+    }
+    if not context.is_shared:
+        # These speak of other sites and of receivers, so a client never sees them.
+        values |= {"status": await context.controls.status(), "failing_receivers": await failing_receivers(context)}
+    if can_act:
+        values["message"] = await _message(context)
+    return await asyncio.to_thread(TEMPLATES.get_template(template).render, values | data)
+
+
+def render_error(address: Address, scope: Scope | None, status: int, reason: str) -> str:
+    return TEMPLATES.get_template("error.html").render(_frame(address, scope), code=status, reason=reason)
+
+
+def _frame(address: Address, scope: Scope | None) -> Json:
+    """What base.html needs."""
+    return {
+        "root": address.root,
+        "section": address.section,
+        "shared_tag": scope.tag if scope else None,
+        "status": Status(),
+        "failing_receivers": [],
+        "message": None,
+        "now": None,
+    }
+
+
+async def _message(context: Context) -> Json | None:
+    """What the action that led here has done."""
+    done, delivery_id = context.query.get("done", ""), context.query.get("delivery", "")
+    if done in _MESSAGES:
+        return {"text": _MESSAGES[done], "tone": "good", "confirm": None}
+    if not (done and re.fullmatch("[0-9]{1,18}", delivery_id)):
+        return None
+    delivery = await context.read(outbox.find_delivery, int(delivery_id))
+    if delivery is None:
+        return None
+    asks = done == "ask-duplicate" and delivery.status == "delivered"
+    status = "already-delivered" if asks else delivery.status
+    text = describe_outcome(SendOutcome(status=status, receiver=delivery.receiver, error=delivery.error))
+    tone = {"already-delivered": "warn", "delivered": "good"}.get(status, "bad")
+    return {"text": text, "tone": tone, "confirm": delivery.id if asks else None}

@@ -4,49 +4,50 @@ import base64
 import hmac
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from auditor.config import Dashboard
-from auditor.parsing.urls import host_of, is_local, origin_of, path_of
-from dashboards.controls import CONTROLS
+from auditor.parsing.urls import host_of, is_local, origin_of
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
+    # These two keep a shared link's key from other sites and from search engines.
     "Referrer-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
     "Cache-Control": "no-cache, private",
 }
-
-
-@web.middleware
-async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-    settings, acts = request.app[CONTROLS].config.dashboard, request.method not in ("GET", "HEAD")
-    # A page elsewhere can point its own name at 127.0.0.1, and then only the Host header tells.
-    host = host_of(f"//{request.headers.get('Host', '')}")
-    if is_local(settings.listen.host) and not (is_local(host) or host == host_of(settings.base_url)):
-        raise web.HTTPForbidden(text="This is not a name of the dashboard. Behind a proxy, set [dashboard] url.")
-    if acts and _is_cross_site(request, settings):
-        raise web.HTTPForbidden(text="Actions are taken only from the dashboard's own pages.")
-    is_probe = request.path in ("/healthz", f"{path_of(settings.base_url)}healthz")
-    if not (is_probe or (may_act if acts else may_read)(request)):
-        if settings.read_only:
-            raise web.HTTPForbidden(text="A public dashboard is read-only. Set [dashboard] password to act.")
-        challenge = {"WWW-Authenticate": 'Basic realm="webmcp-auditor", charset="UTF-8"'}
-        raise web.HTTPUnauthorized(text="Give the password under any user name, or a bearer token.", headers=challenge)
-    return await handler(request)
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(HEADERS)
 
 
-def may_read(request: web.Request) -> bool:
-    return request.app[CONTROLS].config.dashboard.public or may_act(request)
+def check_host(request: web.Request, settings: Dashboard) -> None:
+    """Another site can point its name at 127.0.0.1 (DNS rebinding). Only the Host header shows that."""
+    host = host_of(f"//{request.headers.get('Host', '')}")
+    if is_local(settings.listen.host) and not (is_local(host) or host == host_of(settings.base_url)):
+        raise web.HTTPForbidden(text="This is not a name of the dashboard. Behind a proxy, set [dashboard] url.")
 
 
-def may_act(request: web.Request) -> bool:
-    settings = request.app[CONTROLS].config.dashboard
+def check_access(request: web.Request, settings: Dashboard) -> None:
+    is_action = request.method not in ("GET", "HEAD")
+    if is_action and _is_cross_site(request, settings):
+        raise web.HTTPForbidden(text="Actions are taken only from the dashboard's own pages.")
+    is_allowed = _may_act(request, settings) if is_action else may_read(request, settings)
+    if is_allowed:
+        return
+    if settings.read_only:
+        raise web.HTTPForbidden(text="A public dashboard is read-only. Set [dashboard] password to act.")
+    challenge = {"WWW-Authenticate": 'Basic realm="webmcp-auditor", charset="UTF-8"'}
+    raise web.HTTPUnauthorized(text="Give the password under any user name, or a bearer token.", headers=challenge)
+
+
+def may_read(request: web.Request, settings: Dashboard) -> bool:
+    return settings.public or _may_act(request, settings)
+
+
+def _may_act(request: web.Request, settings: Dashboard) -> bool:
     if not settings.credentials:
         return not settings.public
     given = _credential(request.headers.get("Authorization", ""))
@@ -62,7 +63,7 @@ def _credential(authorization: str) -> bytes:
 
 
 def _is_cross_site(request: web.Request, settings: Dashboard) -> bool:
-    """A browser says where a request comes from. A program sends neither header, and has no ambient login."""
+    """A browser says where a request comes from. A program sends neither header, and has no stored login."""
     if "Sec-Fetch-Site" in request.headers:
         return request.headers["Sec-Fetch-Site"] not in ("same-origin", "none")
     origin = request.headers.get("Origin")

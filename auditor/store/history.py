@@ -1,6 +1,7 @@
 """Queries on the past: events, sweeps, versions of tools, and deliveries."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlite_utils import Database
@@ -8,25 +9,54 @@ from sqlite_utils import Database
 from auditor.model.base import Json
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
-from auditor.store.rows import Paged, Paging, select, select_page
+from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import load_definition, site_id
 
-_EVENTS = "SELECT id, type, at AS timestamp, data FROM events"
+_SITE_NAME = "(SELECT name FROM sites WHERE sites.id = site_id) AS site_name"
+_EVENTS = f"SELECT id, type, at AS timestamp, data, suppressed, {_SITE_NAME} FROM events"
 _DELIVERIES = (
-    "SELECT d.id, receiver, status, attempts, tried_at, next_at, error, e.id AS event_id, type, at, data"
-    " FROM deliveries d JOIN events e ON number = event_number"
+    "SELECT d.id, receiver, status, attempts, tried_at, next_at, error, ends_incident, e.id AS event_id,"
+    f" type, at, data, {_SITE_NAME} FROM deliveries d JOIN events e ON number = event_number"
 )
-_MAX_SPANS = 5000
+_DELIVERY_GROUPS = {
+    "": "1",
+    "undelivered": "status IN ('pending', 'failed')",
+    "failing": "status IN ('pending', 'failed') AND (status = 'failed' OR error NOT NULL)",
+}
 
 
 def list_events(
-    db: Database, paging: Paging, site: str | None = None, kind: str = "", since: datetime | None = None
+    db: Database,
+    paging: Paging,
+    site: str | None = None,
+    kind: str = "",
+    since: datetime | None = None,
+    site_ids: Sequence[int] | None = None,
 ) -> Paged:
     """The newest first."""
-    conditions = {"site_id = :own": site, "+type = :kind" if site else "type = :kind": kind, "at >= :since": since}
-    where = " AND ".join(["1", *(condition for condition, given in conditions.items() if given)])
-    sql = f"{_EVENTS} WHERE {where} ORDER BY number DESC"
-    return select_page(db, sql, paging, own=site_id(db, site), kind=kind, since=since)
+    conditions = ["1"]
+    if site:
+        conditions.append("site_id = :site_id")
+    if site_ids is not None:
+        conditions.append("site_id IN (SELECT value FROM json_each(:site_ids))")
+    if kind:
+        # The plus sign makes SQLite use the index on the site, which is the narrower one.
+        conditions.append("+type = :kind" if site else "type = :kind")
+    if since:
+        conditions.append("at >= :since")
+    sql = f"{_EVENTS} WHERE {' AND '.join(conditions)} ORDER BY number DESC"
+    return select_page(db, sql, paging, site_id=site_id(db, site), site_ids=site_ids, kind=kind, since=since)
+
+
+def totals(db: Database, site: str) -> Json:
+    """How many pages, sweeps and events a site has."""
+    return select(
+        db,
+        "SELECT (SELECT count(*) FROM pages WHERE site_id = :site_id AND state NOT NULL) AS pages,"
+        " (SELECT count(*) FROM sweeps WHERE site_id = :site_id) AS sweeps,"
+        " (SELECT count(*) FROM events WHERE site_id = :site_id) AS events",
+        site_id=site_id(db, site),
+    )[0]
 
 
 def find_event(db: Database, event_id: str) -> Json | None:
@@ -35,8 +65,8 @@ def find_event(db: Database, event_id: str) -> Json | None:
 
 
 def list_deliveries(db: Database, paging: Paging, status: str = "") -> Paged:
-    """`undelivered` stands for both pending and failed."""
-    where = {"": "1", "undelivered": "status IN ('pending', 'failed')"}.get(status, "status = :status")
+    """`status` may also be `undelivered` (pending or failed), or `failing` (those of them that had an error)."""
+    where = _DELIVERY_GROUPS.get(status, "status = :status")
     chosen = f"SELECT id FROM deliveries WHERE {where} ORDER BY id DESC LIMIT :limit + :offset"
     return select_page(db, f"{_DELIVERIES} WHERE d.id IN ({chosen}) ORDER BY d.id DESC", paging, status=status)
 
@@ -47,45 +77,53 @@ def count_undelivered(db: Database) -> dict[str, int]:
 
 
 def list_sweeps(db: Database, site: str, paging: Paging) -> Paged:
-    sql = "SELECT at, health AS state, tools, passed, total FROM sweeps WHERE site_id = :own ORDER BY at DESC"
-    return select_page(db, sql, paging, own=site_id(db, site))
+    sql = "SELECT at, health AS state, tools, passed, total, trigger FROM sweeps WHERE site_id = :site_id"
+    return select_page(db, f"{sql} ORDER BY at DESC", paging, site_id=site_id(db, site))
+
+
+def sweep_trigger(db: Database, site: str | None, at: datetime) -> str | None:
+    """What started the sweep of this time, if it is still stored."""
+    sql = "SELECT trigger FROM sweeps WHERE site_id = :site_id AND at = :at"
+    trigger: str | None = scalar(db, sql, site_id=site_id(db, site), at=at)
+    return trigger
 
 
 def list_visits(db: Database, site: str, since: datetime | None) -> list[Json]:
     return select(
         db,
         "SELECT :site AS site, key AS page, at, status, tools, passed, total, milliseconds, browser"
-        " FROM visits JOIN pages ON id = page_id WHERE site_id = :own AND at >= coalesce(:since, 0)"
+        " FROM visits JOIN pages ON id = page_id WHERE site_id = :site_id AND at >= coalesce(:since, 0)"
         " ORDER BY at, position",
         site=site,
-        own=site_id(db, site),
+        site_id=site_id(db, site),
         since=since,
     )
 
 
-def tool_spans(db: Database, site: str, since: datetime | None) -> list[Json]:
-    """When each version of each tool stood on each page: the latest few thousand, the oldest first."""
-    rows = select(
+def tool_spans(db: Database, site: str, since: datetime | None, paging: Paging) -> Paged:
+    """When each version of each tool was on each page. Those that have not ended come first, then the newest."""
+    return select_page(
         db,
         "SELECT name, key AS page, frame, version, since, until FROM tool_spans s JOIN pages p ON p.id = page_id"
-        " WHERE s.site_id = :own AND (until IS NULL OR until >= coalesce(:since, 0))"
-        " ORDER BY until IS NULL DESC, since DESC LIMIT :limit",
-        own=site_id(db, site),
+        " WHERE s.site_id = :site_id AND (until IS NULL OR until >= coalesce(:since, 0))"
+        " ORDER BY until IS NULL DESC, since DESC",
+        paging,
+        site_id=site_id(db, site),
         since=since,
-        limit=_MAX_SPANS,
     )
-    return sorted(rows, key=lambda row: row["since"])
 
 
 def tool_versions(db: Database, site: str, name: str, paging: Paging) -> Paged:
-    """Those that stand now first, then the newest."""
+    """The current versions first, then the newest. A current version lists only the pages that still have it."""
     found = select_page(
         db,
         "SELECT version, min(since) AS since, CASE WHEN count(*) = count(until) THEN max(until) END AS until,"
-        " json_group_array(DISTINCT key) AS data FROM tool_spans s JOIN pages p ON p.id = page_id"
-        " WHERE s.site_id = :own AND name = :name GROUP BY version ORDER BY count(*) = count(until), max(since) DESC",
+        " CASE WHEN count(*) = count(until) THEN json_group_array(DISTINCT key)"
+        " ELSE json_group_array(DISTINCT key) FILTER (WHERE until IS NULL) END AS data"
+        " FROM tool_spans s JOIN pages p ON p.id = page_id WHERE s.site_id = :site_id AND name = :name"
+        " GROUP BY version ORDER BY count(*) = count(until), max(since) DESC",
         paging,
-        own=site_id(db, site),
+        site_id=site_id(db, site),
         name=name,
     )
     for row in found.items:
@@ -95,25 +133,25 @@ def tool_versions(db: Database, site: str, name: str, paging: Paging) -> Paged:
 
 def tools_at(db: Database, site: str, moment: datetime) -> dict[PageKey, list[Tool]]:
     """By page, for the pages that had loaded by then."""
-    own, tools = site_id(db, site), defaultdict[str, list[Tool]](list)
+    site_row = site_id(db, site)
+    tools = defaultdict[str, list[Tool]](list)
     sql = (
-        "SELECT key FROM pages WHERE site_id = :own"
+        "SELECT key FROM pages WHERE site_id = :site_id"
         " AND EXISTS (SELECT 1 FROM visits WHERE page_id = id AND at <= :moment AND status = 'loaded')"
         " AND (state NOT NULL OR EXISTS (SELECT 1 FROM visits WHERE page_id = id AND at >= :moment))"
     )
-    watched = [row["key"] for row in select(db, sql, own=own, moment=moment)]
+    watched = [row["key"] for row in select(db, sql, site_id=site_row, moment=moment)]
     sql = (
         "SELECT key, frame, version FROM tool_spans s JOIN pages p ON p.id = page_id"
-        " WHERE s.site_id = :own AND since <= :moment AND (until IS NULL OR until > :moment)"
+        " WHERE s.site_id = :site_id AND since <= :moment AND (until IS NULL OR until > :moment)"
     )
-    for row in select(db, sql, own=own, moment=moment):
+    for row in select(db, sql, site_id=site_row, moment=moment):
         definition = dict(load_definition(db, row["version"]) or {})
         tools[row["key"]].append(Tool(**definition, frame=row["frame"], in_top_frame=not row["frame"]))
     return {PageKey.parse(key): tools[key] for key in watched}
 
 
 def first_sweep(db: Database, site: str) -> datetime | None:
-    moment: datetime | None = select(
-        db, "SELECT min(at) AS at FROM sweeps WHERE site_id = :own", own=site_id(db, site)
-    )[0]["at"]
+    sql = "SELECT min(at) AS at FROM sweeps WHERE site_id = :site_id"
+    moment: datetime | None = select(db, sql, site_id=site_id(db, site))[0]["at"]
     return moment

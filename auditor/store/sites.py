@@ -1,60 +1,82 @@
-"""Queries on how the sites stand now."""
+"""Queries on the current state of the sites."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
 from sqlite_utils import Database
 
 from auditor.model.base import Json
-from auditor.model.state import Health
+from auditor.model.report import Finding
+from auditor.model.state import Health, OpenFinding
+from auditor.parsing.site_names import SiteSearch
+from auditor.rules import RULES
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import findings_of
 
 STRIP_LENGTH = 24
-_STATE = "CASE WHEN stale_at < :now THEN 'stale' ELSE health END"
+"""How many recent sweeps a site lists, and the overview draws."""
+STATE = "CASE WHEN NOT active THEN 'removed' WHEN stale_at < :now THEN 'stale' ELSE health END"
+
 _WORST_FIRST = "CASE state " + " ".join(f"WHEN '{name}' THEN {n}" for n, name in enumerate(get_args(Health))) + " END"
-_OPEN_FINDINGS = "findings JOIN sites ON id = site_id WHERE active"
 _SITES = (
-    f"SELECT id, url, slug, tags, {_STATE} AS state, tools, passed, total, token_expires, swept_at, due_at FROM sites"
+    f"SELECT id, url, name, slug, tags, active, {STATE} AS state, tools, passed, total, token_expires, swept_at, due_at"
+    " FROM sites"
 )
+_PUBLIC_FINDING_FIELDS = {*Finding.model_fields, "pages", "since", "held"}
 
 
-def list_sites(db: Database, now: datetime, paging: Paging, search: str = "", state: str = "", tag: str = "") -> Paged:
+@dataclass(frozen=True)
+class SiteFilter:
+    """An empty field matches every site."""
+
+    search: str = ""
+    tag: str = ""
+    rule: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.search or self.tag or self.rule)
+
+
+def matching_ids(db: Database, wanted: SiteFilter) -> list[int] | None:
+    """The watched sites that match. None stands for all of them."""
+    if not wanted:
+        return None
+    rows = db.execute(
+        "SELECT id, url, name FROM sites WHERE active AND (:tag = '' OR :tag IN (SELECT value FROM json_each(tags)))"
+        " AND (:rule = '' OR id IN (SELECT site_id FROM findings WHERE rule = :rule))",
+        {"tag": wanted.tag, "rule": wanted.rule},
+    )
+    search = SiteSearch(wanted.search)
+    return [row_id for row_id, url, name in rows if not wanted.search or search.matches(url, name)]
+
+
+def list_sites(db: Database, now: datetime, paging: Paging, ids: list[int] | None = None, state: str = "") -> Paged:
     found = select_page(
         db,
-        f"{_SITES} WHERE active AND instr(lower(url), :search) AND :state IN ('', state)"
-        f" AND (:tag = '' OR :tag IN (SELECT value FROM json_each(tags))) ORDER BY {_WORST_FIRST}, url",
+        f"{_SITES} WHERE {_watched(ids)} AND :state IN ('', state)"
+        f" ORDER BY {_WORST_FIRST}, coalesce(name, substr(url, instr(url, '//') + 2)) COLLATE NOCASE, url",
         paging,
         now=now,
-        search=search.strip().lower(),
+        ids=ids,
         state=state,
-        tag=tag.lower(),
     )
     return Paged([_with_details(db, site, now) for site in found.items], found.more)
 
 
+def count_by_state(db: Database, now: datetime, ids: list[int] | None = None) -> dict[str, int]:
+    sql = f"SELECT {STATE} AS state, count(*) AS sites FROM sites WHERE {_watched(ids)} GROUP BY 1"
+    counts = {row["state"]: row["sites"] for row in select(db, sql, now=now, ids=ids)}
+    return dict.fromkeys(get_args(Health), 0) | counts
+
+
 def find_site(db: Database, slug: str, now: datetime) -> Json | None:
-    found = select(
-        db,
-        f"SELECT *, (SELECT active FROM sites WHERE slug = :slug) AS active FROM ({_SITES} WHERE slug = :slug)",
-        slug=slug,
-        now=now,
-    )
+    found = select(db, f"{_SITES} WHERE slug = :slug", slug=slug, now=now)
     return _with_details(db, found[0], now) if found else None
-
-
-def all_sites(db: Database, now: datetime) -> list[Json]:
-    """Without details, for metrics."""
-    return select(db, f"{_SITES} WHERE active ORDER BY url", now=now)
 
 
 def known_sites(db: Database) -> list[str]:
     return [row["url"] for row in select(db, "SELECT url FROM sites ORDER BY url")]
-
-
-def count_by_state(db: Database, now: datetime) -> dict[str, int]:
-    rows = select(db, f"SELECT {_STATE} AS state, count(*) AS sites FROM sites WHERE active GROUP BY 1", now=now)
-    return dict.fromkeys(get_args(Health), 0) | {row["state"]: row["sites"] for row in rows}
 
 
 def all_tags(db: Database) -> list[str]:
@@ -62,21 +84,22 @@ def all_tags(db: Database) -> list[str]:
     return [row["value"] for row in select(db, sql)]
 
 
-def count_findings(db: Database) -> list[Json]:
-    return select(db, f"SELECT url, rule, severity, count(*) AS findings FROM {_OPEN_FINDINGS} GROUP BY 1, 2, 3")
-
-
 def sites_by_rule(db: Database) -> dict[str, int]:
-    sql = f"SELECT rule, count(DISTINCT site_id) AS sites FROM {_OPEN_FINDINGS} GROUP BY 1"
+    sql = (
+        "SELECT rule, count(DISTINCT site_id) AS sites FROM findings JOIN sites ON id = site_id WHERE active GROUP BY 1"
+    )
     return {row["rule"]: row["sites"] for row in select(db, sql)}
 
 
-def list_tokens(db: Database, paging: Paging) -> Paged:
+def list_tokens(db: Database, now: datetime, paging: Paging) -> Paged:
+    """The first to expire comes first. A frame's token has the frame's origin as its host."""
     return select_page(
         db,
-        "SELECT url AS site, host, vendor, status, origin, third_party, expires FROM tokens JOIN sites ON id = site_id"
-        " WHERE active ORDER BY expires, host, vendor",
+        f"SELECT url AS site, name AS site_name, {STATE} AS site_state, host, in_frame, vendor, status, origin,"
+        " third_party, expires FROM tokens JOIN sites ON id = site_id"
+        " WHERE active ORDER BY expires NULLS LAST, host, vendor",
         paging,
+        now=now,
     )
 
 
@@ -87,14 +110,38 @@ def others_are_down(db: Database, site: str, fewest_sites: int) -> bool:
     return bool(scalar(db, "SELECT count(*) FROM sites WHERE active") >= fewest_sites)
 
 
+def public_finding(finding: OpenFinding) -> Json:
+    """The title and `advice` come from the rule, because a finding that an earlier release stored has neither."""
+    shown = finding.model_dump(include=_PUBLIC_FINDING_FIELDS)
+    if rule := RULES.get(finding.rule):
+        shown |= {"title": finding.title or rule.title, "advice": finding.advice or rule.advice}
+    return shown
+
+
+def _watched(ids: list[int] | None) -> str:
+    return "active" if ids is None else "id IN (SELECT value FROM json_each(:ids))"
+
+
 def _with_details(db: Database, site: Json, now: datetime) -> Json:
-    own = site.pop("id")
-    recent = "SELECT at, health FROM sweeps WHERE site_id = :own ORDER BY at DESC LIMIT :limit"
-    last = "SELECT id, type, at AS timestamp, data FROM events WHERE site_id = :own ORDER BY number DESC LIMIT 1"
-    mutes = select(db, "SELECT rule, until FROM mutes WHERE site_id = :own AND until > :now", own=own, now=now)
+    site_id = site.pop("id")
+    recent = "SELECT at, health, trigger FROM sweeps WHERE site_id = :site_id ORDER BY at DESC LIMIT :limit"
+    last_change = (
+        "SELECT id, type, at AS timestamp, data FROM events WHERE site_id = :site_id AND suppressed IS NULL"
+        " ORDER BY number DESC LIMIT 1"
+    )
+    mutes = "SELECT nullif(rule, '') AS rule, until FROM mutes WHERE site_id = :site_id AND until > :now"
+    findings = sorted(findings_of(db, site_id), key=lambda finding: -finding.severity.rank)
     return site | {
-        "findings": [finding.model_dump(exclude={"reminder_days"}) for finding in findings_of(db, own)],
-        "recent_sweeps": select(db, recent, own=own, limit=STRIP_LENGTH)[::-1],
-        "last_change": next(iter(select(db, last, own=own)), None),
-        "mutes": [{"rule": mute["rule"] or None, "until": mute["until"]} for mute in mutes],
+        "token_status": _token_status(db, site_id),
+        "findings": [public_finding(finding) for finding in findings],
+        "recent_sweeps": select(db, recent, site_id=site_id, limit=STRIP_LENGTH)[::-1],
+        "last_change": next(iter(select(db, last_change, site_id=site_id)), None),
+        "mutes": select(db, mutes, site_id=site_id, now=now),
     }
+
+
+def _token_status(db: Database, site_id: int) -> str | None:
+    """Of the worst Chrome token, so that a valid Edge token does not hide an expired one. Else of another vendor's."""
+    sql = "SELECT status FROM tokens WHERE site_id = :site_id ORDER BY vendor != 'chrome', status = 'valid' LIMIT 1"
+    status: str | None = scalar(db, sql, site_id=site_id)
+    return status

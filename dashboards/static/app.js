@@ -1,8 +1,16 @@
-// Every page works without this. It adds the copy buttons, and keeps a page fresh.
-const main = document.querySelector("main");
+// Every page works without this script. It adds the copy buttons, and keeps the page up to date.
+import { morph } from "./morph.js";
+
+const REFRESH_MS = 10_000;
+const REFRESH_WHILE_BUSY_MS = 1_000;
+const TIMEOUT_MS = 15_000;
+
+const content = document.querySelector("#content");
+const age = document.querySelector("#age");
+const outdated = document.querySelector("#outdated");
 const announcer = document.querySelector("#announcer");
 
-main.addEventListener("click", async ({ target }) => {
+content.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
   const code = target.previousElementSibling;
   try {
@@ -15,29 +23,62 @@ main.addEventListener("click", async ({ target }) => {
   }
 });
 
-let edited = false;
-main.addEventListener("input", () => (edited = true));
+// After Back, the browser restores what was typed last, which is not the filter of the list that it shows.
+addEventListener("pageshow", () => content.querySelectorAll("form[role=search]").forEach((form) => form.reset()));
 
-const isChecking = () => main.querySelector("[data-busy]") !== null;
-const isInUse = () => edited || main.querySelector("details[open], :focus-visible") || !getSelection().isCollapsed;
+// The message about an action is shown once, and not again after a reload or in a copied address.
+const address = new URL(location);
+if (address.searchParams.has("done")) {
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
+}
+
+let updatedAt = Date.now();
+let timer;
+
+function showAge() {
+  const seconds = Math.floor((Date.now() - updatedAt) / 1000);
+  const [number, unit] = seconds < 120 ? [seconds, "second"] : [Math.floor(seconds / 60), "minute"];
+  age.textContent = `Updated ${seconds < 2 ? "just now" : `${number} ${unit}s ago`}`;
+}
+
+const isBusy = () => content.querySelector("[data-busy]") !== null;
+
+async function fetchPage() {
+  const url = location.origin + location.pathname + location.search;
+  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
+  if (!response) throw new Error("The monitor does not answer");
+  if (!response.ok) throw new Error(`The monitor now answers HTTP ${response.status}`);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.querySelector("#content")) throw new Error("Another page answers in the monitor's place");
+  return page;
+}
 
 async function refresh() {
-  if (document.hidden || isInUse()) return;
-  const response = await fetch(location.origin + location.pathname + location.search);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-  if (!response.ok || !fresh) throw new Error(`HTTP ${response.status}`);
-  if (isInUse()) return;
-  const wasChecking = isChecking();
-  main.replaceChildren(...fresh.childNodes);
-  if (wasChecking && !isChecking()) announcer.textContent = "The check has ended.";
+  try {
+    const page = await fetchPage();
+    const wasBusy = isBusy();
+    morph(content, page.querySelector("#content"));
+    document.title = page.title;
+    updatedAt = Date.now();
+    outdated.hidden = true;
+    if (wasBusy && !isBusy()) announcer.textContent = "The check has ended.";
+  } catch (error) {
+    outdated.textContent = `${error.message}, so this page may be out of date.`;
+    outdated.hidden = false;
+  }
+  showAge();
 }
 
-function warnOfSilence() {
-  if (main.querySelector("#silent")) return;
-  const text = "The monitor does not answer, so this page may be out of date.";
-  main.prepend(Object.assign(document.createElement("p"), { id: "silent", className: "banner bad", textContent: text }));
+function scheduleRefresh(delay = isBusy() ? REFRESH_WHILE_BUSY_MS : REFRESH_MS) {
+  clearTimeout(timer);
+  if (!document.hidden) timer = setTimeout(() => refresh().then(() => scheduleRefresh()), delay);
 }
 
-(function keepFresh() {
-  setTimeout(() => refresh().catch(warnOfSilence).finally(keepFresh), isChecking() ? 1000 : 10000);
-})();
+// An error page has no data to keep up to date.
+if (age) {
+  document.addEventListener("visibilitychange", () => scheduleRefresh(0));
+  setInterval(showAge, 1000);
+  showAge();
+  scheduleRefresh();
+}

@@ -1,0 +1,129 @@
+"""The templates, and the filters that they use. The dashboard and the report share them."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from auditor import text
+from auditor.config import Config
+from auditor.model.base import Json, digest, utcnow
+from auditor.model.calls import CallOutcome, CallResult
+from auditor.model.events import Event
+from auditor.model.page_key import PageKey
+from auditor.parsing import site_names, urls
+from auditor.rules.history import NOISE_RULES
+from auditor.store.sites import STRIP_LENGTH
+from auditor.summaries import events
+from auditor.summaries.deliveries import UNSENT_REASONS
+from dashboards import charts
+from dashboards.definition_lines import definition_lines
+
+
+def warning_days_in(config: Config) -> Callable[[str], int]:
+    """Each site's `expiry_warning_days`, by its URL."""
+    return lambda url: config.sites_by_key.get(url, config.defaults).expiry_warning_days
+
+
+def _as_text(value: object) -> object:
+    """Besides being escaped, a site's text cannot hide or reorder the text around it."""
+    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _relative(moment: datetime) -> str:
+    seconds = (utcnow() - moment).total_seconds()
+    if abs(seconds) < 2:
+        return "just now"
+    return f"{text.span(seconds)} ago" if seconds > 0 else f"in {text.span(-seconds)}"
+
+
+def _duration(length: timedelta) -> str:
+    """In its two largest units, such as `3 hours 20 minutes`."""
+    seconds = int(length.total_seconds())
+    for unit, smaller_unit in ((86400, 3600), (3600, 60)):
+        if seconds >= unit and seconds % unit >= smaller_unit:
+            return f"{text.span(seconds)} {text.span(seconds % unit)}"
+        if seconds >= unit:
+            break
+    return text.span(seconds)
+
+
+def _site_title(url: str, name: str | None = None) -> str:
+    return name or site_names.readable_address(url)
+
+
+def _page_title(page: PageKey | str, site: str) -> str:
+    """A page of the site's origin is shown by its path."""
+    key, origin = str(page), urls.origin_of(site)
+    return key.removeprefix(origin) if key.startswith(f"{origin}/") else site_names.readable_url(key)
+
+
+def _kind_of(finding: Json) -> str:
+    """The section of a site's page that a finding belongs in."""
+    if finding["rule"] in NOISE_RULES:
+        return "noise"
+    if finding["severity"] == "error":
+        return "incident"
+    return "advice" if finding["advice"] or finding["severity"] == "info" else "warning"
+
+
+def _affecting_state(findings: Sequence[Json]) -> list[Json]:
+    return [finding for finding in findings if finding["severity"] != "info" and not finding["advice"]]
+
+
+def _tool_status(outcomes: Sequence[CallOutcome]) -> str:
+    """A tool works only if a call has shown that. A call that was refused or found no tool shows nothing."""
+    calls = [CallResult(tool="", outcome=outcome) for outcome in outcomes if outcome not in ("refused", "missing")]
+    if not calls:
+        return "registered"
+    return "works" if all(call.works for call in calls) else "call failed"
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("dashboards"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters |= {
+    "relative": _relative,
+    "utc": lambda moment: f"{moment:%Y-%m-%d %H:%M:%S} UTC",
+    "day": lambda moment: f"{moment.day} {moment:%b %Y}",
+    "minute": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M}",
+    "duration": _duration,
+    "span": lambda length: text.span(length.total_seconds()),
+    "counted": text.count,
+    "clip": text.clip,
+    "listing": text.listing,
+    "readable": site_names.readable_url,
+    "with_readable_host": site_names.with_readable_host,
+    "site_title": _site_title,
+    "page_title": _page_title,
+    "site_path": urls.site_path,
+    "anchor": lambda finding: f"{finding['rule']}-{digest(finding['subject'], 8)}",
+    "of_kind": lambda findings, kind: [finding for finding in findings if _kind_of(finding) == kind],
+    "affecting_state": _affecting_state,
+    "tool_status": _tool_status,
+    "rule_title": events.rule_title,
+    "event": lambda row: Event(**row),
+    "headline": events.headline,
+    "label": events.label,
+    "details": events.details,
+    "definition_lines": definition_lines,
+}
+TEMPLATES.tests |= {
+    "web": urls.is_web,
+    # In these states, what we know of a site's tools comes from an earlier sweep.
+    "outdated": lambda state: state in ("down", "stale", "removed"),
+}
+TEMPLATES.globals |= {
+    "charts": charts,
+    "tool_path": urls.tool_path,
+    "timedelta": timedelta,
+    "STRIP_LENGTH": STRIP_LENGTH,
+    "UNSENT_REASONS": UNSENT_REASONS,
+}

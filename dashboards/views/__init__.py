@@ -1,0 +1,1 @@
+"""The data of each page. The JSON API returns the same."""

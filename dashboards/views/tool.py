@@ -1,0 +1,76 @@
+"""One tool of one site."""
+
+import asyncio
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from auditor.diff.tools import definition_differences
+from auditor.model.base import Json
+from auditor.model.tools import Definition
+from auditor.parsing.schemas import is_cut_short, parameters
+from auditor.store import history, state, tool_details
+from auditor.store.tool_details import Span
+from dashboards.context import Context
+from dashboards.inputs import named_site, paged, paging
+
+
+async def tool(context: Context) -> Json:
+    """The version `to`, and how it differs from the version `from`. By default they are those of the latest change."""
+    site, name = await named_site(context), context.query.get("name", "")
+    spans = await context.read(tool_details.version_spans, site["url"], name)
+    if not spans:
+        raise web.HTTPNotFound(text="This site has had no such tool.")
+    new = context.query.get("to") or _default_version(spans)
+    old = context.query.get("from") or _replaced_by(new, spans)
+    after = await _definition(context, new, spans)
+    before = await _definition(context, old, spans) if old else None
+    asked, asked_calls = paging(context, 50), paging(context, 10, "calls_page")
+    versions = await context.read(history.tool_versions, site["url"], name, asked)
+    rollbacks = {span.version: span.since for span in spans if span.is_rollback}
+    for version in versions.items:
+        version["restored_at"] = rollbacks.get(version["version"])
+    calls = await context.read(tool_details.list_calls, site["url"], name, asked_calls)
+    listed = parameters(after.input_schema)
+    return {
+        "site": site,
+        "tool": after,
+        "parameters": listed,
+        "parameters_are_cut": is_cut_short(listed),
+        "registrations": await context.read(tool_details.registrations, site["url"], name),
+        "calls": calls.items,
+        "calls_page": asked_calls.number,
+        "next_calls_page": asked_calls.number + 1 if calls.more else None,
+        **paged("versions", versions, asked),
+        "version_count": len({span.version for span in spans}),
+        "first_version": spans[0].version,
+        "latest_version": _default_version(spans),
+        "from": old,
+        "to": new,
+        "is_rollback": any(span.is_rollback and span.previous == old for span in spans if span.version == new),
+        "previous": before,
+        "differences": await asyncio.to_thread(definition_differences, before, after) if before else [],
+    }
+
+
+def _default_version(spans: Sequence[Span]) -> str:
+    """The current version that last replaced another. For a tool that is gone, the version that ended last."""
+    current = [span for span in spans if span.until is None]
+    if not current:
+        return max(reversed(spans), key=lambda span: span.until or span.since).version
+    changed = {span.version for span in spans if span.previous}
+    return ([span for span in current if span.version in changed] or current)[-1].version
+
+
+def _replaced_by(version: str, spans: Sequence[Span]) -> str | None:
+    """What came before it on the same page. Another page's version is not its past."""
+    return next((span.previous for span in reversed(spans) if span.version == version and span.previous), None)
+
+
+async def _definition(context: Context, version: str, spans: Sequence[Span]) -> Definition:
+    """Sites share definitions, so a version is shown only if this site's tool has had it."""
+    is_known = any(span.version == version for span in spans)
+    definition = await context.read(state.load_definition, version) if is_known else None
+    if definition is None:
+        raise web.HTTPNotFound(text="This tool has no such version. Versions that differ only in noise are not kept.")
+    return definition
