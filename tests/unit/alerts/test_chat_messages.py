@@ -80,6 +80,12 @@ def test_a_sites_name_takes_the_place_of_its_url(story, chat):
     assert titles(chat) == ["🔵 Info · Acme Tea: b added"]
 
 
+def test_an_international_host_is_shown_as_people_write_it(story, chat):
+    story.rewrite({"url": "bücher.test"}, webhooks=[chat.table])
+    sweep_and_send(story, WORKING, loaded("a", "b"))
+    assert titles(chat) == ["🔵 Info · bücher.test: b added"]
+
+
 def test_a_rule_is_named_by_its_title(story, chat):
     sweep_and_send(story, WORKING, EXPIRED)
     assert titles(chat) == [f"🔴 Breaking · shop.test: a removed · {RULES['token-expired'].title}"]
