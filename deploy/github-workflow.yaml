@@ -1,42 +1,35 @@
-# For a site's own repository, as .github/workflows/deploy.yaml. It deploys only if no tool broke on the preview.
+# For a site's own repository, as .github/workflows/webmcp.yaml. A pull request fails if a tool broke on its preview.
+# Replace OWNER and COMMIT with your copy of webmcp-auditor, and deploy-preview.sh with what deploys your preview.
 # Save the baseline, and again after each intended change, and commit it:
-#   auditor check https://shop.example --save-baseline webmcp-baseline.json
-# Set the repository variables PREVIEW_URL, and AUDITOR_SOURCE: a git+https:// URL of webmcp-auditor, with a commit.
-name: Deploy
+#   auditor check --config webmcp.toml --save-baseline webmcp-baseline.json
+name: WebMCP
 
-on:
-  push:
-    branches: [main]
+on: pull_request
 
 permissions:
   contents: read
 
-jobs:
-  webmcp:
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - name: Install the auditor and its browser
-        env:
-          AUDITOR_SOURCE: ${{ vars.AUDITOR_SOURCE }}
-        run: |
-          pip install "$AUDITOR_SOURCE"
-          playwright install --with-deps --only-shell chromium
-      - name: Compare the preview's tools with the baseline
-        env:
-          PREVIEW_URL: ${{ vars.PREVIEW_URL }}
-        # Naming the shell turns pipefail on. Leave --force out if the preview host has a token.
-        shell: bash
-        run: auditor check "$PREVIEW_URL" --force --baseline webmcp-baseline.json --markdown | tee -a "$GITHUB_STEP_SUMMARY"
+concurrency:
+  group: webmcp-${{ github.ref }}
+  cancel-in-progress: true
 
-  deploy:
-    needs: webmcp
+jobs:
+  tools:
     runs-on: ubuntu-latest
+    timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - name: Deploy, with the site's own script
-        run: ./deploy.sh
+      - uses: actions/checkout@v5
+
+      - name: Deploy the preview, with a script that prints its URL once it is up
+        id: preview
+        run: |
+          url=$(./deploy-preview.sh)
+          echo "url=$url" >> "$GITHUB_OUTPUT"
+
+      - uses: OWNER/webmcp-auditor@COMMIT
+        with:
+          url: ${{ steps.preview.outputs.url }}
+          config: webmcp.toml
+          baseline: webmcp-baseline.json
+          # Leave this out if the preview host has a token.
+          force: true

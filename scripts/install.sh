@@ -2,15 +2,46 @@
 # Installs what pip cannot, if it is missing: install.sh python | browser | test-tools
 set -eu
 
+VENV=${VENV:-.venv}
+
 has() { for name in "$@"; do command -v "$name" >/dev/null && return 0; done; return 1; }
-fail() { echo "$1" >&2; exit 1; }
+fail() { printf '%s\n' "$@" >&2; exit 1; }
+
+can_use_apt() { has apt-get && { [ "$(id -u)" = 0 ] || has sudo; }; }
 
 apt_install() {
-    has apt-get || return 1
-    if [ "$(id -u)" = 0 ]; then as_root=; elif has sudo; then as_root=sudo; else return 1; fi
+    can_use_apt || return 1
+    if [ "$(id -u)" = 0 ]; then as_root=; else as_root=sudo; fi
     echo "Installing $* with apt"
     $as_root apt-get update -qq &&
         $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+has_browser() { "$VENV/bin/python" -m scripts.has_browser; }
+
+playwright_install() { "$VENV/bin/playwright" install --only-shell "$@" chromium; }
+
+# On Linux, --with-deps runs apt-get, whatever the distribution.
+download_browser() { { can_use_apt && playwright_install --with-deps; } || playwright_install; }
+
+# Playwright names Ubuntu's packages, which is no help elsewhere, so this asks the loader.
+missing_libraries() {
+    has ldd || return 0
+    playwright_install --dry-run | sed -n 's/^ *Install location: *//p' | while read -r folder; do
+        find "$folder" -type f -name chrome-headless-shell -exec ldd {} + 2>/dev/null
+    done | sed -n 's/^[[:space:]]*\(.*\) => not found$/  \1/p' | sort -u
+}
+
+install_browser() {
+    advice="Install Chromium 149 or later, and put it on PATH or in AUDITOR_BROWSER."
+    has_browser && return
+    apt_install chromium-headless-shell fonts-liberation && has_browser && return
+    download_browser || fail "No browser could be installed. $advice"
+    has_browser && return
+    libraries=$(missing_libraries)
+    [ -n "$libraries" ] || fail "The downloaded browser cannot be used. $advice"
+    fail "The downloaded browser needs these libraries:" "$libraries" \
+        "Install the packages that have them, or your distribution's Chromium (Fedora: sudo dnf install chromium)."
 }
 
 case "$1" in
@@ -20,10 +51,7 @@ python)
     "$PYTHON" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || fail "Install Python's venv module."
     ;;
 browser)
-    .venv/bin/python -m scripts.has_browser ||
-        apt_install chromium-headless-shell fonts-liberation ||
-        .venv/bin/playwright install --with-deps --only-shell chromium ||
-        fail "No browser could be installed. Install Chromium 149 or later, and put it on PATH or in AUDITOR_BROWSER."
+    install_browser
     ;;
 test-tools)
     missing=
