@@ -111,6 +111,10 @@ def _key(location: Location) -> str:
 def _syntax_hint(text: str) -> str:
     if "“" in text or "”" in text:
         return '; use straight quotes ("), not curly ones'
+    if text.lstrip().startswith("```"):
+        return "; remove the lines of backticks around it"
+    if "\r" in text and "\n" not in text:
+        return "; save it with LF or CRLF line endings"
     if "\u00a0" in text:
         return "; it holds a no-break space"
     return "; write a path with backslashes in 'single quotes'" if "\\" in text else ""

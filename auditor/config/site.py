@@ -17,6 +17,7 @@ from auditor.config.values import (
     Section,
     Tags,
     Words,
+    parse_name,
     secret_that,
     suggestion,
 )
@@ -29,7 +30,6 @@ from auditor.rules import RULES
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
 MAX_DISCOVER = 500
-MAX_NAME_LENGTH = 100
 _MIN_PROBE_SECONDS = 5
 
 
@@ -175,7 +175,7 @@ class SiteSettings(Section):
 
 class Site(SiteSettings):
     url: WebUrl
-    name: str | None = Field(default=None, min_length=1, max_length=MAX_NAME_LENGTH)
+    name: Annotated[str, AfterValidator(parse_name)] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

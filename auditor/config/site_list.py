@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auditor.config.files import ConfigError, read_text
-from auditor.config.site import MAX_NAME_LENGTH
-from auditor.config.values import parse_duration
+from auditor.config.values import parse_duration, parse_name
 from auditor.model.base import Json
 from auditor.parsing.urls import host_of, is_local, normalize_url
 from auditor.text import clip, listing, printable
@@ -24,6 +23,7 @@ _DELIMITERS = ",;\t|"
 _URL_HEADINGS = ("url", "origin", "website", "domain", "site", "host")
 # In order of preference. A heading such as "Contact name" is not the site's name.
 _NAME_HEADINGS = ("name", "site name", "website name", "display name", "client name")
+_PARSERS: dict[str, Callable[[str], object]] = {"name": parse_name, "every": parse_duration}
 _MAX_LOGGED_CELLS = 20
 
 
@@ -66,16 +66,6 @@ def read_site_list(path: Path) -> list[Json]:
         raise ConfigError(f"{path}: lists no site")
     _log_once(tuple(_warnings(path, table, bad_cells)))
     return list(sites.values())
-
-
-def _parse_name(cell: str) -> str:
-    name = " ".join(cell.split())
-    if len(name) > MAX_NAME_LENGTH:
-        raise ValueError(f"it is longer than {MAX_NAME_LENGTH} characters")
-    return name
-
-
-_PARSERS: dict[str, Callable[[str], object]] = {"name": _parse_name, "every": parse_duration}
 
 
 def _warnings(path: Path, table: Table, bad_cells: list[str]) -> Iterator[str]:
@@ -128,7 +118,7 @@ def _with_header(rows: list[Row]) -> Table | None:
             continue
         below = [row for row in islice(rows, index + 1, None) if row.cells != header.cells]
         candidates = {
-            "url": [column for column in url_columns if below and _as_url(below[0].cell(column))],
+            "url": [column for column in url_columns if not below or _as_url(below[0].cell(column))],
             "tags": _columns(last_words, ("tag",)),
             "every": _columns(last_words, ("every",)),
             "name": _columns([" ".join(each) for each in words], _NAME_HEADINGS),
@@ -143,10 +133,10 @@ def _columns(headings: list[str], wanted: tuple[str, ...]) -> list[int]:
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
-    """Without empty rows, comments, and Excel's `sep=` line."""
+    """Without empty rows, comments, Excel's `sep=` line, and Markdown's fences."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     rows = [Row(reader.line_num, [re.sub(r"\s+#\s.*", "", cell).strip() for cell in cells]) for cells in reader]
-    return [row for row in rows if any(row.cells) and not re.match(r"#.|sep=", row.cells[0])]
+    return [row for row in rows if any(row.cells) and not re.match(r"#.|sep=|```", row.cells[0])]
 
 
 def _has_url(row: Row) -> bool:

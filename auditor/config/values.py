@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -22,6 +23,7 @@ from yarl import URL
 
 from auditor.model.base import AuditorError
 
+_MAX_NAME_LENGTH = 100
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DURATION_PART = (
@@ -110,6 +112,16 @@ def parse_duration(value: object) -> timedelta:
     if not timedelta(seconds=1) <= total <= timedelta(days=36500):
         raise ValueError("a length of time lies between one second and a hundred years")
     return total
+
+
+def parse_name(text: str) -> str:
+    """A name for people to read, as one line."""
+    name = " ".join(text.split())
+    if not 1 <= len(name) <= _MAX_NAME_LENGTH:
+        raise ValueError(f"a name has from 1 to {_MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise ValueError("a name may not hold a control character")
+    return name
 
 
 def parse_moment(text: str) -> datetime:

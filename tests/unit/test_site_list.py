@@ -28,6 +28,7 @@ def load(tmp_path):
         "a.test\nb.test",
         "\ufeff# Clients\r\n\r\n A.test \r\nhttps://b.test/  # new\r\na.test\r\n",
         "a.test\rb.test\r",
+        "```csv\nurl\na.test\nb.test\n```\n",
         'Name,URL\n"Shop, Inc.",a.test\nB,b.test\n,\n',
         "sep=;\nOur clients;;\n\n#;Site;Website URL\n1;Alpha;a.test\n2;Beta;b.test\n",
         "Alpha\ta.test\nBeta\tb.test\n",
@@ -83,7 +84,12 @@ def test_many_bad_cells_do_not_flood_the_log(load, caplog):
 
 @pytest.mark.parametrize(
     ("text", "says"),
-    [("a.test\nb test\n", "line 2"), ("a.test,b.test\n", "several addresses"), ("", "lists no site")],
+    [
+        ("a.test\nb test\n", "line 2"),
+        ("a.test,b.test\n", "several addresses"),
+        ("", "lists no site"),
+        ("name,url\n", "lists no site"),
+    ],
 )
 def test_a_bad_list_is_refused_with_the_cause(load, text, says):
     with pytest.raises(ConfigError, match=says):
