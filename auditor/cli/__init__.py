@@ -12,8 +12,8 @@ from auditor.model.base import AuditorError
 from auditor.text import printable
 
 COMMANDS = (
-    "check", "token", "demo", "init", "serve", "run", "history", "diff", "export", "webhooks",
-    "login", "worker", "doctor", "backup",
+    "check", "token", "demo", "init", "serve", "run", "history", "diff", "export", "report", "share",
+    "webhooks", "login", "worker", "doctor", "backup",
 )  # fmt: skip
 
 
@@ -39,5 +39,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="webmcp-auditor")
 def main() -> None:
     """Can an agent in a visitor's browser use a site's WebMCP tools, are they yesterday's tools, and if not, why?"""
-    # A terminal that is not UTF-8 lacks our marks, and may lack a site's letters.
+    # A terminal that is not UTF-8 cannot show our check marks, or some letters of a site's text.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")

@@ -97,12 +97,16 @@ def test_unknown_tools_are_listed(render):
     assert "track" in line_with("Unknown", render(a_report("search", unknown_tools=["track"])))
 
 
-def test_each_tool_is_called_or_has_a_reason(render):
+def test_a_call_is_shown_with_its_time(render):
     calls = [CallResult(tool="search", outcome="ok", seconds=0.2, smoke=True)]
-    skipped = [SkippedCall(tool="order", reason="it is not marked read-only")]
-    text = render(a_report(calls=calls, skipped_calls=skipped))
-    assert "works (0.2 s)" in line_with("search", text)
-    assert "not called: it is not marked read-only" in line_with("order", text)
+    assert "works (0.2 s)" in line_with("search", render(a_report(calls=calls)))
+
+
+def test_tools_that_were_not_tested_for_one_reason_share_a_line(render):
+    skipped = [SkippedCall(tool=name, reason="it is not marked read-only") for name in ("order", "cancel")]
+    line = line_with("not marked read-only", render(a_report(skipped_calls=skipped)))
+    assert "order" in line
+    assert "cancel" in line
 
 
 def test_a_block_to_paste_is_valid_toml_however_long_its_lines(render):

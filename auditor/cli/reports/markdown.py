@@ -10,7 +10,7 @@ from auditor.diff.baseline import Comparison
 from auditor.model.report import Finding, Report
 from auditor.text import listing
 
-_MARKS = {"error": "❌", "warning": "⚠️", "healthy": "✅", "ok": "✅", "info": "⏭️"}
+_MARKS = {"error": "❌", "warning": "⚠️", "healthy": "✅", "ok": "✅"}
 
 
 def markdown_report(result: CheckResult) -> str:
@@ -90,6 +90,9 @@ def _calls(report: Report) -> Iterator[list[str]]:
     if calls := wording.call_lines(report):
         yield ["**Calls**"]
         yield [f"- {_MARKS[call.level]} {_code(call.tool)}: {_code(call.text)}" for call in calls]
+    if sentences := wording.not_tested(report, _code):
+        yield ["**Not tested**"]
+        yield [f"- {sentence}" for sentence in sentences]
     if lines := wording.blocks_to_paste(report):
         fence = _fence("".join(lines), 3)
         yield [wording.PASTE_NOTE]

@@ -87,6 +87,8 @@ def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
         yield "Unknown", columns([[names], [plain(wording.UNKNOWN_TOOLS_NOTE, "dim")]])
     if calls := wording.call_lines(report):
         yield "Calls", columns([marked(call.level, call.tool), plain(call.text)] for call in calls)
+    if sentences := wording.not_tested(report):
+        yield "Not tested", columns([plain(sentence)] for sentence in sentences)
     if len(report.devices) == 1:
         yield "Screens", plain(f"judged on a {report.devices[0]} only")
     if frames := [frame for frame in report.frames if frame.api]:

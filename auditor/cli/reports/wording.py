@@ -1,7 +1,7 @@
 """The words and groupings that the reports share."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from auditor.model.calls import CallResult
@@ -11,7 +11,7 @@ from auditor.text import count, listing
 
 FORCED_NOTICE = "WebMCP was forced on: tokens were not checked, and a visitor may get none of these tools."
 UNKNOWN_TOOLS_NOTE = "Neither registered nor lost: a script was still loading when the visit ended."
-PASTE_NOTE = "To call the others, add these blocks to the site in your config, and fill in their input:"
+PASTE_NOTE = "To test more tools, add these blocks to the site in your config, and check their input:"
 _AUDIENCES = {"chrome": "Chrome", "edge": "Edge", "chatgpt": "ChatGPT"}
 _SIGNS = {"yes": "✓", "no": "✗", "unknown": "?"}
 # outcome -> (its level, its words). The finding on a call has the details.
@@ -102,9 +102,18 @@ def audiences(tool: Tool) -> str:
 
 
 def call_lines(report: Report) -> list[CallLine]:
-    """Each call that was made or tried, then each tool that smoke calls left out."""
-    skipped = [CallLine("info", each.tool, f"not called: {each.reason}") for each in report.skipped_calls]
-    return [*map(_call_line, report.calls), *skipped]
+    return [_call_line(call) for call in report.calls]
+
+
+def not_tested(report: Report, quote: Callable[[str], str] = str) -> list[str]:
+    """A sentence for each reason why smoke calls left tools out. `quote` is applied to each name and reason."""
+    by_reason = defaultdict(list)
+    for skipped in report.skipped_calls:
+        by_reason[skipped.reason].append(quote(skipped.tool))
+    return [
+        f"{listing(tools, len(tools))}, {'because' if len(tools) == 1 else 'each because'} {quote(reason)}."
+        for reason, tools in by_reason.items()
+    ]
 
 
 def blocks_to_paste(report: Report) -> list[str]:
@@ -132,6 +141,8 @@ def _joined(findings: list[Finding]) -> Advice:
 
 def _call_line(call: CallResult) -> CallLine:
     call_level, text = _CALL_OUTCOMES[call.outcome]
+    if call.fault == "unclear":
+        call_level, text = "warning", "returned an error"
     if call.outcome in ("missing", "refused"):
         text += f": {call.detail}"
     elif call.seconds is not None:
