@@ -19,6 +19,6 @@ ENV AUDITOR_CONFIG=/config/config.toml AUDITOR_LOG_FORMAT=json
 EXPOSE 8080
 HEALTHCHECK --interval=1m --start-period=1m \
     CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/healthz', timeout=10)"]
-# tini reaps what a dead browser leaves behind.
+# tini reaps the child processes of a browser that has died.
 ENTRYPOINT ["tini", "--", "auditor"]
 CMD ["serve"]

@@ -31,7 +31,7 @@ services:
   redis:
     image: redis:7-alpine
     profiles: [workers]
-    # It holds nothing that the coordinator could not send again.
+    # It needs no persistence, because the coordinator queues its jobs again.
     command: [redis-server, --save, ""]
     restart: unless-stopped
 

@@ -16,6 +16,7 @@ from auditor.model.base import Json
 from auditor.model.jobs import ExpectedTool
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
+from auditor.model.report import Report
 from auditor.parsing.urls import origin_of, path_of, short_name
 from auditor.text import listing
 
@@ -50,6 +51,14 @@ class Plan:
             saved = [page.moved_to(self.config.sites[0].origin) for page in saved]
         keys = {page.key for page in saved} | _targets(self.config.sites)
         return {key: self.baseline.expected_on(key, self.ignores_on(key.url)) for key in keys}
+
+    def redirect_notices(self, reports: Sequence[Report]) -> list[str]:
+        """A preview that redirects to the live site passes whatever the pull request changed."""
+        return [
+            f"{report.key} redirected to the live site, so its result says nothing about the preview."
+            for report in reports
+            if report.final_url and origin_of(report.final_url) == self.live_origin
+        ]
 
     @cached_property
     def _ignores_by_origin(self) -> dict[str, Ignores]:

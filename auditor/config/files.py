@@ -1,4 +1,4 @@
-"""Reading the files that a user hands us."""
+"""Reading the files that a user names."""
 
 from pathlib import Path
 

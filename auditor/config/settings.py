@@ -94,7 +94,7 @@ class Browser(Section):
     path: str | None = None
     next: str | None = None
     """A newer browser, such as Chrome Beta, in which each site is also visited."""
-    # A visit mostly waits, so several share a core.
+    # A visit spends most of its time waiting, so several can share a core.
     concurrency: int = Field(default_factory=lambda: min(12 * (os.cpu_count() or 1), 32), ge=1, le=200)
 
 

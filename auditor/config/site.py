@@ -216,12 +216,12 @@ class Site(SiteSettings):
 
     @property
     def targets(self) -> list[PageKey]:
-        """All that is audited, apart from discovered pages."""
+        """The listed pages and the scenarios. Discovered pages are not included."""
         pages = dict.fromkeys(PageKey(self.page_url(page)) for page in self.pages or [""])
         return [*pages, *(PageKey(self.page_url(each.page), each.name) for each in self.scenarios)]
 
     def narrowed_to(self, urls: list[str]) -> "Site":
-        """Only these pages, each with the contract that it has now."""
+        """A copy with only these pages. Each keeps its contracts and calls."""
         pages = set(map(PageKey, urls))
         kept = {
             name: [

@@ -145,7 +145,7 @@ def parse_listen(value: object) -> Address:
 
 
 class Route(NamedTuple):
-    """A rule as in curl's --connect-to. An empty host or a port of 0 matches all, or stays as it is."""
+    """A rule as in curl's --connect-to. An empty host or a port of 0 matches any; as a target, it changes nothing."""
 
     host: str
     port: int

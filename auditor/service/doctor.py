@@ -1,4 +1,4 @@
-"""Examines each thing that the monitor depends on."""
+"""Checks the config, the browsers, the database and the queue."""
 
 import os
 from collections.abc import Awaitable

@@ -23,9 +23,10 @@ def run(*command, **options):
     return result.stdout
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, tmp_path):
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, tmp_path_factory):
     """The command, in a new environment that borrows only the dependencies of this one."""
+    tmp_path = tmp_path_factory.mktemp(request.param)
     source, home = tmp_path / "source", tmp_path / "venv"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "*.db*"))
     run(sys.executable, "-m", "venv", "--without-pip", home)
@@ -48,12 +49,19 @@ def installed(request, tmp_path):
     return home / "bin/auditor"
 
 
-def test_check_serve_and_demo_work(installed, web, tmp_path):
+def test_check_works(installed, web, tmp_path):
     web["shop.test"] = enrolled()
     assert "1 tool registered" in run(installed, "check", "shop.test", *web.flags, cwd=tmp_path)
+
+
+def test_serve_has_its_templates_and_static_files(installed, web, tmp_path):
+    web["shop.test"] = enrolled()
     serve_config(tmp_path, network=web.network, sites=["shop.test"])
     with started(tmp_path, "serve", command=installed) as monitor:
         assert "search" in fetch(f"{monitor.swept().url}/sites/shop.test").text
         assert {fetch(f"{monitor.url}/static/{name}").status for name in ("style.css", "app.js", "icon.svg")} == {200}
+
+
+def test_the_demo_has_its_sites(installed, tmp_path):
     with started(tmp_path, "demo", "--listen", "127.0.0.1:0", command=installed) as demo:
         assert demo.swept().states()["bakery.localhost"] == "healthy"

@@ -114,6 +114,12 @@ def test_credentials_that_are_sent_must_be_in_the_environment(plan):
         plan(CREDENTIALS, base_url=PREVIEW, send_credentials=True)
 
 
+def test_a_preview_that_redirects_to_the_live_site_gets_a_warning(plan):
+    reports = [a_report(url=PREVIEW, final_url=SHOP), a_report(url=f"{PREVIEW}cart", final_url=f"{PREVIEW}cart")]
+    (notice,) = plan("shop.test", base_url=PREVIEW).redirect_notices(reports)
+    assert notice.startswith(f"{PREVIEW} redirected to the live site")
+
+
 def test_a_preview_of_several_sites_asks_for_one(plan):
     with pytest.raises(click.UsageError, match=r"--site: shop\.test and clinic\.test"):
         plan("shop.test", "clinic.test", base_url=PREVIEW)

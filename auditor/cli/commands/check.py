@@ -95,7 +95,7 @@ def check(
     reports = _in_order(_audit(plan, force), pages)
     checked = [(report, plan.ignores_on(report.url)) for report in reports]
     comparison = compare(plan.baseline, checked) if plan.baseline else None
-    result = CheckResult(reports, comparison, plan.notices)
+    result = CheckResult(reports, comparison, [*plan.notices, *plan.redirect_notices(reports)])
     threshold = None if fail_on == "never" else Severity(fail_on)
 
     _print(result, as_json, markdown)

@@ -47,7 +47,7 @@ def _found(result: CheckResult) -> Iterator[tuple[Annotation, list[str]]]:
         annotation = Annotation(_CHANGE_LEVELS.get(change.impact, "notice"), title, (change.summary,))
         yield annotation, list(map(str, change.pages))
     for notice in result.notices:
-        yield Annotation("warning", "Left out on the preview", (notice,)), []
+        yield Annotation("warning", "The preview was not fully checked", (notice,)), []
 
 
 def _escaped(text: str) -> str:

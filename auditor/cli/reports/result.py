@@ -16,7 +16,7 @@ class CheckResult:
     reports: Sequence[Report]
     comparison: Comparison | None = None
     notices: Sequence[str] = ()
-    """What was left out on purpose, such as credentials on a preview. They never fail the check."""
+    """Warnings about a preview, such as that it got no credentials. They never fail the check."""
 
     def baseline_warnings(self, quote: Callable[[str], str] = str) -> list[str]:
         """The parts of the baseline in which a breaking change would go unnoticed. `quote` is applied to each name."""
