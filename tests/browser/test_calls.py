@@ -51,6 +51,7 @@ WORKING = {
 FORMS = (
     '<form toolname="ask" tooldescription="Asks." toolautosubmit id="ask"><input name="q" aria-label="Q"></form>'
     '<form toolname="order" tooldescription="Orders." toolautosubmit action="/down" method="post"></form>'
+    '<form toolname="thank" tooldescription="Leads to a page with no token." toolautosubmit action="/thanks"></form>'
     '<form toolname="manual" tooldescription="Waits."><input name="n" autocomplete="cc-number" aria-label="N">'
     '<input name="p" type="password" aria-label="P"><button>Go</button></form>'
 ) + script(
@@ -90,7 +91,8 @@ def reports(shared_web):
         + tools(json_text=content('[{"name":"Sencha"}]'))
         + iframe("https://widget.test/", allow="tools")
     )
-    web["forms.test"] = enrolled(FORMS)
+    web["forms.test"] = web["thanks.test"] = enrolled(FORMS)
+    web["thanks.test/thanks"] = page(body="Thank you")
     web["moves.test"] = enrolled(tools(hangs="for(;;);", leaves="location='/bare'", stays="", last=""))
     web["moves.test/bare"] = page(body="")
     web["screens.test"] = enrolled(only_on("min-width", "wide") + only_on("max-width", "narrow"))
@@ -110,6 +112,7 @@ def reports(shared_web):
             "headers": {"X-Key": SECRET},
         },
         {"url": "forms.test", "calls": form_calls} | phone,
+        {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
         {"url": "screens.test", "smoke": True},
     )
 
@@ -170,6 +173,10 @@ def test_a_typo_in_the_config_runs_nothing(reports, shared_web):
 @pytest.mark.parametrize(("name", "request_made"), [("ask", "GET"), ("order", "POST")])
 def test_a_form_fails_when_its_request_does(reports, name, request_made):
     assert f"{request_made} https://forms.test/down answered HTTP 500" in call_of(reports["forms.test"], name).detail
+
+
+def test_a_form_works_though_the_next_page_has_no_api(reports):
+    assert call_of(reports["thanks.test"], "thank").outcome == "ok"
 
 
 def test_a_form_that_waits_for_a_person_is_not_called(reports):
