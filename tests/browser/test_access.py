@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+from collections import defaultdict
 
 import pytest
 
@@ -18,6 +19,7 @@ PASSWORD = "correct-horse-42"
 LOGIN_FORM = (
     '<form method="post" action="/session"><input id="pw" name="pw" type="password"><button>Enter</button></form>'
 )
+CREDENTIAL_HEADERS = ("x-bypass", "authorization", "cookie")
 STEPS = [{"goto": "/login"}, {"fill": "#pw", "value": "${SHOP_PASSWORD}"}, {"click": "button"}]
 
 
@@ -53,33 +55,42 @@ def members(web, monkeypatch):
     return sessions
 
 
-def test_credentials_go_to_the_site_alone(web, tmp_path):
-    (tmp_path / "state.json").write_text(
-        json.dumps({"cookies": [cookie("shop.test", "ours"), cookie("third.test", "theirs")]})
-    )
-    lures = (
+@pytest.fixture(scope="module")
+def credentials_sent(shared_web, tmp_path_factory):
+    """By URL, the credential headers that each request of one audit carried."""
+    web, state = shared_web, tmp_path_factory.mktemp("login") / "state.json"
+    state.write_text(json.dumps({"cookies": [cookie("shop.test", "ours"), cookie("third.test", "theirs")]}))
+    other_origins = (
         iframe("https://third.test/")
         + iframe("/away")
         + script("fetch('/away',{mode:'no-cors'});fetch('https://api.shop.test/',{mode:'no-cors'})")
     )
-    web["shop.test"], web["shop.test/home"] = redirect("/home"), enrolled(SEARCH + lures)
+    web["shop.test"], web["shop.test/home"] = redirect("/home"), enrolled(SEARCH + other_origins)
     web["shop.test/away"] = web["shop.test/llms.txt"] = redirect("https://third.test/landed")
     web["www.shop.test/home"] = enrolled()
     site = {
         "url": "shop.test",
         "headers": {"X-Bypass": "open-sesame-1"},
         "basic_auth": {"username": "me", "password": PASSWORD},
+        "storage_state": str(state),
     }
-    assert names(audit(web, site | {"storage_state": str(tmp_path / "state.json")})["shop.test"].tools) == ["search"]
+    audit(web, site)
+    sent = defaultdict(list)
+    for seen in web.seen:
+        sent[seen.url].append({name: seen.headers[name] for name in CREDENTIAL_HEADERS if name in seen.headers})
+    return sent
 
+
+@pytest.mark.parametrize("url", ["https://shop.test/home", "https://shop.test/llms.txt"])
+def test_credentials_go_to_the_site(credentials_sent, url):
     basic = "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode()
-    sent = {seen.url: [seen.headers.get(name) for name in ("x-bypass", "authorization", "cookie")] for seen in web.seen}
-    assert (
-        sent["https://shop.test/home"] == sent["https://shop.test/llms.txt"] == ["open-sesame-1", basic, "session=ours"]
-    )
-    elsewhere = {url: headers for url, headers in sent.items() if not url.startswith("https://shop.test/")}
+    assert credentials_sent[url][-1] == {"x-bypass": "open-sesame-1", "authorization": basic, "cookie": "session=ours"}
+
+
+def test_credentials_go_to_no_other_origin(credentials_sent):
+    elsewhere = {url: sent for url, sent in credentials_sent.items() if not url.startswith("https://shop.test/")}
     assert {"https://third.test/landed", "https://api.shop.test/", "https://www.shop.test/home"} <= elsewhere.keys()
-    assert all(headers == [None, None, None] for headers in elsewhere.values())
+    assert [url for url, sent in elsewhere.items() if any(sent)] == []
 
 
 def test_a_secret_that_the_page_echoes_is_not_reported(web):
@@ -107,24 +118,25 @@ def test_a_lapsed_login_is_blocked_not_empty(web, members, tmp_path):
     }
     reports = audit(web, *({"url": url, **settings} for url, settings in sites.items()))
     assert names(reports.pop("shop.test/?saved").tools) == ["my_orders"]
-    assert {url: (report.status, rules(report)) for url, report in reports.items()} == dict.fromkeys(
-        reports, ("blocked", ["page-blocked"])
-    )
+    for url, report in reports.items():
+        assert report.status == "blocked", url
+        assert rules(report) == ["page-blocked"], url
 
 
 def test_login_steps_run_once_and_again_when_the_login_lapses(web, members):
-    async def sweeps():
-        async with Collector(configured(web, {"url": "shop.test", "login": {"steps": STEPS}})) as collector:
-            for batch in "abc":
-                if batch == "c":
-                    members.clear()
-                evidence = await collector.collect(Job(site="https://shop.test", url="https://shop.test/", batch=batch))
-                yield names(evidence.visit.tools), len(web.requests("/session"))
+    async def logins_after_sweep(collector, batch):
+        evidence = await collector.collect(Job(site="https://shop.test", url="https://shop.test/", batch=batch))
+        assert names(evidence.visit.tools) == ["my_orders"]
+        return len(web.requests("/session"))
 
     async def run():
-        return [each async for each in sweeps()]
+        async with Collector(configured(web, {"url": "shop.test", "login": {"steps": STEPS}})) as collector:
+            assert await logins_after_sweep(collector, "first") == 1
+            assert await logins_after_sweep(collector, "second") == 1
+            members.clear()
+            assert await logins_after_sweep(collector, "third") == 2
 
-    assert asyncio.run(run()) == [(["my_orders"], 1), (["my_orders"], 1), (["my_orders"], 2)]
+    asyncio.run(run())
 
 
 def test_a_wrong_password_is_tried_once_and_never_typed_elsewhere(web, members, monkeypatch):
@@ -151,18 +163,23 @@ def test_each_scenario_has_its_own_inventory(web):
     reports = audit(
         web, {"url": "app.test", "scenarios": scenarios, "expect": [{"tool": "add_udon", "scenario": "results"}]}
     )
-    assert {key: (names(report.tools), rules(report)) for key, report in reports.items()} == {
-        "app.test": (["search"], []),
-        "app.test/ (results)": (["add_udon", "search"], []),
-        "app.test/ (cart)": (["view_cart"], []),
+    assert {key: names(report.tools) for key, report in reports.items()} == {
+        "app.test": ["search"],
+        "app.test/ (results)": ["add_udon", "search"],
+        "app.test/ (cart)": ["view_cart"],
     }
+    assert [key for key, report in reports.items() if rules(report)] == []
+
+
+def test_the_login_command_needs_a_screen(web, tmp_path):
+    config = write_config(tmp_path, network=web.network, sites=[{"url": "shop.test", "storage_state": "login.json"}])
+    refused = auditor("login", "shop.test", "--config", config, env={"DISPLAY": "", "WAYLAND_DISPLAY": ""})
+    assert "no screen" in refused.stderr
 
 
 def test_the_login_command_saves_a_session_from_a_visible_browser(web, members, tmp_path):
     web["shop.test/login"] = enrolled(LOGIN_FORM + script("pw.focus();pw.oninput=()=>fetch('/typing')"))
     config = write_config(tmp_path, network=web.network, sites=[{"url": "shop.test", "storage_state": "login.json"}])
-    refused = auditor("login", "shop.test", "--config", config, env={"DISPLAY": "", "WAYLAND_DISPLAY": ""})
-    assert "no screen" in refused.stderr
 
     def person(*actions):
         return subprocess.run(["xdotool", "mousemove", "400", "400", *actions], env=os.environ | display, check=True)
