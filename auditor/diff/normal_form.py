@@ -36,7 +36,7 @@ _MAX_STEPS = 200_000
 
 
 class TooComplexError(Exception):
-    """References can make a small schema stand for an enormous one."""
+    """References can make a small schema expand to an enormous one."""
 
 
 @dataclass
@@ -71,30 +71,30 @@ class Reader:
     def meaning(self, schema: Any) -> Meaning:
         found = Meaning()
         for variant in self._variants(schema, ()):
-            plain = [True, False] * ("boolean" in variant.types) + [None] * ("null" in variant.types)
-            for value in plain if variant.values is None else variant.values.values():
+            # Booleans and null have so few values that we list them.
+            for value in (True, False, None) if variant.values is None else variant.values.values():
                 if admits(variant, value) is not False:
                     # Where several variants hold a value, the order in which they are written must not matter.
-                    rivals = (variant, found.values.get(key_of(value), variant))
-                    found.values[key_of(value)] = max(rivals, key=_fingerprint)
+                    candidates = (variant, found.values.get(key_of(value), variant))
+                    found.values[key_of(value)] = max(candidates, key=_fingerprint)
             kinds = variant.types - {"integer"} if "number" in variant.types else variant.types
             if variant.values is None:
                 found.open_types += [(kind, variant) for kind in sorted(kinds & KEYWORDS_BY_TYPE.keys())]
         return found
 
-    def spelt_out(self, value: Any, above: tuple[str, ...] = ()) -> Any:
+    def expanded(self, value: Any, above: tuple[str, ...] = ()) -> Any:
         """A value that we do not understand, with local references replaced and unordered lists sorted."""
         self.spend()
         if isinstance(value, list):
-            return [self.spelt_out(each, above) for each in value]
+            return [self.expanded(each, above) for each in value]
         if not isinstance(value, dict):
-            return _plain(value)
-        spelt = {key: self.spelt_out(child, above) for key, child in value.items()}
-        spelt |= {key: sorted(spelt[key], key=canonical) for key in _UNORDERED if isinstance(spelt.get(key), list)}
+            return _normalized(value)
+        result = {key: self.expanded(child, above) for key, child in value.items()}
+        result |= {key: sorted(result[key], key=canonical) for key in _UNORDERED if isinstance(result.get(key), list)}
         target = follow(self._root, value.get("$ref"))
         if target is not None and value["$ref"] not in above:
-            spelt["$ref"] = self.spelt_out(target, (*above, value["$ref"]))
-        return spelt["$ref"] if target is not None and len(spelt) == 1 else spelt
+            result["$ref"] = self.expanded(target, (*above, value["$ref"]))
+        return result["$ref"] if target is not None and len(result) == 1 else result
 
     def _variants(self, schema: Any, above: tuple[str, ...]) -> list[Variant]:
         self.spend()
@@ -112,17 +112,17 @@ class Reader:
                 options = [self._variants(option, above) for option in schema[keyword]]
                 parts.append([variant for option in options for variant in option])
                 if keyword == "oneOf" and not self._disjoint(options):
-                    parts.append([self._unknown("oneOf", sorted(self.spelt_out(schema["oneOf"]), key=canonical))])
-        variants = [self._own(schema)]
+                    parts.append([self._unknown("oneOf", sorted(self.expanded(schema["oneOf"]), key=canonical))])
+        variants = [self._without_combinators(schema)]
         for part in parts:
             self.spend(len(variants) * len(part))
             variants = [self._both(one, other) for one in variants for other in part]
         return variants
 
     def _unknown(self, keyword: str, value: Any) -> Variant:
-        return Variant(unknown=frozenset([(keyword, canonical(self.spelt_out(value)))]))
+        return Variant(unknown=frozenset([(keyword, canonical(self.expanded(value)))]))
 
-    def _own(self, schema: Json) -> Variant:
+    def _without_combinators(self, schema: Json) -> Variant:
         variant = Variant()
         for keyword, value in schema.items():
             if keyword in NOTES:
@@ -154,7 +154,7 @@ class Reader:
             both.keywords[keyword] = _conjunction(keyword, *pair)
             if keyword in ("pattern", "format", "multipleOf", "prefixItems") and pair[0] != pair[1]:
                 both.unknown |= self._unknown(keyword, pair[1]).unknown
-        # Each of these keywords depends on its own schema's neighbour, which merging would change.
+        # Each of these keywords depends on another keyword of the same schema, which merging would change.
         for closing, listing in (("additionalProperties", "properties"), ("items", "prefixItems")):
             for closed, beside in ((one.keywords, other.keywords), (other.keywords, one.keywords)):
                 if closed.get(closing, True) not in (True, {}) and not _within(beside, closed, listing):
@@ -174,7 +174,7 @@ class Reader:
         if both.values is not None:
             return all(admits(both, value) is False for value in both.values.values())
         tags = [name for name in both.keywords.get("required", []) if name in both.keywords.get("properties", {})]
-        # Objects are told apart by a required property whose constants differ.
+        # Objects are distinguished by a required property whose constants differ.
         return not both.types or (
             both.types == {"object"}
             and any(self.meaning(both.keywords["properties"][tag]) == Meaning() for tag in tags)
@@ -182,11 +182,11 @@ class Reader:
 
 
 def key_of(value: Any) -> str:
-    return canonical(_plain(value))
+    return canonical(_normalized(value))
 
 
 def admits(variant: Variant, value: Any) -> bool | None:
-    """None where only a site's pattern, or a look inside the value, could tell."""
+    """None where the answer depends on a site's pattern, or on the contents of the value."""
     kind = type_of(value)
     if kind not in variant.types:
         return False
@@ -201,13 +201,13 @@ def admits(variant: Variant, value: Any) -> bool | None:
 
 def type_of(value: Any) -> str:
     kinds = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
-    return kinds.get(type(_plain(value)), "null")
+    return kinds.get(type(_normalized(value)), "null")
 
 
-def _plain(value: Any) -> Any:
-    """1.0 is 1."""
+def _normalized(value: Any) -> Any:
+    """The value with whole floats as integers, since JSON Schema takes 1.0 for 1."""
     if isinstance(value, dict | list):
-        return json.loads(json.dumps(value), parse_float=lambda text: _plain(float(text)))
+        return json.loads(json.dumps(value), parse_float=lambda text: _normalized(float(text)))
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -228,7 +228,11 @@ def _well_formed(keyword: str, value: Any) -> bool:
     if keyword in ("type", "required"):
         names = [value] if isinstance(value, str) else value
         return all(isinstance(name, str) and (keyword == "required" or name in _ALL_TYPES) for name in names)
-    return keyword != "multipleOf" or value > 0
+    if keyword in (*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"):
+        # To Python, true is a number too.
+        is_number = not isinstance(value, bool) and abs(value) < math.inf
+        return is_number and (keyword != "multipleOf" or value > 0)
+    return True
 
 
 def _conjunction(keyword: str, one: Any, other: Any) -> Any:

@@ -1,35 +1,24 @@
-"""How the tools of a page differ from before, and of a whole site."""
+"""The changes in the tools of a page, and of a whole site."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Mapping, Sequence
 
-from auditor.diff.schemas import schema_differences
+from auditor.diff.definitions import definition_differences
+from auditor.diff.registrations import registration_differences
+from auditor.diff.renames import likely_renames
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
-from auditor.model.tools import Definition, Tool
-from auditor.parsing.urls import origin_of
-from auditor.text import clip
+from auditor.model.tools import Tool
+from auditor.text import listing
 
-_MAX_DIFFERENCES, _MAX_RENAME_PAIRS = 50, 2500
-# hint -> (its name in a sentence, the class when it is dropped, the class when it is added)
-_HINTS = {
-    "readOnly": ("read-only", Impact.BREAKING, Impact.REVIEW),
-    "untrustedContent": ("untrusted-content", Impact.BREAKING, Impact.INFO),
-    "consequential": ("consequential", Impact.BREAKING, Impact.INFO),
-    "autosubmit": ("autosubmit", Impact.REVIEW, Impact.BREAKING),
-}
+__all__ = ["across_pages", "by_name", "definition_differences", "page_changes", "with_differences", "with_note"]
 
-
-def definition_differences(old: Definition, new: Definition) -> list[Difference]:
-    """The worst first."""
-    found = [*_told(old, new), *_hints(old, new), *schema_differences(old.input_schema, new.input_schema)]
-    return sorted(found, key=lambda each: -each.impact.rank)
+_MAX_DIFFERENCES, _MAX_IN_SUMMARY = 50, 3
 
 
 def by_name(tools: Iterable[Tool]) -> dict[str, list[Tool]]:
-    """Frames may offer tools of one name."""
+    """Several frames or screens may have a tool of the same name."""
     named = defaultdict(list)
     for tool in tools:
         named[tool.name].append(tool)
@@ -37,56 +26,46 @@ def by_name(tools: Iterable[Tool]) -> dict[str, list[Tool]]:
 
 
 def page_changes(
-    old: Sequence[Tool], new: Sequence[Tool], ignores: Ignores, lost: Mapping[str, list[str]]
+    old: Sequence[Tool],
+    new: Sequence[Tool],
+    ignores: Ignores,
+    lost: Mapping[str, Sequence[Tool]],
+    *,
+    sees_more: bool = False,
 ) -> list[ToolChange]:
+    """`lost` has tools as they were before they went, to compare with those that come back.
+
+    `sees_more` says that our browser or release changed, so that a field which only now appears is no change.
+    """
     before, after = by_name(old), by_name(new)
-    names = sorted(name for name in before.keys() | after.keys() if not ignores.has_tool(name))
-    found = {
-        name: tool_change(before.get(name, []), after.get(name, []), ignores, lost.get(name, [])) for name in names
-    }
-    changes = {name: change for name, change in found.items() if change}
-    gone, come = ([name for name in changes if changes[name].kind == kind] for kind in ("removed", "added"))
-    for old_name, new_name in _renames([before[name][0] for name in gone], [after[name][0] for name in come]):
-        changes[old_name] = _noted(changes[old_name], f"Probably renamed to {new_name}.", renamed_to=new_name)
-        changes[new_name] = _noted(changes[new_name], f"Probably renamed from {old_name}.", renamed_from=old_name)
+    changes = {}
+    for name in sorted(name for name in before.keys() | after.keys() if not ignores.has_tool(name)):
+        earlier = before.get(name) or lost.get(name)
+        if change := _tool_change(earlier or [], after.get(name, []), name not in before, ignores, sees_more):
+            changes[name] = change
+    removed = [before[name][0] for name in changes if name not in after]
+    added = [after[name][0] for name in changes if name not in before]
+    for old_name, new_name in likely_renames(removed, added):
+        changes[old_name] = with_note(changes[old_name], f"Probably renamed to {new_name}.", renamed_to=new_name)
+        changes[new_name] = with_note(changes[new_name], f"Probably renamed from {old_name}.", renamed_from=old_name)
     return list(changes.values())
 
 
-def tool_change(
-    old: list[Tool], new: list[Tool], ignores: Ignores, lost_versions: Sequence[str] = ()
-) -> ToolChange | None:
-    """The change in the tools of one name on one page."""
-    if not new:
-        return (
-            ToolChange(
-                tool=old[0].name, kind="removed", impact=Impact.BREAKING, summary="Removed.", before=old[0].version
-            )
-            if old
-            else None
-        )
-    tool = new[0]
-    if not old:
-        if tool.version in lost_versions:
-            impact, summary = Impact.INFO, "Back as it was."
-        elif tool.has_hint("readOnly"):
-            impact, summary = Impact.INFO, "Added, read-only."
-        else:
-            impact, summary = Impact.REVIEW, "Added, and not read-only."
-        return ToolChange(tool=tool.name, kind="added", impact=impact, summary=summary, after=tool.version)
-    found = [each for each in _paired(old, new) if not ignores.has_difference(tool.name, each)]
-    if not found:
+def with_differences(change: ToolChange, differences: Sequence[Difference]) -> ToolChange | None:
+    """The change of a changed or returned tool, with the class and summary that these differences give it."""
+    if differences:
+        impact, summary = differences[0].impact, _summary(differences)
+        if change.kind == "added":
+            summary = f"Back, but changed: {summary}"
+    elif change.kind == "added":
+        impact, summary = Impact.INFO, "Back as it was."
+    else:
         return None
-    found.sort(key=lambda each: -each.impact.rank)
-    more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
-    return ToolChange(
-        tool=tool.name,
-        kind="changed",
-        impact=found[0].impact,
-        summary="; ".join(each.summary for each in found[:3]) + more + ".",
-        differences=found[:_MAX_DIFFERENCES],
-        before=old[0].version,
-        after=tool.version,
-    )
+    return change.model_copy(update={"impact": impact, "summary": summary, "differences": list(differences)})
+
+
+def with_note(change: ToolChange, note: str, **fields: str) -> ToolChange:
+    return change.model_copy(update={"summary": f"{change.summary} {note}", **fields})
 
 
 def across_pages(changes_by_page: Mapping[PageKey, Sequence[ToolChange]]) -> list[ToolChange]:
@@ -95,82 +74,74 @@ def across_pages(changes_by_page: Mapping[PageKey, Sequence[ToolChange]]) -> lis
     for page, changes in changes_by_page.items():
         for change in changes:
             grouped[change.tool][page] = change
-    joined = []
-    for on_pages in grouped.values():
-        worst = max(on_pages.values(), key=lambda change: change.impact.rank)
-        others = {each.summary: page for page, each in on_pages.items() if each.summary != worst.summary}
-        notes = [f"On {page}: {summary}" for summary, page in others.items()][:3]
-        joined.append(worst.model_copy(update={"pages": list(on_pages), "summary": " ".join([worst.summary, *notes])}))
-    return sorted(joined, key=lambda change: (-change.impact.rank, change.tool))
+    return sorted(map(_joined, grouped.values()), key=lambda change: (-change.impact.rank, change.tool))
 
 
-def _whole(impact: Impact, keyword: str, summary: str) -> Difference:
-    return Difference(impact=impact, keyword=keyword, summary=summary)
+def _tool_change(
+    old: Sequence[Tool], new: Sequence[Tool], was_absent: bool, ignores: Ignores, sees_more: bool
+) -> ToolChange | None:
+    if not new:
+        tool = old[0]
+        return ToolChange(
+            tool=tool.name, kind="removed", impact=Impact.BREAKING, summary="Removed.", before=tool.version
+        )
+    tool = new[0]
+    if not old:
+        if tool.has_hint("readOnly"):
+            impact, summary = Impact.INFO, "Added, read-only."
+        else:
+            impact, summary = Impact.REVIEW, "Added, and not read-only."
+        return ToolChange(tool=tool.name, kind="added", impact=impact, summary=summary, after=tool.version)
+    found = registration_differences(old, new, sees_more=sees_more)
+    found = [each for each in found if not ignores.has_difference(tool.name, each)]
+    change = ToolChange(
+        tool=tool.name,
+        kind="added" if was_absent else "changed",
+        impact=Impact.INFO,
+        summary="",
+        before=old[0].version if found else None,
+        after=tool.version,
+    )
+    return with_differences(change, found)
 
 
-def _told(old: Definition, new: Definition) -> Iterator[Difference]:
-    for field in ("description", "title"):
-        text = getattr(new, field) or ""
-        if (getattr(old, field) or "").split() != text.split():
-            yield _whole(Impact.REVIEW, field, f'the {field} is now "{clip(text, 200)}"')
-    if old.kind != new.kind:
-        yield _whole(Impact.REVIEW, "kind", f"it is now {new.kind}, not {old.kind}")
-    if schema_differences(old.output_schema, new.output_schema):
-        yield _whole(Impact.REVIEW, "outputSchema", "the output schema changed")
+def _summary(differences: Sequence[Difference]) -> str:
+    parts = [each.summary for each in differences[:_MAX_IN_SUMMARY]]
+    if len(differences) > _MAX_IN_SUMMARY:
+        parts.append(f"and {len(differences) - _MAX_IN_SUMMARY} more")
+    return "; ".join(parts) + "."
 
 
-def _hints(old: Definition, new: Definition) -> Iterator[Difference]:
-    for hint in sorted(old.annotations.keys() | new.annotations.keys()):
-        if old.has_hint(hint) != new.has_hint(hint):
-            name, dropped, added = _HINTS.get(hint, (hint, Impact.REVIEW, Impact.REVIEW))
-            if hint == "autosubmit":
-                summary = f"the form {'now' if new.has_hint(hint) else 'no longer'} submits by itself"
-            else:
-                summary = f"the {name} hint was {'added' if new.has_hint(hint) else 'dropped'}"
-            yield _whole(added if new.has_hint(hint) else dropped, hint, summary)
+def _joined(on_pages: Mapping[PageKey, ToolChange]) -> ToolChange:
+    """The changes of one tool on several pages, as one."""
+    worst = max(on_pages.values(), key=lambda change: (change.impact.rank, change.kind == "removed"))
+    left = [page for page, change in on_pages.items() if change.kind == "removed" and not change.cause]
+    arrived = [page for page, change in on_pages.items() if change.kind == "added"]
+    others = on_pages
+    if left and arrived and worst.cause is None:
+        summary = f"Moved from {listing(map(str, left), 3)} to {listing(map(str, arrived), 3)}."
+        worst = worst.model_copy(update={"kind": "changed", "summary": summary, "after": on_pages[arrived[0]].after})
+        if differences := on_pages[arrived[0]].differences:
+            worst = with_note(worst, f"It changed too: {_summary(differences)}")
+        others = {page: change for page, change in on_pages.items() if page not in {*left, *arrived}}
+    summaries = {each.summary: page for page, each in others.items() if each.summary != worst.summary}
+    notes = [f"On {page}: {summary}" for summary, page in summaries.items()][:_MAX_IN_SUMMARY]
+    return worst.model_copy(
+        update={
+            "pages": list(on_pages),
+            "summary": " ".join([worst.summary, *notes]),
+            "cause": worst.cause or next((change.cause for change in on_pages.values() if change.cause), None),
+            "differences": _differences_with_pages(on_pages),
+        }
+    )
 
 
-def _place(tool: Tool) -> str:
-    """A frame's URL may hold a session ID, so only its origin counts."""
-    return "the top document" if tool.in_top_frame else f"a frame of {origin_of(tool.frame)}"
-
-
-def _paired(old: list[Tool], new: list[Tool]) -> Iterator[Difference]:
-    """Pairs what is the same first, then what is in the same place, then the rest."""
-    before, after = list(old), list(new)
-    for match in (lambda tool: (_place(tool), tool.version), _place, lambda _: None):
-        for one in list(before):
-            if other := next((each for each in after if match(each) == match(one)), None):
-                before.remove(one)
-                after.remove(other)
-                if _place(one) != _place(other):
-                    yield _whole(Impact.REVIEW, "frame", f"it moved from {_place(one)} to {_place(other)}")
-                if one.version != other.version and not (one.truncated or other.truncated):
-                    yield from definition_differences(one, other)
-    yield from (_whole(Impact.BREAKING, "frame", f"it is gone from {_place(tool)}") for tool in before)
-    yield from (_whole(Impact.REVIEW, "frame", f"it is now also in {_place(tool)}") for tool in after)
-
-
-def _renames(gone: list[Tool], come: list[Tool]) -> Iterator[tuple[str, str]]:
-    if len(gone) * len(come) > _MAX_RENAME_PAIRS:
-        return
-    scored = sorted(((_likeness(old, new), old.name, new.name) for old in gone for new in come), reverse=True)
-    taken: set[str] = set()
-    for likeness, old_name, new_name in scored:
-        if likeness and not {old_name, new_name} & taken:
-            taken |= {old_name, new_name}
-            yield old_name, new_name
-
-
-def _likeness(old: Tool, new: Tool) -> float:
-    """Zero unless they are alike enough. Many tools take the same one parameter, so the words must agree too."""
-    old_words, new_words = (tool.description.lower().split()[:100] for tool in (old, new))
-    words = SequenceMatcher(None, old_words, new_words).ratio()
-    names = SequenceMatcher(None, old.name.lower(), new.name.lower()).ratio()
-    same_input = words >= 0.5 and not schema_differences(old.input_schema, new.input_schema)
-    alike = words >= 0.95 or (same_input and (words >= 0.75 or names >= 0.6))
-    return words + names if alike else 0
-
-
-def _noted(change: ToolChange, note: str, **fields: str) -> ToolChange:
-    return change.model_copy(update={"summary": f"{change.summary} {note}", **fields})
+def _differences_with_pages(on_pages: Mapping[PageKey, ToolChange]) -> list[Difference]:
+    pages: defaultdict[str, dict[PageKey, None]] = defaultdict(dict)
+    differences = {}
+    for page, change in on_pages.items():
+        for each in change.differences:
+            differences[each.summary] = each
+            pages[each.summary][page] = None
+    worst_first = sorted(differences.values(), key=lambda each: -each.impact.rank)[:_MAX_DIFFERENCES]
+    return [each.model_copy(update={"pages": list(pages[each.summary]), "values": None}) for each in worst_first]

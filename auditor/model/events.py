@@ -44,6 +44,8 @@ class Difference(Graded):
     keyword: str
     summary: str
     pages: list[PageKey] = []
+    values: tuple[str, str] | None = Field(default=None, exclude=True, repr=False)
+    """The whole old and new value as text, from which noise is learned. An enum has one value on each line."""
 
 
 class ToolChange(Graded):

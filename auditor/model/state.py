@@ -4,22 +4,22 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.model.base import Data
-from auditor.model.events import ToolChange
+from auditor.model.noise import AuditFlips, FieldNoise, Flapping, Flips
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
-from auditor.model.tools import Tool
+from auditor.model.tools import Definition, Device, Tool
 
 Health = Literal["down", "error", "stale", "warning", "pending", "healthy"]
 
 
 class LostTool(Data):
-    """A tool that has left a page, and has not been accepted."""
+    """A tool that has left a page, and whose loss has not been accepted."""
 
     tool: Tool
     """As it last registered."""
     since: datetime
     harmless_errors: list[str] | None = None
-    """The keys of the errors that the page had when the tool last registered."""
+    """The keys of the errors that the page had when the tool last registered. None if they are not known."""
     cause: str | None = None
     """The rule of the open error that explains the loss."""
 
@@ -27,16 +27,43 @@ class LostTool(Data):
 class PageState(Data):
     report: Report | None = None
     """What is known of the page when it loads. An outage leaves it as it was."""
+    screens: list[Device] = []
+    """The screens that have a baseline in `report`."""
+    pending: Report | None = None
+    """A visit that showed a change, and that could not be confirmed in its own sweep."""
+    lost: list[LostTool] = []
+    earlier_errors: dict[str, list[str] | None] = {}
+    """For each tool in `report` that its visit did not see: the errors that the page had when it last registered."""
     outage: Report | None = None
     failures: int = 0
-    lost: list[LostTool] = []
+    """How many sweeps in a row the page has failed to load."""
+    not_before: datetime | None = None
+    """The page's own Retry-After."""
+    visited_in: int = 0
+    """The number of the latest sweep that visited the page."""
     discovered: bool = False
-    moved_away: bool = False
-    """A discovered page that now leads somewhere else."""
+    misses: int = 0
+    """How many sweeps in a row a discovered page was not found, or led somewhere else."""
+    upgraded: bool = False
+    """`report` was written by the first release, which saw less of a page."""
 
     @property
     def tools(self) -> list[Tool]:
         return self.report.tools if self.report else []
+
+    def harmless_errors(self, tool: str) -> list[str] | None:
+        """The keys of the errors that the page had when this tool last registered. None if they are not known."""
+        if self.report is None or self.upgraded:
+            return None
+        return self.earlier_errors.get(tool, [error.key for error in self.report.errors])
+
+
+class DroppedPage(Data):
+    """A discovered page that is no longer watched."""
+
+    times: int
+    retry_in: int
+    """The number of the first sweep that may find it again."""
 
 
 class OpenFinding(Finding):
@@ -46,36 +73,32 @@ class OpenFinding(Finding):
     """An outage that has not yet lasted long enough to be sent."""
     announced: bool = False
     """Whether a `finding.opened` event was published for it."""
+    seen_as: str | None = None
+    """Its subject in the latest reports. `subject` stays what it was at the opening."""
     reminder_days: int | None = None
 
 
-class Flapping(Data):
-    sweeps: list[int] = []
-    """The recent sweeps in which the tool came or went."""
-    quiet: bool = False
-    untold: ToolChange | None = None
-
-
-class Noise(Data):
-    """What we have seen of one thing that changes."""
-
-    changed_at: datetime
-
-
 class SiteState(Data):
-    revision: int = 0
-    """Counts the actions of people, so that a running sweep notices them."""
-    noise: dict[str, Noise] = {}
     sweeps: int = 0
     swept_at: datetime | None = None
+    revision: int = 0
+    """Counts the actions of people, so that a running sweep notices them."""
     not_before: datetime | None = None
     pages: dict[PageKey, PageState] = {}
+    dropped_pages: dict[str, DroppedPage] = {}
     findings: list[OpenFinding] = []
-    lost: dict[str, list[str]] = {}
-    """The versions of each tool that has gone, to know it when it comes back."""
+    hidden_findings: list[OpenFinding] = []
+    """Findings that are not seen now, and are not known to be fixed. They have not been resolved."""
+    former_tools: dict[str, list[Definition]] = {}
+    """The last definitions of tools whose loss is no incident, to compare with if they come back."""
     flapping: dict[str, Flapping] = {}
-    enum_changes: dict[str, list[int]] = {}
-    gone_pages: list[str] = []
+    """By tool."""
+    field_noise: dict[str, FieldNoise] = {}
+    """By `TOOL:PATH#KEYWORD`."""
+    audit_flips: dict[str, AuditFlips] = {}
+    """By audit."""
+    warning_flips: dict[str, Flips] = {}
+    """By the key of the finding."""
 
     @property
     def reports(self) -> list[Report]:
@@ -87,10 +110,18 @@ class SiteState(Data):
 
     @property
     def health(self) -> Health:
-        listed = [page for page in self.pages.values() if not page.discovered]
+        listed = [page for page in self.pages.values() if not page.discovered and (page.report or page.outage)]
         severities = {finding.severity for finding in self.findings if not finding.advice}
         if not listed:
             return "pending"
         if all(page.outage for page in listed):
             return "down"
-        return "error" if Severity.ERROR in severities else "warning" if Severity.WARNING in severities else "healthy"
+        if Severity.ERROR in severities:
+            return "error"
+        return "warning" if Severity.WARNING in severities else "healthy"
+
+    def needs_screenshot(self, key: PageKey) -> bool:
+        """Whether the page has an outage or an open error. A lost tool is always one of those."""
+        page = self.pages.get(key)
+        has_error = any(each.severity is Severity.ERROR and key in each.pages for each in self.findings)
+        return has_error or bool(page and page.outage)

@@ -16,14 +16,15 @@ TOOL_FLAPPING = declare(
     Severity.WARNING,
     Topic.HISTORY,
     title="A tool keeps coming and going",
-    text="A tool came or went four times within ten sweeps, and no finding explains it. Further flips are not sent.",
+    text="A tool came or went four times within ten sweeps, and no finding explains it. "
+    "Further flips are not sent, and this finding takes the place of `tool-lost`.",
 )
 ENUM_CHURN = declare(
     "enum-churn",
-    Severity.WARNING,
+    Severity.INFO,
     Topic.HISTORY,
     title="An enum's values keep changing",
-    text="Only the values of an enum changed, three times within ten sweeps, as live data does.",
+    text="The values of an enum keep changing, as live data does. Their changes are no longer sent.",
 )
 NOISE_LEARNED = declare(
     "noise-learned",

@@ -23,16 +23,19 @@ async def forget_noise(store: Store, config: Config, site_key: str, subject: str
 
 
 def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str]) -> list[str]:
-    state, events, accepted = actions.accept(site_key, load_state(db, site_key), tools, utcnow())
+    now = utcnow()
+    state, events, accepted = actions.accept(site_key, load_state(db, site_key), tools, now)
     if accepted:
-        writes.save_action(db, site_key, state)
+        writes.save_action(db, site_key, state, now)
         publish(db, config, events)
     return accepted
 
 
 def _forget_noise(db: Database, config: Config, site_key: str, subject: str) -> bool:
-    old = load_state(db, site_key)
-    state = actions.forget_noise(old, subject)
-    if state != old:
-        writes.save_action(db, site_key, state)
-    return state != old
+    now = utcnow()
+    forgotten = actions.forget_noise(site_key, load_state(db, site_key), subject, now)
+    if forgotten:
+        state, events = forgotten
+        writes.save_action(db, site_key, state, now)
+        publish(db, config, events)
+    return forgotten is not None

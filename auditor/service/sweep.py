@@ -1,8 +1,8 @@
-"""One sweep of one site: load its state, visit, confirm, and store all in one transaction."""
+"""One sweep of one site: load its state, visit its pages, and store the result in one transaction."""
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -20,9 +20,10 @@ from auditor.service.inspector import Inspector
 from auditor.service.timing import timing
 from auditor.service.visiting import Visiting
 from auditor.store import Store, retention, writes
-from auditor.store.state import load_state
+from auditor.store.state import load_state, revision_of
 from auditor.text import count
-from auditor.tracking.sweep import advance
+from auditor.tracking.pages import PageVisits
+from auditor.tracking.sweep import Advanced, advance, observe_pages
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,9 @@ class Swept:
     site: Site
     state: SiteState
     visits: Sequence[Report] = ()
+    """The last visit of each page. Empty if the sweep was skipped."""
     events: Sequence[Event] = ()
+    """Without those that are only history."""
     trigger: Trigger = "schedule"
 
 
@@ -41,51 +44,63 @@ class Sweeper:
         self._store, self._inspector = store, inspector
         self.progressed_at = utcnow()
 
-    async def register(self) -> dict[str, datetime]:
-        """Takes the config's sites into the database, and says when each is due."""
-        return await self._store.write(_register, self._inspector.config, utcnow())
+    async def register(self, config: Config | None = None) -> dict[str, datetime]:
+        """Stores the sites of this config, or of the one in force, and says when each is due."""
+        return await self._store.write(_register, config or self._inspector.config, utcnow())
 
-    async def sweep(self, site: Site, unless_since: datetime | None = None, trigger: Trigger = "schedule") -> Swept:
-        """Another process may have swept it since `unless_since`; then that sweep stands."""
+    async def sweep(
+        self,
+        site: Site,
+        unless_since: datetime | None = None,
+        trigger: Trigger = "schedule",
+        before_saving: Callable[[SiteState], Awaitable[None]] | None = None,
+    ) -> Swept:
+        """It is skipped if another process has swept the site since `unless_since`, or if the site asked us to wait."""
         async with self._store.locks.hold(f"site {site.key}"):
             old = await self._store.read(load_state, site.key)
-            if old.not_before and old.not_before > utcnow():
+            is_manual = trigger == "manual"
+            if old.not_before and old.not_before > utcnow() and not is_manual:
                 log.info("%s asked us to wait until %s", site.key, f"{old.not_before:%H:%M:%S} UTC")
                 return Swept(site, old)
             if unless_since and old.swept_at and old.swept_at >= unless_since:
                 return Swept(site, old)
-            visiting = Visiting(self._inspector, site, old)
-            pages = await visiting.all_pages()
-            suspect = await self._store.read(faults.suspects_own_network, site.key, SiteState(pages=pages))
-            outage_after = None if suspect else site.outage_after
-            new, events = await asyncio.to_thread(advance, site.key, old, pages, utcnow(), site.ignores, outage_after)
-            swept = Swept(site, new, list(visiting.reports.values()), events, trigger)
-            await self._store.write(_save, self._inspector.config, swept)
+            visits = await Visiting(self._inspector, site, old, ignores_pauses=is_manual).all_pages()
+            result = await self._advance(site, old, visits)
+            if before_saving:
+                await before_saving(result.state)
+            # A person may have accepted a loss meanwhile. Then the same visits are applied to that newer state.
+            while not await self._store.write(_save, self._inspector.config, site, result, visits, trigger):
+                result = await self._advance(site, await self._store.read(load_state, site.key), visits)
         self.progressed_at = utcnow()
-        log.info(
-            "Swept %s: %s, %s, %s",
-            site.key,
-            new.health,
-            count(len(new.tool_names), "tool"),
-            count(len(events), "event"),
-        )
-        return swept
+        state, events = result.state, [event for event in result.events if not event.suppressed]
+        tools = count(len(state.tool_names), "tool")
+        log.info("Swept %s: %s, %s, %s", site.key, state.health, tools, count(len(events), "event"))
+        return Swept(site, state, [page.reports[-1] for page in visits if page.reports], events, trigger)
+
+    async def _advance(self, site: Site, old: SiteState, visits: Sequence[PageVisits]) -> Advanced:
+        observed = await asyncio.to_thread(observe_pages, site, old, visits, utcnow())
+        suspect = await self._store.read(faults.suspects_own_network, site.key, SiteState(pages=observed.pages))
+        return await asyncio.to_thread(advance, observed, suspects_own_network=suspect)
 
 
 def _register(db: Database, config: Config, now: datetime) -> dict[str, datetime]:
-    swept = writes.register_sites(
-        db, {site.key: site.tags for site in config.sites}, {site.key: site.name for site in config.sites}
-    )
-    timings = {site.key: timing(site, swept[site.key], now) for site in config.sites}
+    swept_at = writes.register_sites(db, config.sites)
+    timings = {site.key: timing(site, swept_at[site.key], now) for site in config.sites}
     writes.set_timings(db, timings)
-    return {name: each.due_at for name, each in timings.items()}
+    return {key: each.due_at for key, each in timings.items()}
 
 
-def _save(db: Database, config: Config, swept: Swept) -> None:
-    site, state, now = swept.site, swept.state, utcnow()
-    writes.save_sweep(db, site.key, state, swept.visits)
+def _save(
+    db: Database, config: Config, site: Site, result: Advanced, visits: Sequence[PageVisits], trigger: Trigger
+) -> bool:
+    """False, with nothing stored, if the result was made from a state that a person has changed since."""
+    state, now = result.state, utcnow()
+    if revision_of(db, site.key) != state.revision:
+        return False
     current = config.sites_by_key.get(site.key, site)
+    writes.save_sweep(db, current, result, visits, trigger)
     writes.set_timings(db, {site.key: timing(current, state.swept_at, now, state.not_before)})
-    publish(db, config, swept.events)
+    publish(db, config, result.events)
     faults.note_sweep(db, config, site.key, state)
     retention.thin(db, site.key, now - config.retention)
+    return True

@@ -2,53 +2,81 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from auditor.config import Site
-from auditor.model.jobs import DiscoveryJob, ExpectedTool
-from auditor.model.page_key import PageKey
+from auditor.model.base import utcnow
+from auditor.model.jobs import DiscoveryJob
 from auditor.model.report import Report
 from auditor.model.state import PageState, SiteState
 from auditor.service.inspector import Assignment, Inspector, all_of
-from auditor.tracking.pages import needs_confirming, observe
+from auditor.tracking import sibling_host
+from auditor.tracking.backoff import Refusals, turn_order
+from auditor.tracking.confirming import needs_confirming
+from auditor.tracking.expected import expected_tools
+from auditor.tracking.pages import PageVisits, urls_to_avoid
 
 
-@dataclass
 class Visiting:
-    inspector: Inspector
-    site: Site
-    old: SiteState
-    reports: dict[PageKey, Report] = field(default_factory=dict)
-    told_to_wait: bool = False
+    def __init__(self, inspector: Inspector, site: Site, old: SiteState, *, ignores_pauses: bool) -> None:
+        self._inspector, self._site, self._old, self._ignores_pauses = inspector, site, old, ignores_pauses
+        self._refusals = Refusals()
 
-    async def all_pages(self) -> dict[PageKey, PageState]:
-        keep = [key.url for key, page in self.old.pages.items() if page.discovered]
-        search = DiscoveryJob(site=self.site.key, batch=secrets.token_hex(8), keep=keep, avoid=self.old.gone_pages)
-        assigned = await self.inspector.assign(self.site, search)
-        states = await all_of(map(self._page, assigned))
-        return {
-            page.job.key: state for page, state in zip(assigned, states, strict=True) if state.report or state.outage
-        }
+    async def all_pages(self) -> list[PageVisits]:
+        """In the order of the site's pages."""
+        keep = [key.url for key, page in self._old.pages.items() if page.discovered]
+        search = DiscoveryJob(
+            site=self._site.key, batch=secrets.token_hex(8), keep=keep, avoid=urls_to_avoid(self._old)
+        )
+        assigned = {page.job.key: page for page in await self._inspector.assign(self._site, search)}
+        candidates = sibling_host.candidates(self._site.targets)
+        checker = next((key for key in candidates if not self._stored(assigned[key]).outage), candidates[0])
+        self._old = sibling_host.handed_to(self._old, checker)
 
-    async def _page(self, page: Assignment) -> PageState:
-        stored = self.old.pages.get(page.job.key, PageState()).model_copy(update={"discovered": page.discovered})
-        visits: list[Report] = []
-        expected = [ExpectedTool.of(tool) for tool in stored.tools]
-        # A third visit only where the first did not load and the second shows a change.
-        while len(visits) < 2 or (len(visits) == 2 and visits[1].loaded and not visits[0].loaded):
-            if visits and not await asyncio.to_thread(needs_confirming, stored, visits[-1], self.site.ignores):
-                break
-            report = await self._visit(page.changed(batch=f"{page.job.batch}.{len(visits)}", expected=expected))
-            if report is None:
-                return stored
-            visits.append(report)
-        first, *second = visits[-2:]
-        return await asyncio.to_thread(observe, stored, first, next(iter(second), None), self.site.ignores)
+        in_turn = sorted(assigned.values(), key=lambda page: turn_order(self._stored(page)))
+        found = await all_of(self._page(page.changed(sibling_host=page.job.key == checker)) for page in in_turn)
+        visits = {page.key: page for page in found}
+        substitute = next((key for key in candidates if visits[key].loaded), None)
+        if substitute and not visits[checker].loaded:
+            self._old = sibling_host.handed_to(self._old, substitute)
+            again = await self._page(assigned[substitute].changed(sibling_host=True, batch=f"{search.batch}.again"))
+            if again.loaded:
+                visits[substitute] = again
+        return [visits[key] for key in assigned]
 
-    async def _visit(self, page: Assignment) -> Report | None:
-        async with self.inspector.turn(page.job.url):
-            if self.told_to_wait:
-                return None
-            report = self.reports[page.job.key] = await self.inspector.inspect(page)
-            self.told_to_wait |= report.http_status == 429 or bool(report.retry_after)
-            return report
+    def _stored(self, page: Assignment) -> PageState:
+        return self._old.pages.get(page.job.key, PageState()).model_copy(update={"discovered": page.discovered})
+
+    async def _page(self, page: Assignment) -> PageVisits:
+        stored = self._stored(page)
+        reports: list[Report] = []
+        must_wait = stored.not_before and stored.not_before > utcnow() and not self._ignores_pauses
+        while not must_wait and (not reports or await self._needs_another_visit(stored, reports)):
+            async with self._inspector.turn(page.job.url):
+                if not reports and not self._refusals.allows(stored):
+                    break
+                reports.append(_with_screens(await self._inspector.inspect(self._prepared(page, stored, len(reports)))))
+                self._refusals.note(stored, reports[-1])
+        return PageVisits(page.job.key, page.discovered, reports, page.job.sibling_host)
+
+    async def _needs_another_visit(self, stored: PageState, reports: Sequence[Report]) -> bool:
+        """A third visit is made only where the first did not load and the second shows a change."""
+        if [report.loaded for report in reports] not in ([True], [False], [False, True]):
+            return False
+        return await asyncio.to_thread(needs_confirming, self._site, stored, reports[-1], self._old.field_noise)
+
+    def _prepared(self, page: Assignment, stored: PageState, earlier_visits: int) -> Assignment:
+        expected = {tool.name: tool for tool in (*page.job.expected, *expected_tools(self._site, stored))}
+        is_of_interest = earlier_visits > 0 or self._old.needs_screenshot(page.job.key)
+        return page.changed(
+            batch=f"{page.job.batch}.{earlier_visits}",
+            expected=list(expected.values()),
+            screenshot=self._site.allows_screenshots and is_of_interest,
+        )
+
+
+def _with_screens(report: Report) -> Report:
+    """Evidence that names no screen is from a phone's."""
+    screens = report.devices or ["phone"]
+    tools = [tool if tool.devices else tool.model_copy(update={"devices": screens}) for tool in report.tools]
+    return report.model_copy(update={"devices": screens, "tools": tools}) if report.loaded else report

@@ -6,25 +6,31 @@ from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
 
+from auditor.store.upgrade import upgrade_first_release
+
 MIGRATIONS = Migrations("auditor")
+_SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
+_DATA_UPGRADES = {"0002": upgrade_first_release}
+"""What SQL cannot do, by the number of the migration that it follows."""
 
 
-def _applying(script: str) -> Callable[[Database], None]:
+def _migration(name: str) -> Callable[[Database], None]:
     def migrate(db: Database) -> None:
         # Statement by statement, because executescript would commit the migration's transaction.
         statement = ""
-        for line in script.splitlines(keepends=True):
+        for line in _SCRIPTS[name].read_text("utf-8").splitlines(keepends=True):
             statement += line
             if sqlite3.complete_statement(statement):
                 db.execute(statement)
                 statement = ""
+        if upgrade := _DATA_UPGRADES.get(name.partition("_")[0]):
+            upgrade(db)
 
     return migrate
 
 
-_SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
 for _name in sorted(_SCRIPTS):
-    MIGRATIONS(name=_name)(_applying(_SCRIPTS[_name].read_text("utf-8")))
+    MIGRATIONS(name=_name)(_migration(_name))
 
 
 def objection(db: Database) -> str | None:

@@ -1,4 +1,4 @@
-"""A site's stored state, with each tool's definition kept once, by its hash."""
+"""A site's stored state. A tool's definition is kept once, and the state refers to it by its hash."""
 
 import json
 
@@ -11,8 +11,8 @@ from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.tools import Definition, Tool
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 
-_TOOL_LISTS = ("tools", "dormant_tools")
-_PAGES = "SELECT key, state FROM pages WHERE site_id = :own AND state NOT NULL ORDER BY position"
+_PAGES = "SELECT key, state FROM pages WHERE site_id = :site_id AND state NOT NULL {condition} ORDER BY position"
+_HAS_VERDICT = "AND coalesce(json_extract(state, '$.report.status'), json_extract(state, '$.outage.status')) NOT NULL"
 
 
 def site_id(db: Database, site: str | None) -> int | None:
@@ -21,17 +21,27 @@ def site_id(db: Database, site: str | None) -> int | None:
 
 
 def load_state(db: Database, site: str) -> SiteState:
-    own = site_id(db, site)
-    state = scalar(db, "SELECT state FROM site_states WHERE site_id = :own", own=own)
-    if state is None:
+    site_number = site_id(db, site)
+    text = scalar(db, "SELECT state FROM site_states WHERE site_id = :site_id", site_id=site_number)
+    if text is None:
         return SiteState()
-    pages = {PageKey.parse(row["key"]): _unpacked(db, row["state"]) for row in select(db, _PAGES, own=own)}
-    return SiteState(**json.loads(state), pages=pages, findings=findings_of(db, own))
+    data = json.loads(text)
+    data["former_tools"] = {
+        name: [load_definition(db, version) for version in versions] for name, versions in data["former_tools"].items()
+    }
+    rows = select(db, _PAGES.format(condition=""), site_id=site_number)
+    pages = {PageKey.parse(row["key"]): _unpacked_page(db, row["state"]) for row in rows}
+    return SiteState(**data, pages=pages, findings=findings_of(db, site_number))
+
+
+def revision_of(db: Database, site: str) -> int:
+    sql = "SELECT json_extract(state, '$.revision') FROM site_states WHERE site_id = :site_id"
+    return int(scalar(db, sql, site_id=site_id(db, site)) or 0)
 
 
 def list_pages(db: Database, site: str, paging: Paging) -> Paged:
-    found = select_page(db, _PAGES, paging, own=site_id(db, site))
-    pages = {row["key"]: _unpacked(db, row["state"]) for row in found.items}
+    found = select_page(db, _PAGES.format(condition=_HAS_VERDICT), paging, site_id=site_id(db, site))
+    pages = {row["key"]: _unpacked_page(db, row["state"]) for row in found.items}
     items = [
         {"key": key, "discovered": page.discovered, "report": page.report, "outage": page.outage}
         for key, page in pages.items()
@@ -40,14 +50,18 @@ def list_pages(db: Database, site: str, paging: Paging) -> Paged:
 
 
 def hosts_of(db: Database, site: str) -> list[Host]:
-    """Those of the first page, which answers for the twin."""
-    hosts = scalar(db, f"SELECT json_extract(state, '$.report.hosts') FROM ({_PAGES} LIMIT 1)", own=site_id(db, site))
-    return [Host(**host) for host in json.loads(hosts or "[]")]
+    """Those of the page that checked the sibling host, or else of the first page."""
+    sql = (
+        "SELECT json_extract(state, '$.report.hosts') FROM pages WHERE site_id = :site_id AND state NOT NULL"
+        " AND NOT json_extract(state, '$.discovered')"
+        " ORDER BY json_array_length(state, '$.report.hosts') DESC, position LIMIT 1"
+    )
+    return [Host(**host) for host in json.loads(scalar(db, sql, site_id=site_id(db, site)) or "[]")]
 
 
-def findings_of(db: Database, own: int | None) -> list[OpenFinding]:
-    """With no site, the monitor's own."""
-    rows = select(db, "SELECT data FROM findings WHERE site_id IS :own ORDER BY rowid", own=own)
+def findings_of(db: Database, site_number: int | None) -> list[OpenFinding]:
+    """With no site, those of the monitor itself."""
+    rows = select(db, "SELECT data FROM findings WHERE site_id IS :site_id ORDER BY rowid", site_id=site_number)
     return [OpenFinding(**row["data"]) for row in rows]
 
 
@@ -56,22 +70,29 @@ def load_definition(db: Database, version: str) -> Definition | None:
     return Definition(**json.loads(text)) if text else None
 
 
-def packed(page: PageState) -> Json:
-    """The page's JSON, with a hash in place of each definition."""
-    data = page.model_dump(mode="json", exclude={"report": set(_TOOL_LISTS)})
-    for name in _TOOL_LISTS if page.report else ():
-        tools: list[Tool] = getattr(page.report, name)
-        shared = set(Definition.model_fields)
-        data["report"][name] = [
-            tool.model_dump(mode="json", exclude=shared) | {"version": tool.version} for tool in tools
-        ]
+def packed_site(state: SiteState) -> Json:
+    """The JSON of all that has no table of its own."""
+    former = {name: [each.version for each in definitions] for name, definitions in state.former_tools.items()}
+    return state.model_dump(mode="json", exclude={"pages", "findings", "former_tools"}) | {"former_tools": former}
+
+
+def packed_page(page: PageState) -> Json:
+    """Dormant and unconfirmed tools are no part of the history, so they are kept whole."""
+    data = page.model_dump(mode="json", exclude={"report": {"tools"}, "lost": {"__all__": {"tool"}}})
+    if page.report:
+        data["report"]["tools"] = list(map(_packed_tool, page.tools))
+    for entry, lost in zip(data["lost"], page.lost, strict=True):
+        entry["tool"] = _packed_tool(lost.tool) | {"name": lost.tool.name}
     return data
 
 
-def _unpacked(db: Database, state: str) -> PageState:
-    data = json.loads(state)
-    for name in _TOOL_LISTS if data["report"] else ():
-        data["report"][name] = [
-            dict(load_definition(db, tool["version"]) or {}) | tool for tool in data["report"][name]
-        ]
+def _packed_tool(tool: Tool) -> Json:
+    return tool.model_dump(mode="json", exclude=set(Definition.model_fields)) | {"version": tool.version}
+
+
+def _unpacked_page(db: Database, text: str) -> PageState:
+    data = json.loads(text)
+    packed_tools = [*(data["report"]["tools"] if data["report"] else []), *(each["tool"] for each in data["lost"])]
+    for tool in packed_tools:
+        tool.update(load_definition(db, tool["version"]) or {})
     return PageState(**data)

@@ -1,19 +1,24 @@
-"""Storing sites, sweeps and mutes."""
+"""Storing sites, sweeps and the actions of people."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
+from auditor.config import Site
 from auditor.model.base import Json
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.model.status import Trigger
 from auditor.parsing.urls import origin_of, site_slug
+from auditor.store.incidents import save_incidents
 from auditor.store.rows import execute, insert, scalar, select
-from auditor.store.state import packed, site_id
+from auditor.store.spans import save_spans
+from auditor.store.state import findings_of, packed_page, packed_site, site_id
+from auditor.tracking.pages import PageVisits
+from auditor.tracking.sweep import Advanced
 
 
 class Timing(NamedTuple):
@@ -21,158 +26,178 @@ class Timing(NamedTuple):
     stale_at: datetime
 
 
-def register_sites(
-    db: Database, tags_by_site: Mapping[str, list[str]], names: Mapping[str, str | None] | None = None
-) -> dict[str, datetime | None]:
+def register_sites(db: Database, sites: Iterable[Site]) -> dict[str, datetime | None]:
     """Makes these the watched sites, and says when each was last swept. Any other keeps its history."""
     execute(db, "UPDATE sites SET active = 0")
-    for url, tags in tags_by_site.items():
+    for site in sites:
         execute(
             db,
             "INSERT INTO sites (url, slug, tags, name) VALUES (:url, :slug, :tags, :name)"
             " ON CONFLICT (url) DO UPDATE SET active = 1, tags = :tags, name = :name",
-            name=names.get(url) if names else None,
-            url=url,
-            slug=site_slug(url),
-            tags=tags,
+            url=site.key,
+            slug=site_slug(site.key),
+            tags=site.tags,
+            name=site.name,
         )
     return {row["url"]: row["swept_at"] for row in select(db, "SELECT url, swept_at FROM sites WHERE active")}
 
 
 def set_timings(db: Database, timings: Mapping[str, Timing]) -> None:
+    sql = "UPDATE sites SET due_at = :due_at, stale_at = :stale_at WHERE url = :url"
     for url, timing in timings.items():
-        execute(
-            db, "UPDATE sites SET due_at = :due_at, stale_at = :stale_at WHERE url = :url", url=url, **timing._asdict()
-        )
+        execute(db, sql, url=url, **timing._asdict())
 
 
-def save_sweep(db: Database, site: str, state: SiteState, visits: Sequence[Report]) -> None:
-    own, now = site_id(db, site), state.swept_at
-    assert own is not None
+def save_sweep(db: Database, site: Site, result: Advanced, visits: Sequence[PageVisits], trigger: Trigger) -> None:
+    state, site_number, now = result.state, site_id(db, site.key), result.state.swept_at
+    assert site_number is not None
     assert now is not None
-    insert(db, "site_states", site_id=own, state=state.model_dump(mode="json", exclude={"pages", "findings"}))
-    page_ids = _save_pages(db, own, state.pages)
-    _save_spans(db, own, {page_ids[key]: page for key, page in state.pages.items()}, now)
-    save_findings(db, own, state.findings)
-    _save_tokens(db, own, state.reports)
-    for visit in (visit for visit in visits if visit.key in page_ids):
-        page = state.pages[visit.key]
-        # A visit that was not confirmed is dropped, so these are the numbers of the page's state.
-        numbers = _numbers([page.report] if page.report and not page.outage else [])
-        status, spent = page.outage.status if page.outage else "loaded", round(visit.seconds * 1000)
-        insert(
-            db,
-            "visits",
-            page_id=page_ids[visit.key],
-            at=now,
-            status=status,
-            milliseconds=spent,
-            browser=visit.browser,
-            **numbers,
-        )
+    page_ids = _save_state(db, site_number, state)
+    changed = {(page_ids[key], name) for key, name in result.changed_tools}
+    save_spans(db, site_number, {page_ids[key]: page for key, page in state.pages.items()}, changed, now)
+    save_incidents(db, site_number, state.findings, result.resolutions, now)
+    _save_tokens(db, site_number, state.reports)
+    for page in visits:
+        if page.reports and page.key in page_ids:
+            _save_visits(db, page_ids[page.key], state.pages[page.key], page.reports, now)
+    wanted = {
+        key: page_id for key, page_id in page_ids.items() if site.allows_screenshots and state.needs_screenshot(key)
+    }
+    _save_screenshots(db, site_number, wanted, visits)
+
     numbers = _numbers(state.reports)
-    insert(
-        db, "sweeps", site_id=own, at=now, health=state.health, **(_numbers([]) if state.health == "down" else numbers)
-    )
+    sweep = {"at": now, "health": state.health, "trigger": trigger, "available": result.available}
+    insert(db, "sweeps", site_id=site_number, **sweep, **(_numbers([]) if state.health == "down" else numbers))
     execute(
         db,
-        "UPDATE sites SET health = :health, tools = :tools, passed = :passed, total = :total,"
-        " token_expires = :expires, swept_at = :now WHERE id = :own",
-        own=own,
+        "UPDATE sites SET tools = :tools, passed = :passed, total = :total, token_expires = :expires, swept_at = :now"
+        " WHERE id = :site_id",
+        site_id=site_number,
         now=now,
-        health=state.health,
         expires=min((report.token_expires for report in state.reports if report.token_expires), default=None),
         **numbers,
     )
 
 
-def save_action(db: Database, site: str, state: SiteState) -> None:
-    """Stores a state that a person changed between two sweeps."""
-    own = site_id(db, site)
-    assert own is not None
-    insert(db, "site_states", site_id=own, state=state.model_dump(mode="json", exclude={"pages", "findings"}))
-    _save_pages(db, own, state.pages)
-    save_findings(db, own, state.findings)
-    execute(db, "UPDATE sites SET health = :health WHERE id = :own", own=own, health=state.health)
+def save_action(db: Database, site: str, state: SiteState, now: datetime) -> None:
+    """Stores a state that a person changed. Each error that is no longer in it was accepted."""
+    site_number = site_id(db, site)
+    assert site_number is not None
+    known = findings_of(db, site_number)
+    page_ids = _save_state(db, site_number, state.model_copy(update={"revision": state.revision + 1}))
+    save_incidents(db, site_number, state.findings, {finding.key: "accepted" for finding in known}, now)
+    wanted = {key: page_id for key, page_id in page_ids.items() if state.needs_screenshot(key)}
+    _save_screenshots(db, site_number, wanted, [])
 
 
-def save_findings(db: Database, own: int | None, findings: Iterable[OpenFinding]) -> None:
-    execute(db, "DELETE FROM findings WHERE site_id IS :own", own=own)
-    for each in findings:
-        insert(db, "findings", site_id=own, rule=each.rule, severity=each.severity, data=each.model_dump(mode="json"))
-
-
-def mute(db: Database, site: str, rule: str, until: datetime | None) -> None:
-    """An empty rule is the whole site. No date ends the mute."""
-    execute(db, "DELETE FROM mutes WHERE site_id = :own AND rule = :rule", own=site_id(db, site), rule=rule)
-    if until:
-        insert(db, "mutes", site_id=site_id(db, site), rule=rule, until=until)
+def save_findings(db: Database, site_number: int | None, findings: Iterable[OpenFinding]) -> None:
+    """With no site, those of the monitor itself."""
+    execute(db, "DELETE FROM findings WHERE site_id IS :site_id", site_id=site_number)
+    for finding in findings:
+        data = finding.model_dump(mode="json")
+        insert(db, "findings", site_id=site_number, rule=finding.rule, severity=finding.severity, data=data)
 
 
 def claim_heartbeat(db: Database, now: datetime, not_since: datetime) -> bool:
-    """True for one process at a time, and only if none has beaten since then."""
+    """True for one process at a time, and only if none has sent a heartbeat since then."""
     if scalar(db, "SELECT 1 FROM heartbeat WHERE at > :not_since AND at <= :now", not_since=not_since, now=now):
         return False
     insert(db, "heartbeat", id=1, at=now)
     return True
 
 
+def _save_state(db: Database, site_number: int, state: SiteState) -> dict[PageKey, int]:
+    """Returns the ID of each page."""
+    insert(db, "site_states", site_id=site_number, state=packed_site(state))
+    save_findings(db, site_number, state.findings)
+    execute(db, "UPDATE sites SET health = :health WHERE id = :site_id", site_id=site_number, health=state.health)
+    execute(
+        db,
+        "UPDATE pages SET state = NULL WHERE site_id = :site_id AND key NOT IN (SELECT value FROM json_each(:keys))",
+        site_id=site_number,
+        keys=list(map(str, state.pages)),
+    )
+    for position, (key, page) in enumerate(state.pages.items()):
+        for tool in page.tools:
+            sql = "INSERT OR IGNORE INTO definitions VALUES (:version, :definition)"
+            execute(db, sql, version=tool.version, definition=dict(tool.definition))
+        execute(
+            db,
+            "INSERT INTO pages (site_id, key, position, state) VALUES (:site_id, :key, :position, :state)"
+            " ON CONFLICT (site_id, key) DO UPDATE SET position = :position, state = :state",
+            site_id=site_number,
+            key=str(key),
+            position=position,
+            state=packed_page(page),
+        )
+    rows = select(db, "SELECT key, id FROM pages WHERE site_id = :site_id AND state NOT NULL", site_id=site_number)
+    return {PageKey.parse(row["key"]): row["id"] for row in rows}
+
+
+def _save_visits(db: Database, page_id: int, page: PageState, reports: Sequence[Report], now: datetime) -> None:
+    """One row for the page, with the numbers of its confirmed state, and a row for each call of each visit."""
+    if page.report or page.outage:
+        insert(
+            db,
+            "visits",
+            page_id=page_id,
+            at=now,
+            status=page.outage.status if page.outage else "loaded",
+            milliseconds=round(reports[-1].seconds * 1000),
+            browser=reports[-1].browser,
+            **_numbers([page.report] if page.report and not page.outage else []),
+        )
+    for report in reports:
+        for call in report.calls:
+            insert(
+                db,
+                "calls",
+                page_id=page_id,
+                tool=call.tool,
+                at=report.checked_at,
+                position=call.number,
+                outcome=call.outcome,
+                milliseconds=None if call.seconds is None else round(call.seconds * 1000),
+                detail=call.detail,
+            )
+
+
+def _save_screenshots(
+    db: Database, site_number: int, wanted: Mapping[PageKey, int], visits: Sequence[PageVisits]
+) -> None:
+    """Keeps the latest of each wanted page, and deletes those of all other pages."""
+    execute(
+        db,
+        "DELETE FROM screenshots WHERE page_id IN (SELECT id FROM pages WHERE site_id = :site_id)"
+        " AND page_id NOT IN (SELECT value FROM json_each(:wanted))",
+        site_id=site_number,
+        wanted=list(wanted.values()),
+    )
+    for page in visits:
+        latest = next((report for report in reversed(page.reports) if report.screenshot), None)
+        if latest and page.key in wanted:
+            insert(db, "screenshots", page_id=wanted[page.key], at=latest.checked_at, image=latest.screenshot)
+
+
+def _save_tokens(db: Database, site_number: int, reports: Sequence[Report]) -> None:
+    execute(db, "DELETE FROM tokens WHERE site_id = :site_id", site_id=site_number)
+    places = [(origin_of(frame.url), frame.tokens, True) for report in reports for frame in report.frames]
+    places += [(host.origin, host.tokens, False) for report in reports for host in report.hosts]
+    # Hosts come last, so that a token which is both on a page and in a frame counts as the page's.
+    rows = {
+        (host, vendor, token.status, token.origin, token.third_party, token.expires): in_frame
+        for host, tokens, in_frame in places
+        for vendor, token in tokens.items()
+    }
+    names = ("host", "vendor", "status", "origin", "third_party", "expires")
+    for row, in_frame in rows.items():
+        insert(db, "tokens", site_id=site_number, in_frame=in_frame, **dict(zip(names, row, strict=True)))
+
+
 def _numbers(reports: Sequence[Report]) -> Json:
-    """The distinct tools of these pages, and the ratio of the worst."""
+    """How many distinct tools these pages have, and the worst of their ratios."""
     if not reports:
         return dict.fromkeys(("tools", "passed", "total"))
     worst = min((report.agentic for report in reports), key=lambda ratio: ratio.passed / (ratio.total or 1))
     names = {tool.name for report in reports for tool in report.tools}
     return {"tools": len(names), "passed": worst.passed, "total": worst.total}
-
-
-def _save_pages(db: Database, own: int, pages: Mapping[PageKey, PageState]) -> dict[PageKey, int]:
-    execute(
-        db,
-        "UPDATE pages SET state = NULL WHERE site_id = :own AND key NOT IN (SELECT value FROM json_each(:keys))",
-        own=own,
-        keys=list(map(str, pages)),
-    )
-    for position, (key, page) in enumerate(pages.items()):
-        for tool in (*page.tools, *(page.report.dormant_tools if page.report else [])):
-            sql = "INSERT OR IGNORE INTO definitions VALUES (:version, :definition)"
-            execute(db, sql, version=tool.version, definition=dict(tool.definition))
-        execute(
-            db,
-            "INSERT INTO pages (site_id, key, position, state) VALUES (:own, :key, :position, :state)"
-            " ON CONFLICT (site_id, key) DO UPDATE SET position = :position, state = :state",
-            own=own,
-            key=str(key),
-            position=position,
-            state=packed(page),
-        )
-    rows = select(db, "SELECT key, id FROM pages WHERE site_id = :own AND state NOT NULL", own=own)
-    return {PageKey.parse(row["key"]): row["id"] for row in rows}
-
-
-def _save_spans(db: Database, own: int, pages: Mapping[int, PageState], now: datetime) -> None:
-    standing = Counter(
-        (page_id, tool.name, "" if tool.in_top_frame else origin_of(tool.frame), tool.version)
-        for page_id, page in pages.items()
-        for tool in page.tools
-    )
-    for span in select(db, "SELECT * FROM tool_spans WHERE site_id = :own AND until IS NULL", own=own):
-        key = (span["page_id"], span["name"], span["frame"], span["version"])
-        standing[key] -= 1
-        if standing[key] < 0:
-            execute(db, "UPDATE tool_spans SET until = :now WHERE id = :id", now=now, id=span["id"])
-    for page_id, name, frame, version in standing.elements():
-        insert(db, "tool_spans", site_id=own, page_id=page_id, name=name, frame=frame, version=version, since=now)
-
-
-def _save_tokens(db: Database, own: int, reports: Sequence[Report]) -> None:
-    execute(db, "DELETE FROM tokens WHERE site_id = :own", own=own)
-    rows = {
-        (host.origin, vendor, token.status, token.origin, token.third_party, token.expires)
-        for report in reports
-        for host in report.hosts
-        for vendor, token in host.tokens.items()
-    }
-    for row in rows:
-        names = ("host", "vendor", "status", "origin", "third_party", "expires")
-        insert(db, "tokens", site_id=own, **dict(zip(names, row, strict=True)))

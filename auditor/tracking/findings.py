@@ -1,94 +1,114 @@
-"""The open findings of a site, and which of their comings and goings are news."""
+"""The findings that are open on a site, and which of the known ones they continue."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from auditor.model.page_key import PageKey
-from auditor.model.policy import Ignores
-from auditor.model.report import Finding, Severity
+from auditor.model.report import Finding
 from auditor.model.state import OpenFinding, PageState, SiteState
-from auditor.rules import RULES
+from auditor.tracking.identity import identity, key_before_upgrade
+from auditor.tracking.reminders import reminder_days
 
-REMINDER_DAYS = (14, 7, 1)
+SiteFinding = tuple[Finding, list[PageKey]]
+"""A finding that comes from the site's history and not from a visit, with its pages."""
+
+
+class Tracked(NamedTuple):
+    finding: OpenFinding
+    was: OpenFinding | None
+    """The open or hidden finding that it continues."""
 
 
 def open_findings(
-    known: Sequence[OpenFinding],
+    old: SiteState,
     pages: Mapping[PageKey, PageState],
-    of_site: Sequence[Finding],
+    of_site: Iterable[SiteFinding],
     now: datetime,
     outage_after: int | None,
-) -> list[OpenFinding]:
-    """One for each fault, with the pages that have it. With no `outage_after`, every new outage is held."""
-    before = {finding.key: finding for finding in known}
-    found = {finding.key: finding for finding in of_site}
-    firm: defaultdict[str, list[PageKey]] = defaultdict(list)
+) -> list[Tracked]:
+    """One for each fault, with the pages that have it, the worst first. With no `outage_after`, outages are held."""
+    known = {_seen_key(finding): finding for finding in (*old.hidden_findings, *old.findings)}
+    current = _current(known, pages, of_site, now, outage_after)
+    by_old_identity: defaultdict[str, list[OpenFinding]] = defaultdict(list)
+    for finding in known.values():
+        by_old_identity[identity(finding, finding.seen_as)].append(finding)
+    tracked = []
+    for key, finding in current.items():
+        was = known.get(key) or _renamed(finding, by_old_identity[identity(finding)], current)
+        if was is None and any(page in old.pages and old.pages[page].upgraded for page in finding.pages):
+            was = next((each for each in old.findings if each.key == key_before_upgrade(finding)), None)
+        if was:
+            seen_as = None if was.subject == finding.subject else finding.subject
+            carried = {"subject": was.subject, "seen_as": seen_as, "announced": was.announced}
+            is_same_period = was in old.findings and (was.held or not finding.held)
+            finding = finding.model_copy(update=carried | {"since": was.since if is_same_period else now})
+        tracked.append(Tracked(finding, was))
+    return sorted(tracked, key=lambda each: (-each.finding.severity.rank, each.finding.rule, each.finding.subject))
+
+
+def _seen_key(finding: OpenFinding) -> str:
+    """Its key in the latest reports."""
+    return finding.model_copy(update={"subject": finding.seen_as}).key if finding.seen_as else finding.key
+
+
+def _renamed(
+    finding: OpenFinding, similar: Sequence[OpenFinding], current: Mapping[str, OpenFinding]
+) -> OpenFinding | None:
+    """The similar finding that this one has replaced on some page, as when a frame's URL has a new version."""
+    for was in similar:
+        remaining = current[_seen_key(was)].pages if _seen_key(was) in current else []
+        if set(finding.pages) & set(was.pages) - set(remaining):
+            return was
+    return None
+
+
+def _current(
+    known: Mapping[str, OpenFinding],
+    pages: Mapping[PageKey, PageState],
+    of_site: Iterable[SiteFinding],
+    now: datetime,
+    outage_after: int | None,
+) -> dict[str, OpenFinding]:
+    found: dict[str, Finding] = {}
+    confirmed: defaultdict[str, list[PageKey]] = defaultdict(list)
     held: defaultdict[str, list[PageKey]] = defaultdict(list)
+    for finding, on_pages in of_site:
+        found[finding.key], confirmed[finding.key] = finding, on_pages
     for key, page in pages.items():
         for finding in page.report.findings if page.report else []:
-            found.setdefault(finding.key, finding)
-            firm[finding.key].append(key)
+            found[finding.key] = _joined(found.get(finding.key), finding)
+            confirmed[finding.key].append(key)
         for finding in page.outage.findings if page.outage and not page.discovered else []:
-            was = before.get(finding.key)
-            lasted = outage_after is not None and page.failures >= outage_after
-            if not firm.get(finding.key):
+            was = known.get(finding.key)
+            has_lasted = outage_after is not None and page.failures >= outage_after
+            if not confirmed[finding.key]:
                 found[finding.key] = finding
-            (firm if lasted or (was and not was.held and key in was.pages) else held)[finding.key].append(key)
-    current = [
-        OpenFinding(
+            if has_lasted or (was and not was.held and key in was.pages):
+                confirmed[finding.key].append(key)
+            else:
+                held[finding.key].append(key)
+    return {
+        key: OpenFinding(
             **dict(finding),
-            pages=firm[key] or held[key],
-            since=before[key].since if key in before else now,
-            held=bool(held[key]) and not firm[key],
-            reminder_days=_reminder(finding, now),
+            pages=list(dict.fromkeys(confirmed[key] or held[key])),
+            since=now,
+            held=bool(held[key]) and not confirmed[key],
+            reminder_days=reminder_days(finding, now),
         )
         for key, finding in found.items()
-    ]
-    return sorted(current, key=lambda finding: (-finding.severity.rank, finding.rule, finding.subject))
+    }
 
 
-def opened(old: SiteState, new: SiteState) -> Iterator[OpenFinding]:
-    before = {finding.key: finding for finding in old.findings if not finding.held}
-    for finding in new.findings:
-        was = before.get(finding.key)
-        if was:
-            nearer = finding.reminder_days and finding.reminder_days < (was.reminder_days or REMINDER_DAYS[0] + 1)
-            spread = finding.severity is Severity.ERROR and set(finding.pages) & old.pages.keys() - set(was.pages)
-            if nearer or (spread and not finding.held):
-                yield finding
-        elif not (finding.held or finding.severity is Severity.INFO):
-            # A page's first sweep sets its baseline. Of that, only errors and reminders are told.
-            baseline = finding.pages and not any(key in old.pages and old.pages[key].report for key in finding.pages)
-            if not baseline or finding.severity is Severity.ERROR or finding.expires:
-                yield finding
-
-
-def resolved(old: SiteState, new: SiteState, ignores: Ignores) -> Iterator[OpenFinding]:
-    """Only what was mended: not what got worse, is now ignored, or left with its page or its tool."""
-    still_open = {finding.key for finding in new.findings}
-    for finding in old.findings:
-        if finding.key in still_open or finding.held or finding.severity is Severity.INFO:
-            continue
-        ignored = finding.rule in ignores.rules or finding.subject in ignores.paths or finding.rule not in RULES
-        ignored = ignored or (bool(finding.tools) and all(map(ignores.has_tool, finding.tools)))
-        page_left = finding.pages and not any(key in new.pages for key in finding.pages)
-        tool_left = bool(finding.pages and finding.tools) and finding.severity is Severity.WARNING
-        tool_left = tool_left and not new.tool_names & set(finding.tools)
-        if not (ignored or page_left or tool_left or any(_supersedes(other, finding) for other in new.findings)):
-            yield finding
-
-
-def _supersedes(new: OpenFinding, old: OpenFinding) -> bool:
-    if {old.rule, new.rule} == {"page-unreachable", "page-blocked"}:
-        return new.subject == old.subject
-    if new.subject == old.subject and (old.rule, new.rule) == ("token-expiring", "token-expired"):
-        return new.severity is not Severity.INFO
-    return (new.rule, new.subject) == (old.rule, old.subject) and new.severity.rank > old.severity.rank
-
-
-def _reminder(finding: Finding, now: datetime) -> int | None:
-    if finding.expires is None:
-        return None
-    days_left = (finding.expires - now).total_seconds() / 86400
-    return min((days for days in REMINDER_DAYS if days_left <= days), default=None)
+def _joined(first: Finding | None, other: Finding) -> Finding:
+    """One fault on two pages. It has the tools of both, and the earlier of their dates."""
+    if first is None:
+        return other
+    if first.expires and other.expires and other.expires < first.expires:
+        return other
+    return (
+        first
+        if first.tools == other.tools
+        else first.model_copy(update={"tools": sorted({*first.tools, *other.tools})})
+    )

@@ -8,7 +8,7 @@ from auditor.model.events import Event
 from auditor.model.state import OpenFinding
 from auditor.rules import Problem
 from auditor.rules.history import MONITOR_FAULT
-from auditor.tracking.sweep import finding_event
+from auditor.tracking.events import finding_event
 
 Part = Literal["network", "collector"]
 FEWEST_SITES = 3

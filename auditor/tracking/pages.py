@@ -1,121 +1,112 @@
-"""What one page is now known to be, from its stored state and this sweep's visits."""
+"""What one page is now known to be, from its stored state and the visits of this sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from auditor.diff.tools import by_name, tool_change
-from auditor.model.policy import Ignores
-from auditor.model.report import Agentic, Finding, Report, Severity
-from auditor.model.state import PageState
-from auditor.model.tools import Tool
+from auditor.config import Site
+from auditor.model.page_key import PageKey
+from auditor.model.report import Report, Severity
+from auditor.model.state import DroppedPage, PageState, SiteState
 from auditor.parsing.urls import origin_of, without_query
-from auditor.rules import RULES, Topic
+from auditor.tracking.backoff import page_pause
+from auditor.tracking.confirming import agreed, needs_confirming
+from auditor.tracking.noise import fields
+from auditor.tracking.noise.memory import Clock
+from auditor.tracking.unknowns import with_unknowns
 
-_JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
+_NOT_FOUND = (404, 410)
+_MISSES_TO_DROP = 3
+_FAILURES_TO_DROP = 5
+"""For a discovered page that has never loaded."""
+_MAX_SWEEPS_AVOIDED, _MAX_DROPPED_PAGES = 256, 1000
 
 
-def needs_confirming(stored: PageState, report: Report, ignores: Ignores) -> bool:
-    if not report.loaded:
-        return stored.outage is None and report.http_status != 429 and report.retry_after is None
-    if stored.report is None:
-        # A baseline with a fault is worth a second look too.
-        return report.has(Severity.ERROR) or not report.complete or not (report.tools or stored.discovered)
-    known, seen = stored.report, _with_unknowns(stored.report, report)
-    return (
-        bool(_changed_tools(known, seen, ignores))
-        or _noteworthy(known).keys() != _noteworthy(seen).keys()
-        or known.agentic.audits != seen.agentic.audits
+@dataclass(frozen=True)
+class PageVisits:
+    """The visits of one page in one sweep. A page that had to wait has none."""
+
+    key: PageKey
+    discovered: bool
+    reports: Sequence[Report] = ()
+    checked_sibling_host: bool = False
+
+    @property
+    def loaded(self) -> list[Report]:
+        return [report for report in self.reports if report.loaded]
+
+
+def observe(site: Site, stored: PageState, visits: PageVisits, noise: fields.Records, clock: Clock) -> PageState:
+    """A change counts where two visits show it. If the second visit failed, the first waits for the next sweep."""
+    page = stored.model_copy(update={"discovered": visits.discovered})
+    if not visits.reports:
+        return page
+    last = visits.reports[-1]
+    not_before = page_pause(last, clock.now, is_discovered=page.discovered)
+    page = page.model_copy(update={"visited_in": clock.sweep, "not_before": not_before})
+    if not visits.loaded:
+        misses = page.misses + 1 if page.discovered and last.http_status in _NOT_FOUND else 0
+        return page.model_copy(update={"outage": last, "failures": page.failures + 1, "misses": misses})
+    *others, latest = visits.loaded
+    page = page.model_copy(update={"outage": None, "failures": 0})
+    if page.discovered and _leads_elsewhere(page.report, latest):
+        return page.model_copy(update={"misses": page.misses + 1 if page.report else _MISSES_TO_DROP})
+    page = page.model_copy(update={"misses": 0, "pending": None})
+    if others:
+        return _updated(site, page, others[-1], latest)
+    if not needs_confirming(site, page, latest, noise):
+        return _updated(site, page, None, latest)
+    if stored.pending:
+        page = _updated(site, page, stored.pending, latest)
+    elif page.report is None and not latest.has(Severity.ERROR):
+        return _updated(site, page, None, latest)
+    is_settled = stored.pending and not needs_confirming(site, page, latest, noise)
+    return page if is_settled else page.model_copy(update={"pending": latest})
+
+
+def is_dropped(page: PageState) -> bool:
+    """Whether a discovered page is no longer worth watching."""
+    is_rate_limited = page.outage is not None and page.outage.http_status == 429
+    never_loads = page.report is None and page.failures >= _FAILURES_TO_DROP and not is_rate_limited
+    return page.discovered and (page.misses >= _MISSES_TO_DROP or never_loads)
+
+
+def dropped_pages(old: SiteState, pages: Mapping[PageKey, PageState], clock: Clock) -> dict[str, DroppedPage]:
+    """A page is avoided for longer each time that it is dropped, so that dead links make room for other pages."""
+    dropped = dict(old.dropped_pages)
+    for key, page in pages.items():
+        if is_dropped(page):
+            times = was.times + 1 if (was := dropped.pop(key.url, None)) else 1
+            sweeps_avoided = min(4 ** (times - 1), _MAX_SWEEPS_AVOIDED)
+            dropped[key.url] = DroppedPage(times=times, retry_in=clock.sweep + sweeps_avoided + 1)
+        elif page.report:
+            dropped.pop(key.url, None)
+    return dict(list(dropped.items())[-_MAX_DROPPED_PAGES:])
+
+
+def urls_to_avoid(state: SiteState) -> list[str]:
+    """For the discovery of the next sweep."""
+    return [url for url, page in state.dropped_pages.items() if page.retry_in > state.sweeps + 1]
+
+
+def _updated(site: Site, page: PageState, earlier: Report | None, latest: Report) -> PageState:
+    report = with_unknowns(page, latest, site.devices)
+    if earlier and page.report:
+        report = agreed(site, page.report, with_unknowns(page, earlier, site.devices), report)
+    screens = {screen for screen in page.screens if screen in site.devices}
+    if page.report is None or (latest.complete and (earlier is None or set(latest.devices) <= set(earlier.devices))):
+        screens.update(latest.devices)
+    unseen = {tool.name for tool in report.tools} - {tool.name for tool in latest.tools}
+    return page.model_copy(
+        update={
+            "report": report.model_copy(update={"screenshot": None}),
+            "screens": sorted(screens),
+            "earlier_errors": {name: page.harmless_errors(name) for name in sorted(unseen)},
+            "upgraded": page.upgraded and "phone" in site.devices and "phone" not in latest.devices,
+        }
     )
-
-
-def observe(stored: PageState, first: Report, second: Report | None, ignores: Ignores) -> PageState:
-    """A change counts where neither visit shows what was stored, and then as the later one shows it."""
-    last = second or first
-    if not last.loaded:
-        if first.loaded:
-            return stored.model_copy(update={"outage": None, "failures": 0})
-        return stored.model_copy(update={"outage": last, "failures": stored.failures + 1})
-    if stored.discovered and _leads_elsewhere(stored.report, last):
-        return stored.model_copy(update={"moved_away": True})
-    report = _with_unknowns(stored.report, last)
-    if second and first.loaded and stored.report:
-        report = _agreed(stored.report, _with_unknowns(stored.report, first), report, ignores)
-    return PageState(report=report, discovered=stored.discovered)
-
-
-def losses(findings: list[Finding]) -> list[Finding]:
-    """The errors that cost a page tools."""
-    return [f for f in findings if f.severity is Severity.ERROR and f.rule in RULES and RULES[f.rule].explains_loss]
 
 
 def _leads_elsewhere(known: Report | None, new: Report) -> bool:
     landed = without_query(new.final_url or "")
     moved = known is not None and landed.rstrip("/") != without_query(known.final_url or "").rstrip("/")
     return moved or origin_of(landed) != origin_of(new.url)
-
-
-def _noteworthy(report: Report) -> dict[str, Finding]:
-    return {finding.key: finding for finding in report.findings if finding.severity is not Severity.INFO}
-
-
-def _changed_tools(old: Report, new: Report, ignores: Ignores) -> set[str]:
-    before, after = by_name(old.tools), by_name(new.tools)
-    names = (name for name in before.keys() | after.keys() if not ignores.has_tool(name))
-    return {name for name in names if tool_change(before.get(name, []), after.get(name, []), ignores)}
-
-
-def _with_unknowns(known: Report | None, new: Report) -> Report:
-    """Fills in from what is known whatever this visit could not see."""
-    if known is None:
-        return new
-    before, after = by_name(known.tools), by_name(new.tools)
-    for name, old in before.items():
-        now = after.get(name, [])
-        if any(tool.truncated for tool in now) or (len(now) < len(old) and not new.complete):
-            after[name] = old
-    rules_now = {finding.rule for finding in new.findings}
-    # While one fault hides all tools, nothing shows whether the others were mended.
-    blind = not new.tools and bool(losses(new.findings))
-    unseen = [
-        finding
-        for finding in known.findings
-        if finding.rule not in rules_now and finding.rule in RULES
-        if not new.complete or (blind and _needs_tools(finding))
-    ]
-    audits = new.agentic.audits
-    if not new.complete:
-        audits = known.agentic.audits
-    elif audits.get("agent-accessibility-tree") == "not-applicable":
-        audits = audits | {"agent-accessibility-tree": known.agentic.audits["agent-accessibility-tree"]}
-    return _rebuilt(new, after, new.findings + unseen, _mixed(known.agentic, new.agentic, audits))
-
-
-def _needs_tools(finding: Finding) -> bool:
-    rule = RULES[finding.rule]
-    return finding.rule == "host-uncovered" or not (rule.topic in _JUDGED_WITHOUT_TOOLS or rule.last_resort)
-
-
-def _agreed(known: Report, first: Report, second: Report, ignores: Ignores) -> Report:
-    before, after = by_name(known.tools), by_name(second.tools)
-    for name in _changed_tools(known, second, ignores) - _changed_tools(known, first, ignores):
-        after[name] = before.get(name, [])
-    was, once, twice = _noteworthy(known), _noteworthy(first), _noteworthy(second)
-    findings = [f for f in second.findings if f.key not in twice or f.key in was or f.key in once]
-    findings += [finding for key, finding in was.items() if key in once and key not in twice]
-    audits = {
-        audit: first.agentic.audits[audit]
-        if first.agentic.audits[audit] == known.agentic.audits.get(audit)
-        else outcome
-        for audit, outcome in second.agentic.audits.items()
-    }
-    return _rebuilt(second, after, findings, _mixed(known.agentic, second.agentic, audits))
-
-
-def _mixed(known: Agentic, new: Agentic, audits: Mapping[str, str]) -> Agentic:
-    sources = {audit: new if new.audits.get(audit) == outcome else known for audit, outcome in audits.items()}
-    details = {audit: source.details[audit] for audit, source in sources.items() if audit in source.details}
-    return Agentic.of({audit: source.audits[audit] for audit, source in sources.items()}, details)
-
-
-def _rebuilt(report: Report, tools: Mapping[str, list[Tool]], findings: list[Finding], agentic: Agentic) -> Report:
-    flat = [tool for name in sorted(tools) for tool in tools[name]]
-    return report.model_copy(update={"tools": flat, "findings": findings, "agentic": agentic})

@@ -1,150 +1,226 @@
-"""From a site's old state and its pages as they are now, to its new state and the events between the two."""
+"""From a site's old state and the visits of a sweep, to its new state and the events between the two."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from auditor.diff.tools import across_pages, page_changes
-from auditor.model.events import (
-    AuditChange,
-    BrowserChange,
-    Event,
-    EventType,
-    FindingEvent,
-    PageRatio,
-    Ratio,
-    RatioChanged,
-    ToolChange,
-    ToolsChanged,
-)
+from auditor.config import Site
+from auditor.model.events import BrowserChange, Event, Resolution, Suppression, ToolChange, ToolsChanged
 from auditor.model.page_key import PageKey
-from auditor.model.policy import Ignores
-from auditor.model.report import Finding, Report, Severity
+from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
-from auditor.tracking import findings, noise
-from auditor.tracking.pages import losses
+from auditor.rules.history import TOOL_LOST
+from auditor.tracking import actions, audits, losses, sibling_host
+from auditor.tracking.availability import is_available
+from auditor.tracking.backoff import site_pause
+from auditor.tracking.changes import SweepChanges, sweep_changes
+from auditor.tracking.comparison import PageComparison
+from auditor.tracking.confirming import tool_changes
+from auditor.tracking.events import finding_event
+from auditor.tracking.finding_changes import FindingChanges, flipping_warnings
+from auditor.tracking.findings import SiteFinding, open_findings
+from auditor.tracking.noise import fields, flapping
+from auditor.tracking.noise.memory import Clock
+from auditor.tracking.pages import PageVisits, dropped_pages, is_dropped, observe
+from auditor.tracking.unknowns import with_unknowns
 
-_GONE = (404, 410)
-_MAX_REMEMBERED = 1000
-_FAILURES_BEFORE_DROPPING = 5
 
-Pair = tuple[Report, Report]
+@dataclass(frozen=True)
+class Observed:
+    """A sweep's pages, before anything is concluded for the site."""
+
+    site: Site
+    clock: Clock
+    old: SiteState
+    visits: Sequence[PageVisits]
+    pages: dict[PageKey, PageState]
 
 
-def advance(
-    site: str,
-    old: SiteState,
-    pages: Mapping[PageKey, PageState],
-    now: datetime,
-    ignores: Ignores,
-    outage_after: int | None,
-) -> tuple[SiteState, list[Event]]:
-    """`outage_after` is None while our own network is under suspicion, and then no outage is told."""
-    gone = [key for key, page in pages.items() if _has_gone(page)]
-    pages = {key: page for key, page in pages.items() if key not in gone}
-    if outage_after is None:
-        pages = {key: page.model_copy(update={"failures": 0}) for key, page in pages.items()}
-    pairs = {
-        key: (before, page.report)
-        for key, page in pages.items()
-        if page.report and key in old.pages and (before := old.pages[key].report) and before is not page.report
+@dataclass(frozen=True)
+class Advanced:
+    state: SiteState
+    events: list[Event]
+    resolutions: dict[str, Resolution]
+    """How each finding ended, by its key."""
+    changed_tools: set[tuple[PageKey, str]]
+    """Any other tool that has a new version differs only in noise, or in what the config ignores."""
+    available: bool | None
+
+
+def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now: datetime) -> Observed:
+    clock = Clock(old.sweeps + 1, now)
+    for page in visits:
+        if page.checked_sibling_host and page.loaded:
+            old = sibling_host.handed_to(old, page.key)
+    pages = {
+        page.key: observe(site, old.pages.get(page.key, PageState()), page, old.field_noise, clock)
+        for page in visits
+        if page.reports or page.key in old.pages
     }
-    sweep = old.sweeps + 1
-    changes = across_pages(
-        {key: page_changes(was.tools, now_.tools, ignores, old.lost) for key, (was, now_) in pairs.items()}
+    return Observed(site, clock, old, visits, pages)
+
+
+def advance(observed: Observed, *, suspects_own_network: bool) -> Advanced:
+    """While our own network is under suspicion, no outage is counted or sent."""
+    site, clock, old = observed.site, observed.clock, observed.old
+    pages = {key: page for key, page in observed.pages.items() if not is_dropped(page)}
+    if suspects_own_network:
+        pages = {key: page.model_copy(update={"failures": 0}) for key, page in pages.items()}
+    compared = {
+        key: PageComparison(site, was, page, was.report, page.report)
+        for key, page in pages.items()
+        if (was := old.pages.get(key)) and was.report and page.report and page.report is not was.report
+    }
+    browser = _browser_change(compared)
+    changes = sweep_changes(old, compared, list(_field_disagreements(observed, compared)), clock)
+    pages = losses.with_losses(site, old, pages, compared, changes, clock.now)
+    damped_audits, ratio_events = _audit_changes(observed, pages, compared, browser)
+
+    of_site = [*losses.findings(site, old, pages, changes.flapping), *_noise_findings(site, changes, damped_audits)]
+    tracked = open_findings(old, pages, of_site, clock.now, None if suspects_own_network else site.outage_after)
+    findings = FindingChanges(old, pages, site.ignores, clock, _sees_more_on(old, pages, compared), changes.to_send)
+    findings.run([each for each in tracked if each.finding.rule not in site.ignores.rules])
+
+    state = old.model_copy(
+        update={
+            "sweeps": clock.sweep,
+            "swept_at": clock.now,
+            "not_before": site_pause(pages, [report for page in observed.visits for report in page.reports]),
+            "pages": pages,
+            "dropped_pages": dropped_pages(old, observed.pages, clock),
+            "findings": findings.open + _flipping_warning_findings(site, old, findings),
+            "hidden_findings": findings.hidden,
+            "flapping": changes.flapping,
+            "field_noise": changes.field_noise,
+            "audit_flips": damped_audits.records,
+            "warning_flips": findings.flips,
+        }
     )
-    causes = {change.tool: cause for change in changes if (cause := _cause(change, pairs))}
-    flapping, changes = noise.damp_flapping(old.flapping, changes, causes, sweep)
-    enum_changes = noise.count_enum_changes(old.enum_changes, changes, sweep)
-    of_site = [each for each in noise.noise_findings(flapping, enum_changes, ignores) if each.rule not in ignores.rules]
-    waits = [page.outage.retry_after for page in pages.values() if page.outage and page.outage.retry_after]
-    current = findings.open_findings(old.findings, pages, of_site, now, outage_after)
-    new = SiteState(
-        sweeps=sweep,
-        swept_at=now,
-        not_before=now + timedelta(seconds=max(waits)) if waits else None,
-        pages=pages,
-        findings=[finding for finding in current if finding.rule not in ignores.rules],
-        lost=_lost(old.lost, list(pairs.values())),
-        flapping=flapping,
-        enum_changes=enum_changes,
-        gone_pages=[*old.gone_pages, *map(str, gone)][-_MAX_REMEMBERED:],
-    )
-    browser = next(
-        (BrowserChange(before=a.browser, after=b.browser) for a, b in pairs.values() if a.browser != b.browser), None
-    )
-    events = []
-    if changes:
-        told = ToolsChanged(
-            site=site, cause=next(iter(causes.values()), None), changes=changes, browser_changed=browser
-        )
-        events.append(Event.of("tools.changed", now, told))
-    events += [finding_event("finding.opened", site, each, now, browser) for each in findings.opened(old, new)]
+    events = list(_tool_events(site, changes, clock.now, browser))
     events += [
-        finding_event("finding.resolved", site, each, now, browser) for each in findings.resolved(old, new, ignores)
+        finding_event(kind, site.key, finding, clock.now, browser, resolution=resolution, suppressed=suppressed)
+        for kind, finding, suppressed, resolution in findings.changes
     ]
-    if ratios := list(_ratio_changes(pairs)):
-        worse = any(audit.after == "fail" for page in ratios for audit in page.audits)
-        severity, first = Severity.WARNING if worse else Severity.INFO, ratios[0]
-        moved = RatioChanged(
-            site=site, severity=severity, before=first.before, after=first.after, pages=ratios, browser_changed=browser
-        )
-        events.append(Event.of("ratio.changed", now, moved))
-    return new, events
-
-
-def finding_event(
-    kind: EventType, site: str | None, finding: OpenFinding, now: datetime, browser: BrowserChange | None = None
-) -> Event:
-    news = FindingEvent(
-        **{field: getattr(finding, field) for field in Finding.model_fields},
-        site=site,
-        pages=finding.pages,
-        reminder_days=finding.reminder_days if kind == "finding.opened" else None,
-        browser_changed=browser,
+    changed_tools = {(key, change.tool) for key, found in changes.real.items() for change in found}
+    advanced = _with_old_losses_accepted(
+        site, Advanced(state, events + ratio_events, findings.resolutions, changed_tools, None), clock.now
     )
-    return Event.of(kind, now, news)
+    return replace(advanced, available=None if suspects_own_network else is_available(advanced.state))
 
 
-def _has_gone(page: PageState) -> bool:
-    """A discovered page may go as it came, without a word."""
-    outage = page.outage if page.discovered else None
-    if outage is None or outage.http_status == 429:
-        return page.moved_away
-    never_loaded = page.report is None and page.failures >= _FAILURES_BEFORE_DROPPING
-    return outage.http_status in _GONE or never_loaded
-
-
-def _cause(change: ToolChange, pairs: Mapping[PageKey, Pair]) -> str | None:
-    """The error that came as the tool went, or that went as the tool came."""
-    for before, after in (pairs[page] for page in change.pages):
-        without, faulty = (after, before) if change.kind == "added" else (before, after)
-        for finding in losses(faulty.findings):
-            is_new = finding.key not in {each.key for each in without.findings}
-            if change.tool in finding.tools or (is_new and not finding.tools and change.kind != "changed"):
-                return finding.rule
+def _browser_change(compared: Mapping[PageKey, PageComparison]) -> BrowserChange | None:
+    for page in compared.values():
+        if page.before.browser != page.after.browser:
+            return BrowserChange(before=page.before.browser, after=page.after.browser)
     return None
 
 
-def _lost(known: Mapping[str, list[str]], pairs: Sequence[Pair]) -> dict[str, list[str]]:
-    lost = dict(known)
-    for before, after in pairs:
-        present = {tool.name for tool in after.tools}
-        for tool in before.tools:
-            if tool.name not in present:
-                lost[tool.name] = list(dict.fromkeys([*lost.pop(tool.name, []), tool.version]))[-10:]
-    return dict(list(lost.items())[-_MAX_REMEMBERED:])
+def _visit_pairs(
+    observed: Observed, compared: Mapping[PageKey, PageComparison]
+) -> Iterator[tuple[PageKey, Report, Report, Report]]:
+    """For each page that was visited twice: what was stored, the first visit, and the second."""
+    for visits in observed.visits:
+        if (page := compared.get(visits.key)) and len(visits.loaded) >= 2:
+            first, second = (with_unknowns(page.old, each, page.site.devices) for each in visits.loaded[-2:])
+            yield visits.key, page.before, first, second
 
 
-def _ratio_changes(pairs: Mapping[PageKey, Pair]) -> Iterator[PageRatio]:
-    for key, (before, after) in pairs.items():
-        # The WebMCP audits come and go with the tools, and that is told already.
-        tools_told = before.api != after.api or bool(before.tools) != bool(after.tools)
-        audits = [
-            AuditChange(audit=audit, before=was, after=outcome, details=after.agentic.details.get(audit, []))
-            for audit, outcome in after.agentic.audits.items()
-            if (was := before.agentic.audits.get(audit, outcome)) != outcome and {was, outcome} & {"pass", "fail"}
-            if not (tools_told and audit.startswith("webmcp-"))
-        ]
-        if audits:
-            old, new = (Ratio(passed=each.agentic.passed, total=each.agentic.total) for each in (before, after))
-            yield PageRatio(page=key, before=old, after=new, audits=audits)
+def _field_disagreements(
+    observed: Observed, compared: Mapping[PageKey, PageComparison]
+) -> Iterator[fields.Disagreement]:
+    site = observed.site
+    for _, stored, first, second in _visit_pairs(observed, compared):
+        if between := tool_changes(site, first, second):
+            yield from fields.disagreements(tool_changes(site, stored, first), between)
+
+
+def _audit_changes(
+    observed: Observed,
+    pages: Mapping[PageKey, PageState],
+    compared: Mapping[PageKey, PageComparison],
+    browser: BrowserChange | None,
+) -> tuple[audits.Damped, list[Event]]:
+    changed: audits.EarlierOutcomes = {}
+    baseline: audits.EarlierOutcomes = {}
+    for key, page in compared.items():
+        if outcomes := audits.changed_audits(page.before, page.after):
+            # The ratio is the phone's if there is one, so it has a new baseline when that screen comes or goes.
+            is_other_screen = ("phone" in page.old.screens) != ("phone" in page.new.screens)
+            (baseline if page.old.upgraded or is_other_screen else changed)[key] = outcomes
+    disagreeing = [
+        (key, audit)
+        for key, stored, first, second in _visit_pairs(observed, compared)
+        for audit in audits.changed_audits(stored, first).keys() - audits.changed_audits(stored, second).keys()
+        if audit in compared[key].after.agentic.audits
+    ]
+    after = {key: page.report for key, page in pages.items() if page.report}
+    before = after | {key: page.before for key, page in compared.items()}
+    damped = audits.damp(observed.old.audit_flips, changed, disagreeing, after, observed.clock)
+    groups: dict[Suppression | None, audits.EarlierOutcomes] = {
+        None: damped.to_send,
+        "noise": damped.suppressed,
+        "baseline": baseline,
+    }
+    events = [
+        Event.of(
+            "ratio.changed",
+            observed.clock.now,
+            audits.ratio_change(observed.site.key, group, before, after, browser),
+            why,
+        )
+        for why, group in groups.items()
+        if group
+    ]
+    return damped, events
+
+
+def _noise_findings(site: Site, changes: SweepChanges, damped_audits: audits.Damped) -> list[SiteFinding]:
+    found = [
+        *flapping.findings(changes.flapping, site.ignores),
+        *fields.findings(changes.field_noise, site.ignores),
+        *audits.findings(damped_audits.records),
+    ]
+    return [(finding, []) for finding in found]
+
+
+def _flipping_warning_findings(site: Site, old: SiteState, findings: FindingChanges) -> list[OpenFinding]:
+    """These come last, because they depend on how the other findings changed."""
+    since = {finding.key: finding.since for finding in old.findings}
+    return [
+        OpenFinding(**dict(finding), since=since.get(finding.key, findings.clock.now))
+        for finding in flipping_warnings(findings.flips)
+        if finding.rule not in site.ignores.rules
+    ]
+
+
+def _sees_more_on(
+    old: SiteState, pages: Mapping[PageKey, PageState], compared: Mapping[PageKey, PageComparison]
+) -> set[PageKey]:
+    """An upgrade also discovers pages that were there before."""
+    keys = {key for key, page in compared.items() if page.sees_more}
+    if old.reports and all(page.upgraded for page in old.pages.values() if page.report):
+        keys |= {key for key, page in pages.items() if page.discovered and key not in old.pages}
+    return keys
+
+
+def _tool_events(site: Site, changes: SweepChanges, now: datetime, browser: BrowserChange | None) -> Iterator[Event]:
+    groups: dict[Suppression | None, list[ToolChange]] = {None: changes.to_send}
+    for why, group in (groups | dict(changes.suppressed.items())).items():
+        if group:
+            cause = next((change.cause for change in group if change.cause), None)
+            payload = ToolsChanged(site=site.key, cause=cause, changes=group, browser_changed=browser)
+            yield Event.of("tools.changed", now, payload, why)
+
+
+def _with_old_losses_accepted(site: Site, advanced: Advanced, now: datetime) -> Advanced:
+    if site.accept_after is None:
+        return advanced
+    due = [
+        each for each in advanced.state.findings if each.rule == TOOL_LOST.id and now - each.since >= site.accept_after
+    ]
+    if not due:
+        return advanced
+    state, events, _ = actions.accept(site.key, advanced.state, [each.subject for each in due], now)
+    resolutions: dict[str, Resolution] = {each.key: "accepted" for each in due}
+    resolutions |= advanced.resolutions
+    return replace(advanced, state=state, events=advanced.events + events, resolutions=resolutions)

@@ -23,7 +23,7 @@ HOSTILE = "=cmd|' /C calc'!A0 \x1b[2J [red]x"
 
 def dump(path):
     with closing(sqlite3.connect(path)) as connection:
-        return list(connection.iterdump())
+        return [line for line in connection.iterdump() if "site_revisions" not in line]
 
 
 def test_state_survives_and_definitions_are_stored_once(story):

@@ -4,7 +4,7 @@ ALTER TABLE sites ADD COLUMN name TEXT;
 ALTER TABLE sweeps ADD COLUMN trigger TEXT NOT NULL DEFAULT 'schedule';
 -- Whether agents could use the site's tools, from this sweep until the next. NULL where we do not know.
 ALTER TABLE sweeps ADD COLUMN available INTEGER;
-UPDATE sweeps SET available = health NOT IN ('down', 'error') WHERE health != 'pending';
+UPDATE sweeps SET available = health NOT IN ('down', 'error') AND tools > 0 WHERE health != 'pending';
 
 -- For a frame's token, host is the frame's origin.
 ALTER TABLE tokens ADD COLUMN in_frame INTEGER NOT NULL DEFAULT 0;

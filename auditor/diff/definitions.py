@@ -1,0 +1,73 @@
+"""How two definitions of one tool differ."""
+
+from collections.abc import Iterator
+
+from auditor.diff.schemas import output_differences, schema_differences
+from auditor.model.events import Difference, Impact
+from auditor.model.tools import Definition
+from auditor.text import clip
+
+# hint -> (its name in a sentence, the class when it is dropped, the class when it is added)
+_HINTS = {
+    "readOnly": ("read-only", Impact.BREAKING, Impact.REVIEW),
+    "untrustedContent": ("untrusted-content", Impact.BREAKING, Impact.INFO),
+    "consequential": ("consequential", Impact.BREAKING, Impact.INFO),
+    "autosubmit": ("autosubmit", Impact.REVIEW, Impact.BREAKING),
+}
+_MAX_QUOTED, _CONTEXT = 200, 40
+
+
+def definition_differences(old: Definition, new: Definition) -> list[Difference]:
+    """The worst first."""
+    found = [
+        *_texts(old, new),
+        *_hints(old, new),
+        *schema_differences(old.input_schema, new.input_schema),
+        *_output(old, new),
+    ]
+    if old.kind != new.kind:
+        found.append(Difference(impact=Impact.REVIEW, keyword="kind", summary=f"it is now {new.kind}, not {old.kind}"))
+    return sorted(found, key=lambda each: -each.impact.rank)
+
+
+def _texts(old: Definition, new: Definition) -> Iterator[Difference]:
+    for field in ("description", "title"):
+        before, after = (" ".join((getattr(each, field) or "").split()) for each in (old, new))
+        if before != after:
+            summary = f'the {field} is now "{_excerpt(before, after)}"'
+            yield Difference(impact=Impact.REVIEW, keyword=field, summary=summary, values=(before, after))
+
+
+def _excerpt(before: str, after: str) -> str:
+    """The new text. Of a long one, the part where a word first differs, other than in its digits."""
+    if len(after) <= _MAX_QUOTED:
+        return after
+    position = 0
+    for old_word, new_word in zip(before.split(), after.split(), strict=False):
+        if old_word != new_word and not any(map(str.isdigit, new_word)):
+            break
+        position += len(new_word) + 1
+    start = 0 if position > len(after) else max(position - _CONTEXT, 0)
+    return clip(f"…{after[start:]}" if start else after, _MAX_QUOTED)
+
+
+def _hints(old: Definition, new: Definition) -> Iterator[Difference]:
+    for hint in sorted(old.annotations.keys() | new.annotations.keys()):
+        is_added = new.has_hint(hint)
+        if old.has_hint(hint) != is_added:
+            name, when_dropped, when_added = _HINTS.get(hint, (hint, Impact.REVIEW, Impact.REVIEW))
+            if hint == "autosubmit":
+                summary = f"the form {'now' if is_added else 'no longer'} submits by itself"
+            else:
+                summary = f"the {name} hint was {'added' if is_added else 'dropped'}"
+            yield Difference(impact=when_added if is_added else when_dropped, keyword=hint, summary=summary)
+
+
+def _output(old: Definition, new: Definition) -> list[Difference]:
+    if old.output_schema is not None and new.output_schema is not None:
+        return output_differences(old.output_schema, new.output_schema)
+    if old.output_schema:
+        return [Difference(impact=Impact.BREAKING, keyword="outputSchema", summary="it no longer has an output schema")]
+    if new.output_schema:
+        return [Difference(impact=Impact.INFO, keyword="outputSchema", summary="it now has an output schema")]
+    return []

@@ -1,0 +1,95 @@
+"""How the tools of one name differ on one page: in their screens, frames, scripts and definitions."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from auditor.diff.definitions import definition_differences
+from auditor.model.events import Difference, Impact
+from auditor.model.tools import Device, Tool
+from auditor.parsing.urls import host_of, is_web, origin_of, registrable_domain
+
+_PHONE_ONLY: list[Device] = ["phone"]
+
+
+def on_screens(tools: Iterable[Tool], screens: Collection[Device]) -> list[Tool]:
+    """The tools that register on these screens, without their other screens.
+
+    A tool that names none was stored when only a phone's screen was visited.
+    """
+    narrowed = ((tool, [screen for screen in tool.devices or _PHONE_ONLY if screen in screens]) for tool in tools)
+    return [tool.model_copy(update={"devices": devices}) for tool, devices in narrowed if devices]
+
+
+def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_more: bool = False) -> list[Difference]:
+    """The worst first. With `sees_more`, a field that was not reported before counts as unchanged."""
+    old_screens, new_screens = ({screen for tool in tools for screen in tool.devices} for tools in (old, new))
+    found = list(_screens(old_screens, new_screens)) if old_screens and new_screens else []
+    shared = sorted(old_screens & new_screens)
+    sides = [([t for t in old if each in t.devices], [t for t in new if each in t.devices]) for each in shared]
+    for index, (before, after) in enumerate(sides or [(list(old), list(new))]):
+        if (before, after) not in sides[:index]:
+            found += _paired(before, after, sees_more)
+    distinct = {(each.summary, each.values): each for each in found}
+    return sorted(distinct.values(), key=lambda each: -each.impact.rank)
+
+
+def _screens(old: set[Device], new: set[Device]) -> Iterator[Difference]:
+    for screen in sorted(old - new):
+        yield Difference(impact=Impact.BREAKING, keyword="devices", summary=f"it no longer registers on a {screen}")
+    for screen in sorted(new - old):
+        yield Difference(impact=Impact.INFO, keyword="devices", summary=f"it now also registers on a {screen}")
+
+
+def _paired(old: list[Tool], new: list[Tool], sees_more: bool) -> Iterator[Difference]:
+    """Pairs what is the same first, then what is in the same place, then the rest."""
+    before, after = list(old), list(new)
+    for key in (lambda tool: (_place(tool), tool.version), _place, lambda _: None):
+        for one in list(before):
+            if other := next((each for each in after if key(each) == key(one)), None):
+                before.remove(one)
+                after.remove(other)
+                yield from _pair(one, other, sees_more)
+    for tool in before:
+        yield Difference(impact=Impact.BREAKING, keyword="frame", summary=f"it is gone from {_place(tool)}")
+    for tool in after:
+        yield Difference(impact=Impact.REVIEW, keyword="frame", summary=f"it is now also in {_place(tool)}")
+
+
+def _pair(old: Tool, new: Tool, sees_more: bool) -> Iterator[Difference]:
+    places = (_place(old), _place(new))
+    if places[0] != places[1] and (old.in_top_frame != new.in_top_frame or _domain(old.frame) != _domain(new.frame)):
+        summary = f"it moved from {places[0]} to {places[1]}"
+        yield Difference(impact=Impact.REVIEW, keyword="frame", summary=summary, values=places)
+    yield from _script_party(old, new)
+    if old.version != new.version and not (old.truncated or new.truncated):
+        # A tool without screens was saved by a release that did not read the output schema.
+        if old.output_schema is None and (sees_more or not old.devices):
+            old = old.model_copy(update={"output_schema": new.output_schema})
+        if sees_more:
+            title = new.title if old.title is None else old.title
+            old = old.model_copy(update={"annotations": new.annotations | old.annotations, "title": title})
+        yield from definition_differences(old, new)
+
+
+def _script_party(old: Tool, new: Tool) -> Iterator[Difference]:
+    """A party is a registrable domain, so a new file name or another host of the same domain is no change."""
+    if not (old.script and new.script and is_web(old.script) and is_web(new.script)):
+        return
+    was_own, is_own = _domain(old.script) == _domain(old.frame), _domain(new.script) == _domain(new.frame)
+    if _domain(old.script) == _domain(new.script) or (was_own and is_own):
+        return
+    before, after = origin_of(old.script), origin_of(new.script)
+    yield Difference(
+        impact=Impact.INFO if is_own else Impact.REVIEW,
+        keyword="script",
+        summary=f"it is now registered by a script of {after}, not of {before}",
+        values=(before, after),
+    )
+
+
+def _place(tool: Tool) -> str:
+    """A frame's URL may hold a version or a session ID, so only its origin counts."""
+    return "the top document" if tool.in_top_frame else f"a frame of {origin_of(tool.frame)}"
+
+
+def _domain(url: str) -> str:
+    return registrable_domain(host_of(url)) if is_web(url) else url

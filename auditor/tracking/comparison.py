@@ -1,0 +1,105 @@
+"""One page before and after a sweep, and the changes in its tools."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.config import Site
+from auditor.diff.registrations import on_screens
+from auditor.diff.tools import by_name, page_changes, with_differences, with_note
+from auditor.model.events import ToolChange
+from auditor.model.report import Finding, Report
+from auditor.model.state import PageState
+from auditor.model.tools import Device, Tool
+from auditor.text import clip
+from auditor.tracking.causes import dormancy_warning, explanation
+
+_REDACTED = "[secret]"
+
+
+@dataclass(frozen=True)
+class PageComparison:
+    """For a page that had a report before, and has a new one."""
+
+    site: Site
+    old: PageState
+    new: PageState
+    before: Report
+    after: Report
+
+    @cached_property
+    def screens(self) -> list[Device]:
+        """Those that had a baseline, and that the config still names."""
+        return [screen for screen in self.old.screens if screen in self.site.devices]
+
+    @property
+    def has_new_screen(self) -> bool:
+        return bool({*self.after.devices, *self.new.screens} - {*self.old.screens})
+
+    @property
+    def sees_more(self) -> bool:
+        """Whether this sweep can show things that were there before, and that we did not see."""
+        return self.old.upgraded or self.has_new_screen
+
+    @cached_property
+    def old_tools(self) -> dict[str, list[Tool]]:
+        return by_name(on_screens(self.before.tools, self.screens))
+
+    @cached_property
+    def lost_tools(self) -> dict[str, list[Tool]]:
+        return by_name(on_screens((each.tool for each in self.old.lost), self.screens))
+
+    @cached_property
+    def new_tools(self) -> dict[str, list[Tool]]:
+        """On the compared screens. A known tool that is now only on a new screen is not lost, so it is there too."""
+        known = self.old_tools.keys() | self.lost_tools.keys()
+        on_any_screen = {name: tools for name, tools in by_name(self.after.tools).items() if name in known}
+        return on_any_screen | by_name(on_screens(self.after.tools, self.screens))
+
+    def changes(self, earlier: Mapping[str, Sequence[Tool]]) -> list[ToolChange]:
+        """`earlier` has, for tools that are new on this page, what they were elsewhere on the site."""
+        found = page_changes(
+            [tool for tools in self.old_tools.values() for tool in tools],
+            [tool for tools in self.new_tools.values() for tool in tools],
+            self.site.ignores,
+            {**earlier, **self._lost_on_judged_screens()},
+            sees_more=self.old.upgraded or self.before.browser != self.after.browser,
+        )
+        if self.old.upgraded:
+            found = list(filter(None, map(_without_redactions, found)))
+        return [self._with_cause(change) for change in found]
+
+    def is_due_to_upgrade(self, change: ToolChange, former: Mapping[str, object]) -> bool:
+        """The first release missed late tools, kept the missing tools of an incomplete page, and gave no input."""
+        if not self.old.upgraded:
+            return False
+        if change.kind == "added":
+            return change.tool not in former and change.cause is None
+        if change.kind == "removed":
+            return not self.before.complete or dormancy_warning(change.tool, self.after) is not None
+        return all(each.summary.startswith("it is now also in") for each in change.differences)
+
+    def _lost_on_judged_screens(self) -> dict[str, list[Tool]]:
+        """A tool that returns while one screen fails to load has not left that screen."""
+        return {name: on_screens(tools, self.after.devices) or tools for name, tools in self.lost_tools.items()}
+
+    def _with_cause(self, change: ToolChange) -> ToolChange:
+        name = change.tool
+        if change.kind == "added":
+            recorded = [each.cause for each in self.old.lost if each.tool.name == name]
+            fixed = explanation(self.new_tools[name][0], self.before, self.after)
+            cause = recorded[0] if recorded else fixed.rule if fixed else None
+            return change.model_copy(update={"cause": cause})
+        finding: Finding | None = None
+        if change.kind == "removed":
+            finding = explanation(self.old_tools[name][0], self.after, self.before)
+            finding = finding or dormancy_warning(name, self.after)
+        elif any(each.keyword in ("frame", "devices") and each.impact == "breaking" for each in change.differences):
+            finding = next(filter(None, (explanation(t, self.after, self.before) for t in self.old_tools[name])), None)
+        return with_note(change, clip(finding.message, 500), cause=finding.rule) if finding else change
+
+
+def _without_redactions(change: ToolChange) -> ToolChange | None:
+    """The first release redacted harmless header values too, such as media types, wherever they were in a tool."""
+    real = [each for each in change.differences if not (each.values and _REDACTED in each.values[0])]
+    return change if len(real) == len(change.differences) else with_differences(change, real)

@@ -1,0 +1,39 @@
+"""Recognising a finding whose subject has changed."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from auditor.model.report import Finding
+from auditor.parsing.urls import is_web, origin_of
+from auditor.tracking.noise.parts import wording
+
+
+def identity(finding: Finding, subject: str | None = None) -> str:
+    """The finding's key, without the versions and hashes in a URL that is its subject."""
+    subject = finding.subject if subject is None else subject
+    url, _, rest = subject.partition(" ")
+    if is_web(url):
+        origin = origin_of(url)
+        subject = f"{origin} {wording(url.removeprefix(origin))} {rest}"
+    return f"{finding.rule} {finding.severity} {subject}"
+
+
+def by_identity(findings: Iterable[Finding]) -> dict[str, Finding]:
+    """For the findings of one page. Those that have the same identity are numbered."""
+    numbered, seen = {}, Counter[str]()
+    for finding in findings:
+        key = identity(finding)
+        seen[key] += 1
+        numbered[f"{key} {seen[key]}"] = finding
+    return numbered
+
+
+def key_before_upgrade(finding: Finding) -> str:
+    """The first release had one finding for all frames of an origin, and one for all calls of a tool."""
+    first_word, *others = finding.subject.split(" ")
+    subject = finding.subject
+    if finding.rule == "frame-not-delegated" and others:
+        subject = f"{origin_of(first_word)} {others[0]}"
+    elif finding.rule in ("call-failed", "call-slow", "call-refused"):
+        subject = first_word
+    return finding.model_copy(update={"subject": subject}).key

@@ -1,0 +1,75 @@
+"""Tools that keep coming and going, as in an A/B test."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from auditor.model.events import ToolChange
+from auditor.model.noise import Flapping
+from auditor.model.policy import Ignores
+from auditor.model.report import Finding
+from auditor.rules import Problem
+from auditor.rules.history import TOOL_FLAPPING
+from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REMEMBERED_SWEEPS, Clock
+
+
+class Damped(NamedTuple):
+    records: dict[str, Flapping]
+    to_send: list[ToolChange]
+    suppressed: list[ToolChange]
+
+
+def damp(known: Mapping[str, Flapping], changes: Sequence[ToolChange], clock: Clock) -> Damped:
+    """When a tool has stopped flapping, the state that it ended in is sent, unless that was sent last."""
+    records = {
+        name: record.model_copy(update={"sweeps": [*filter(clock.is_recent, record.sweeps)]})
+        for name, record in known.items()
+    }
+    to_send, suppressed = [], []
+    for change in changes:
+        record = records.get(change.tool, Flapping())
+        is_flip = change.kind != "changed" and change.cause is None
+        if is_flip and _is_noise(record, change):
+            # Two suppressed flips in a row cancel each other out.
+            is_repeat = record.is_present == (change.kind == "added")
+            unsent = record.unsent if is_repeat else None if record.unsent else change
+            records[change.tool] = _flipped(record, change, clock, is_learned=True, unsent=unsent)
+            suppressed.append(change)
+            continue
+        to_send.append(change)
+        if is_flip:
+            records[change.tool] = _flipped(record, change, clock, unsent=None)
+        elif change.kind != "changed" and change.tool in records:
+            records[change.tool] = record.model_copy(update={"unsent": None, "is_present": change.kind == "added"})
+    changed = {change.tool for change in to_send}
+    settled = [record.unsent for name, record in records.items() if not record.sweeps and name not in changed]
+    to_send += filter(None, settled)
+    records = {name: each for name, each in records.items() if each.sweeps or (each.unsent and name in changed)}
+    return Damped(records, to_send, suppressed)
+
+
+def findings(records: Mapping[str, Flapping], ignores: Ignores) -> Iterator[Finding]:
+    for name, record in records.items():
+        if record.is_learned and not ignores.has_tool(name):
+            message = (
+                f"{name} keeps coming and going, as in an A/B test. Its further flips are not sent, unless it comes "
+                f"back changed. We forget this once it has not flipped for {REMEMBERED_SWEEPS} sweeps."
+            )
+            fix = f'If that is intended, add to the site in the config: ignore_tools = ["{name}"]'
+            yield TOOL_FLAPPING.finding(Problem(message, fix, subject=name, tools=[name]))
+
+
+def _is_noise(record: Flapping, flip: ToolChange) -> bool:
+    """A flip on a page where the tool has not flipped before is a real change, and so is a changed return."""
+    is_frequent = bool(record.sweeps) and (record.is_learned or len(record.sweeps) >= CHANGES_TO_LEARN)
+    return is_frequent and set(flip.pages) <= set(record.pages) and not flip.differences
+
+
+def _flipped(record: Flapping, flip: ToolChange, clock: Clock, **values: object) -> Flapping:
+    """A tool that arrives on one page after another does not flip, so only a change of direction counts."""
+    is_present = flip.kind == "added"
+    update = {
+        "sweeps": record.sweeps if is_present == record.is_present and record.sweeps else [*record.sweeps, clock.sweep],
+        "pages": list(dict.fromkeys([*record.pages, *flip.pages])) if not record.is_learned else record.pages,
+        "is_present": is_present,
+    }
+    return record.model_copy(update=update | values)
