@@ -1,40 +1,34 @@
-"""One sweep of all sites, then one try at each pending delivery."""
-
-import logging
+"""One sweep of all sites, then one attempt at each pending delivery."""
 
 from auditor.alerts.heartbeat import beat
 from auditor.alerts.sender import Sender
 from auditor.config import Config, Site
-from auditor.model.base import AuditorError
 from auditor.service.collectors import open_collector
 from auditor.service.inspector import Inspector, all_of
 from auditor.service.sweep import Swept
-from auditor.service.sweep_runner import SweepRunner
+from auditor.service.sweep_runner import SweepRunner, failure_message
 from auditor.store import Store
-
-log = logging.getLogger(__name__)
 
 
 async def run_once(config: Config) -> tuple[list[Swept], list[str]]:
-    """The sweeps, and the faults of our own that kept others from being made."""
-    faults: dict[str, None] = {}
+    """The sweeps that were made, and the monitor faults that prevented others."""
+    failures: list[str] = []
 
     async def sweep(site: Site) -> Swept | None:
         try:
-            return await runner.sweep(site)
-        except (AuditorError, OSError) as error:
-            faults[str(error)] = None
-        except Exception:
-            log.exception("The sweep of %s broke", site.key)
-            faults[f"The sweep of {site.key} broke; the log says how."] = None
-        return None
+            async with runner.turn("schedule"):
+                return await runner.sweep(site)
+        except Exception as error:
+            failures.append(failure_message(site, error))
+            return None
 
     with Store(config.database) as store:
         async with open_collector(config) as collector:
             runner = SweepRunner(store, Inspector(config, collector), collector.capacity)
             await runner.sweeper.register()
-            swept = await all_of(map(sweep, config.sites))
+            await runner.faults.load(config.sites_by_key)
+            sweeps = await all_of(map(sweep, config.sites))
         await Sender(store, config).flush()
-        if not faults:
+        if not failures:
             await beat(store, config)
-    return [each for each in swept if each], list(faults)
+    return [swept for swept in sweeps if swept], list(dict.fromkeys(failures))

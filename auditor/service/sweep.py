@@ -101,6 +101,5 @@ def _save(
     writes.save_sweep(db, current, result, visits, trigger)
     writes.set_timings(db, {site.key: timing(current, state.swept_at, now, state.not_before)})
     publish(db, config, result.events)
-    faults.note_sweep(db, config, site.key, state)
     retention.thin(db, site.key, now - config.retention)
     return True

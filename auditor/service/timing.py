@@ -10,22 +10,31 @@ from auditor.model.base import digest
 from auditor.store.writes import Timing
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LEAST_GRACE, _MAX_GRACE = timedelta(seconds=30), timedelta(minutes=30)
+_MIN_GRACE = timedelta(seconds=30)
+_MAX_GRACE = timedelta(minutes=30)
 
 
 def next_due(site: Site, after: datetime) -> datetime:
-    """Each site has its own fixed place within its interval, so that sweeps spread out and survive a restart."""
     if site.cron:
         # cronsim, because APScheduler's own parser counts weekdays unlike cron.
         moments = CronSim(site.cron, after.astimezone(site.timezone or get_localzone()))
         return next(moment for moment in (each.astimezone(UTC) for each in moments) if moment > after)
-    start = _EPOCH + site.every * (int(digest(site.key, 8), 16) / 16**8)
-    return start + ((after - start) // site.every + 1) * site.every
+    return next_repetition(site, site.every, after)
+
+
+def next_repetition(site: Site, every: timedelta, after: datetime) -> datetime:
+    """Each site has a fixed place within the interval, so that the work is spread out and survives a restart."""
+    start = _EPOCH + every * (int(digest(site.key, 8), 16) / 16**8)
+    return start + ((after - start) // every + 1) * every
+
+
+def interval(site: Site, after: datetime) -> timedelta:
+    """The time between the site's next two sweeps."""
+    due = next_due(site, after)
+    return next_due(site, due) - due
 
 
 def timing(site: Site, swept_at: datetime | None, now: datetime, not_before: datetime | None = None) -> Timing:
     """A site is stale once it is late by half its interval, within bounds."""
     due = max(next_due(site, swept_at) if swept_at else now, not_before or _EPOCH)
-    following = next_due(site, due)
-    interval = next_due(site, following) - following
-    return Timing(due, due + min(max(interval / 2, _LEAST_GRACE), _MAX_GRACE))
+    return Timing(due, due + min(max(interval(site, due) / 2, _MIN_GRACE), _MAX_GRACE))

@@ -34,8 +34,8 @@ async def probe(http: Http, credentials: Credentials, job: ProbeJob) -> Reading:
     if answer.ok:
         return await asyncio.to_thread(_read_content, answer, job.known)
     if answer.status == 304:
-        # A 304 need not repeat every header, so one that is missing has not been removed.
-        return Reading(parts=_status_part(answer.url, "ok") | header_parts(answer.headers, only_present=True))
+        # Its headers are not compared, because servers leave some out of a 304, and give others a default.
+        return Reading(parts=_status_part(answer.url, "ok"))
     problem = f"it answered HTTP {answer.status}" if answer.status else "it did not answer"
     wait = retry_after(answer.headers.get("retry-after"), utcnow())
     if answer.status == 429:

@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from itertools import islice
+from typing import NamedTuple
 
 MAX_ELEMENTS = 5000
+MAX_PARSED_CHARACTERS = 500_000
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+"""
 # Parsing a whole page costs many times more than fetching it, so this picks out what the parser is given.
+# The first two branches match what must be skipped.
 # No branch can fail once it has started, which keeps the time linear on broken HTML.
 _RELEVANT = re.compile(
     rf"""<(?:
-        (?P<inert>!--.*?(?:-->|\Z)|(?P<container>style|title|textarea|noscript)(?=[\s>]).*?(?:</(?P=container)|\Z))
-        | script(?=[\s>]).*?(?:</script\s*>|\Z)
+        !--.*?(?:-->|\Z)
+        | (?P<text_only>style|title|textarea|noscript)(?=[\s>]).*?(?:</(?P=text_only)|\Z)
+        | (?P<script>script(?=[\s>]){_ATTRIBUTES}>?)(?P<code>.*?)(?:</script|\Z)
         | (?P<form>form(?=[\s>]){_ATTRIBUTES})
-        | (?:meta|link|base|iframe)(?=[\s/>]){_ATTRIBUTES}>?
+        | (?P<tag>meta|link|base|iframe)(?=[\s/>]){_ATTRIBUTES}>?
     )""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-_FORM_END = re.compile(r"</form\s*>|\Z", re.IGNORECASE)
+_FORM_END = re.compile(r"</form", re.IGNORECASE)
 _ENDS_HEAD = re.compile(r"<(?!html|head\b)[a-z]", re.IGNORECASE)
 
 
@@ -40,34 +44,44 @@ class Element:
 def relevant_elements(html: str) -> list[Element]:
     """The meta, link, base, iframe and script elements, and each tool form with all that is in it."""
     elements: list[Element] = []
-    for markup, in_head in islice(_fragments(html), MAX_ELEMENTS):
-        parser = _Parser(in_head)
+    characters_left = MAX_PARSED_CHARACTERS
+    for fragment in islice(_fragments(html), MAX_ELEMENTS):
+        parser = _Parser(fragment)
         # HTMLParser raises this for a `<![` that it does not know.
         with contextlib.suppress(AssertionError):
-            parser.feed(markup)
+            parser.feed(fragment.markup[:characters_left])
+        characters_left = max(characters_left - len(fragment.markup), 0)
         elements += parser.elements
     return elements
 
 
-def _fragments(html: str) -> Iterator[tuple[str, bool]]:
+class _Fragment(NamedTuple):
+    markup: str
+    in_head: bool
+    code: str = ""
+    """The content of a script, which needs no parsing."""
+
+
+def _fragments(html: str) -> Iterator[_Fragment]:
     position, in_head = 0, True
     while match := _RELEVANT.search(html, position):
         in_head = in_head and not _ENDS_HEAD.search(html, position, match.start())
         position = match.end()
-        if match["form"]:
-            if "toolname" not in match["form"].lower():
-                continue
+        if match["script"]:
+            yield _Fragment(f"<{match['script']}", in_head, match["code"])
+        elif match["tag"]:
+            yield _Fragment(match[0], in_head)
+        elif match["form"] and "toolname" in match["form"].lower():
             end = _FORM_END.search(html, position)
-            position = end.end() if end else position
-        if not match["inert"]:
-            yield html[match.start() : position], in_head
+            position = end.end() if end else len(html)
+            yield _Fragment(html[match.start() : position], in_head)
 
 
 class _Parser(HTMLParser):
-    def __init__(self, in_head: bool) -> None:
+    def __init__(self, fragment: _Fragment) -> None:
         super().__init__()
         self.elements: list[Element] = []
-        self._in_head = in_head
+        self._fragment = fragment
         self._in_tool_form = False
         self._taking_text: Element | None = None
 
@@ -75,8 +89,8 @@ class _Parser(HTMLParser):
         # As in a browser, the first of two attributes with one name counts.
         attributes = {name: value or "" for name, value in reversed(attrs)}
         self._in_tool_form |= tag == "form" and "toolname" in attributes
-        self.elements.append(Element(tag, attributes, self._in_head, self._in_tool_form))
-        if tag in ("script", "label", "option"):
+        self.elements.append(Element(tag, attributes, self._fragment.in_head, self._in_tool_form, self._fragment.code))
+        if tag in ("label", "option"):
             self._taking_text = self.elements[-1]
 
     def handle_endtag(self, tag: str) -> None:

@@ -17,7 +17,7 @@ from auditor.parsing.urls import host_of, origin_of, registrable_domain, resolve
 from auditor.trials.format import FEATURE, MalformedError, from_header, tokens_within, unpack
 
 MAX_SPLIT_CHARACTERS = 100_000
-MAX_SCRIPT_REFERENCES = 300
+MAX_REFERENCES = 300
 _VALUE_PARTS = 512
 
 _POLICY_HEADERS = (
@@ -48,13 +48,11 @@ def part_digest(value: object) -> str:
     return digest(ascii(value), 12)
 
 
-def header_parts(headers: Mapping[str, str], *, only_present: bool = False) -> Fingerprint:
+def header_parts(headers: Mapping[str, str]) -> Fingerprint:
     values: dict[str, object] = {name: headers.get(name, "") for name in _POLICY_HEADERS}
     values["content-security-policy"] = _policy(headers.get("content-security-policy", ""))
     values["origin-trial"] = sorted(_webmcp_tokens(from_header(headers.get("origin-trial", ""))))
-    return {
-        f"header {name}": part_digest(value) for name, value in values.items() if name in headers or not only_present
-    }
+    return {f"header {name}": part_digest(value) for name, value in values.items()}
 
 
 def document_parts(url: str, html: str) -> Fingerprint:
@@ -95,7 +93,8 @@ def _meta_values(elements: Sequence[Element], inline: Sequence[Element]) -> dict
         return [each for each in elements if each.tag == "meta" and each.get("http-equiv").lower() == name]
 
     tokens = [(each.get("content"), each.in_head) for each in metas("origin-trial")]
-    in_scripts = {token for each in inline for token in tokens_within(each.text) if _feature(token) == FEATURE}
+    candidates = islice((token for each in inline for token in tokens_within(each.text)), MAX_REFERENCES)
+    in_scripts = {token for token in candidates if _feature(token) == FEATURE}
     return {
         "tokens": sorted(token for token in tokens if _webmcp_tokens([token[0]])),
         "tokens in scripts": sorted(in_scripts),
@@ -139,7 +138,7 @@ def _script_tag_values(url: str, base: str, elements: Sequence[Element]) -> dict
     own_scripts: set[str] = set()
     values: dict[str, object] = {}
     references = ((element, reference) for element in elements for reference in _script_references(element))
-    for element, reference in islice(references, MAX_SCRIPT_REFERENCES):
+    for element, reference in islice(references, MAX_REFERENCES):
         script = resolve(base, reference) or ""
         tag = (script, element.get("type"), element.get("integrity"), element.attributes.get("crossorigin"))
         values[script_tag_part(without_query(script))] = tag
