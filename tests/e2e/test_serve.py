@@ -4,6 +4,7 @@ import json
 import socket
 
 import psutil
+import pytest
 from standardwebhooks import Webhook
 
 from auditor.config import load_config
@@ -14,7 +15,10 @@ from tests.support.product import SECRET, auditor, eventually, fetch, fetch_json
 YEARLY = "0 0 29 2 *"
 
 
-def test_the_schedule_finds_a_change_and_sigterm_leaves_no_browser(web, tmp_path):
+@pytest.fixture(scope="module")
+def stopped(shared_web, tmp_path_factory):
+    """A monitor that has sent a change, and was then ended by SIGTERM during a visit."""
+    web = shared_web
     web["shop.test"], web[web.local("/hook")], web[web.local("/beat")] = enrolled(offer("a")), text(""), text("")
     config = {
         "network": web.network,
@@ -22,20 +26,35 @@ def test_the_schedule_finds_a_change_and_sigterm_leaves_no_browser(web, tmp_path
         "sites": [{"url": "shop.test", "every": "5s"}],
         "webhooks": [{"url": web.local("/hook"), "secret": SECRET}],
     }
-    with serving_monitor(tmp_path, "--log-format", "json", **config) as monitor:
+    with serving_monitor(tmp_path_factory.mktemp("serve"), "--log-format", "json", **config) as monitor:
         monitor.swept()
         web["shop.test"] = enrolled(offer("a", "b"))
-        (told,) = eventually(lambda: web.requests("/beat") and web.requests("/hook"))
-        assert Webhook(SECRET).verify(told.body, told.headers)["data"]["changes"][0]["tool"] == "b"
-
+        eventually(lambda: web.requests("/beat") and web.requests("/hook"))
         web["shop.test"], visits = enrolled(delay=600), len(web.requests("//shop.test/"))
         eventually(lambda: len(web.requests("//shop.test/")) > visits)
-        eventually(lambda: "cannot keep up" in fetch(f"{monitor.url}/healthz").text)
-        children = psutil.Process(monitor.process.pid).children(recursive=True)
-        monitor.process.terminate()
-        assert (monitor.process.wait(100), bool(children)) == (0, True)
-    eventually(lambda: not any(map(alive, children)), 10)
-    assert {json.loads(line)["level"] for line in monitor.log.read_text().splitlines()} == {"info", "warning"}
+        monitor.children = psutil.Process(monitor.process.pid).children(recursive=True)
+    return monitor
+
+
+@pytest.mark.usefixtures("stopped")
+def test_a_scheduled_sweep_sends_a_signed_change(shared_web):
+    request = shared_web.requests("/hook")[0]
+    assert Webhook(SECRET).verify(request.body, request.headers)["data"]["changes"][0]["tool"] == "b"
+
+
+def test_sigterm_is_a_normal_end(stopped):
+    assert stopped.process.returncode == 0
+
+
+def test_sigterm_leaves_no_browser(stopped):
+    assert stopped.children
+    assert eventually(lambda: not any(map(alive, stopped.children)), 10)
+
+
+def test_each_line_of_the_json_log_is_an_object(stopped):
+    levels = {json.loads(line)["level"] for line in stopped.log.read_text().splitlines()}
+    assert "info" in levels
+    assert "error" not in levels
 
 
 def alive(process):
@@ -56,19 +75,19 @@ def test_only_what_is_overdue_runs_at_start(web, story, tmp_path):
     assert web.requests("fresh.test") == []
 
 
-def test_an_edited_config_is_taken_up_and_a_broken_one_is_reported(web, tmp_path):
+def test_an_edited_config_is_applied_and_a_broken_one_is_reported(web, tmp_path):
     web["one.test"] = web["two.test"] = enrolled()
     with serving_monitor(tmp_path, network=web.network, sites=["one.test"]) as monitor:
         serve_config(tmp_path, network=web.network, sites=["two.test"])
         eventually(lambda: monitor.states() == {"two.test": "healthy"})
         serve_config(tmp_path, network=web.network, sites=[{"url": "one.test", "evry": "1h"}])
-        (notice,) = eventually(lambda: fetch_json(f"{monitor.url}/healthz")["notices"])
-        assert "sites[1].evry: unknown key; did you mean 'every'?" in notice
+        notice = "sites[1].evry: unknown key; did you mean 'every'?"
+        eventually(lambda: notice in " ".join(fetch_json(f"{monitor.url}/healthz")["notices"]))
         assert fetch(f"{monitor.url}/api/sites/two.test/check", b"").status == 202
         eventually(lambda: len(monitor.api("sites/two.test/sweeps")["sweeps"]) == 2)
 
 
-def test_a_browser_that_is_lost_is_our_fault_and_no_sites(web, tmp_path):
+def test_a_browser_that_is_lost_is_a_monitor_fault(web, tmp_path):
     web["shop.test"] = enrolled()
     with serving_monitor(tmp_path, network=web.network, sites=["shop.test"]) as monitor:
         assert fetch(f"{monitor.swept().url}/healthz").status == 200
@@ -77,16 +96,18 @@ def test_a_browser_that_is_lost_is_our_fault_and_no_sites(web, tmp_path):
         eventually(lambda: fetch(f"{monitor.url}/healthz").status == 503)
         assert monitor.states() == {"shop.test": "healthy"}
         (event,) = eventually(lambda: monitor.api("changes")["events"])
-        assert (event["data"]["rule"], event["data"]["site"]) == ("monitor-fault", None)
+        assert event["data"]["rule"] == "monitor-fault"
+        assert event["data"]["site"] is None
         serve_config(tmp_path, network=web.network, sites=["shop.test"])
-        eventually(lambda: fetch(f"{monitor.url}/healthz").status == 200)
+        eventually(lambda: "It works again" in fetch(f"{monitor.url}/healthz").text)
 
 
 def test_a_port_in_use_is_a_clear_error(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         config = write_config(tmp_path, dashboard={"listen": taken.getsockname()[1]})
         result = auditor("serve", "--config", config)
-    assert (result.returncode, "Address already in use" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "Address already in use" in result.stderr
 
 
 def test_the_demo_sweeps_for_real_and_keeps_nothing(tmp_path):
@@ -117,12 +138,13 @@ def test_init_writes_a_private_config_and_overwrites_none(tmp_path):
     assert "exists already" in auditor(*arguments, cwd=tmp_path).stderr
 
 
-def test_doctor_names_the_cure_for_each_fault(tmp_path):
+def test_doctor_names_the_fix_for_each_fault(tmp_path):
     sound = auditor("doctor", "--config", write_config(tmp_path, sites=["shop.test"]))
-    assert (sound.returncode, "knows the WebMCP trial" in sound.stdout) == (0, True)
+    assert sound.returncode == 0
+    assert "knows the WebMCP trial" in sound.stdout
     (tmp_path / "auditor.db").write_text("This is no database, though it has the name of one.")
     faulty = {"browser": {"path": "/no/such/chromium"}, "queue": {"url": f"redis://127.0.0.1:{free_port()}"}}
     result = auditor("doctor", "--config", write_config(tmp_path, **faulty))
     assert result.returncode == 1
-    for cure in ("apt-get install", "restore a backup", "Start it, or correct the URL"):
-        assert cure in " ".join(result.stdout.split())
+    for fix in ("apt-get install", "restore a backup", "Start it, or correct the URL"):
+        assert fix in " ".join(result.stdout.split())

@@ -1,8 +1,18 @@
-"""A real `auditor serve`."""
+"""A real `auditor serve`, and the same monitor in this process without a browser."""
 
+import asyncio
 import contextlib
+import functools
+import inspect
 import re
+from dataclasses import dataclass
 
+from auditor.collect.collector import Collector
+from auditor.model.base import utcnow
+from auditor.service.monitor import Monitor
+from auditor.service.reload import ConfigFile
+from auditor.store import Store
+from tests.support.kit import PUBLIC_KEY
 from tests.support.product import AUDITOR, eventually, fetch_json, running, write_config
 
 
@@ -23,7 +33,7 @@ class Served:
         return {site["slug"].partition("~")[0]: site["state"] for site in self.api("sites")["sites"]}
 
     def swept(self):
-        """Once every site has been."""
+        """Waits until every site has been swept."""
         eventually(lambda: "pending" not in self.states().values())
         return self
 
@@ -43,3 +53,95 @@ def started(folder, *args, command=AUDITOR, **options):
 
 def serving_monitor(folder, *args, **table):
     return started(folder, "serve", "--config", serve_config(folder, **table), *args)
+
+
+def in_event_loop(test):
+    """Runs an async test."""
+
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        asyncio.run(test(*args, **kwargs))
+
+    return run
+
+
+async def until(condition, seconds=60):
+    """The deadline only keeps a broken test from hanging."""
+    async with asyncio.timeout(seconds):
+        while True:
+            value = condition()
+            if value := (await value if inspect.isawaitable(value) else value):
+                return value
+            await asyncio.sleep(0.01)
+
+
+class WrittenCollector(Collector):
+    """Visits give written evidence, so no browser starts. Probes are real."""
+
+    def __init__(self, config, evidence):
+        super().__init__(config)
+        self.evidence, self.jobs = evidence, []
+
+    async def collect(self, job):
+        self.jobs.append(job)
+        found = self.evidence(job)
+        return await found if inspect.isawaitable(found) else found
+
+
+@dataclass
+class Monitored:
+    """A monitor in this process."""
+
+    monitor: Monitor
+    store: Store
+    collector: WrittenCollector
+
+    async def idle(self):
+        async def is_idle():
+            return not (await self.monitor.status()).sweeping
+
+        await until(is_idle)
+
+    async def status_with(self, field, text):
+        """Waits for a fault or notice with this text, and returns it."""
+
+        async def find():
+            return next((each for each in getattr(await self.monitor.status(), field) if text in each), None)
+
+        return await until(find)
+
+    async def column(self, sql):
+        return await self.store.read(lambda db: [row[0] for row in db.execute(sql)])
+
+    async def fault_events(self):
+        subject = "type || ' ' || json_extract(data, '$.subject')"
+        return await self.column(f"SELECT {subject} FROM events WHERE site_id IS NULL ORDER BY number")
+
+
+@contextlib.asynccontextmanager
+async def monitoring(folder, evidence, **table):
+    file = ConfigFile(write_config(folder, **{"network": {"trial_keys": [PUBLIC_KEY]}} | table), "server")
+    with Store(file.config.database) as store:
+        async with WrittenCollector(file.config, evidence) as collector:
+            monitor = Monitor(file, store, collector)
+            await monitor.start()
+            running_monitor = asyncio.create_task(monitor.run())
+            try:
+                yield Monitored(monitor, store, collector)
+                assert not running_monitor.done()
+            finally:
+                running_monitor.cancel()
+                await asyncio.gather(running_monitor, return_exceptions=True)
+                await monitor.stop()
+
+
+def shorten_waits(monkeypatch):
+    monkeypatch.setattr("auditor.service.reload.POLL_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.schedule.FIRST_RETRY_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.monitor.HEALTH_POLL_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.site_probe.RECHECK_SECONDS", 0)
+
+
+def far_off_schedule():
+    """Sweeps a day apart, the next in half a day, so that none comes due during a test."""
+    return {"cron": f"0 {(utcnow().hour + 12) % 24} * * *", "timezone": "UTC"}
