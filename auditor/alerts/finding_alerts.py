@@ -6,7 +6,6 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.alerts.routing import pagers, receivers_of, takes_type
-from auditor.alerts.upgrade import keys_of
 from auditor.config import Config
 from auditor.model.deliveries import UnsentReason
 from auditor.model.events import Event, FindingEvent
@@ -15,7 +14,7 @@ from auditor.store.openings import Opening
 from auditor.store.state import findings_of, site_id
 
 # These can change while a finding stays open, as the days left to a token do.
-_CHANGING_FIELDS = ("subject", "message", "fix", "pages", "tools")
+_CHANGING_FIELDS = ("message", "fix", "pages", "tools")
 
 
 def queue_opening(db: Database, config: Config, event: Event, number: int, now: datetime) -> UnsentReason | None:
@@ -32,7 +31,7 @@ def queue_resolve(
 ) -> UnsentReason | None:
     """Neither a mute nor a filter on sites or levels stops it."""
     mutes.drop_opening(db, finding)
-    sent = openings.find(db, finding.site, "finding", keys_of(finding))
+    sent = openings.find(db, finding.site, "finding", [finding.key])
     if not sent:
         return "opening-not-sent"
     receivers = {opening.receiver for opening in sent}
@@ -52,7 +51,7 @@ def queue_after_mutes(db: Database, config: Config, now: datetime) -> None:
         assert isinstance(event.data, FindingEvent)
         mutes.drop_opening(db, event.data)
         for finding in findings_of(db, site_id(db, event.site)):
-            if event.data.key in keys_of(finding) and event.site in config.sites_by_key:
+            if finding.key == event.data.key and event.site in config.sites_by_key:
                 current = event.data.model_copy(update={name: getattr(finding, name) for name in _CHANGING_FIELDS})
                 updated = event.model_copy(update={"data": current})
                 if _queue_for_receivers(db, config, updated, number, now, payload=current) is None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from auditor.model.events import Event, ToolsChanged
+from auditor.model.events import Event, ToolChange, ToolsChanged
 from auditor.parsing.site_names import readable_address
 from auditor.summaries.events import details, headline, label, rule_title
 from auditor.text import clip, listing, printable
@@ -13,6 +13,7 @@ LINK_TEXT = "Open in the dashboard"
 # Few enough to read on a phone.
 CHAT_LINES = 10
 _LINE_CHARACTERS = 400
+_SUMMARY_CHARACTERS = 250
 _TITLE_CHARACTERS = 120
 _NAME_CHARACTERS = 60
 _MAX_SITES = 30
@@ -82,10 +83,32 @@ def _subject(event: Event) -> str:
 
 def _lines(sweep: Sequence[Event], max_lines: int) -> list[str]:
     """If not all fit, the events take turns, so that a long list of changes does not hide an error."""
-    by_event = [details(event) for event in sorted(sweep, key=_urgency, reverse=True)]
+    events = [_merged_by_cause(event) for event in sorted(sweep, key=_urgency, reverse=True)]
+    # A change with a cause quotes the message of that finding, which then needs no line of its own.
+    quoted = [change.summary for event in events for change in _changes(event) if change.cause]
+    by_event = [[line for line in details(event) if not any(line in each for each in quoted)] for event in events]
     lines = list(dict.fromkeys(chain(*by_event)))
     if len(lines) > max_lines:
         in_turns = list(dict.fromkeys(line for turn in zip_longest(*by_event) for line in turn if line))
         kept = set(in_turns[: max_lines - 1])
         lines = [*(line for line in lines if line in kept), f"… and {len(lines) - len(kept)} more"]
     return [clip(printable(line), _LINE_CHARACTERS) for line in lines]
+
+
+def _changes(event: Event) -> list[ToolChange]:
+    return event.data.changes if isinstance(event.data, ToolsChanged) else []
+
+
+def _merged_by_cause(event: Event) -> Event:
+    """Tools that changed alike for one cause share a line, and a long summary leaves room for that cause."""
+    if not any(change.cause for change in _changes(event)):
+        return event
+    groups: dict[object, list[ToolChange]] = {}
+    for change in _changes(event):
+        key = (change.impact, change.summary, change.cause) if change.cause else change.tool
+        groups.setdefault(key, []).append(change)
+    merged = []
+    for group in groups.values():
+        tools, summary = listing(change.tool for change in group), clip(group[0].summary, _SUMMARY_CHARACTERS)
+        merged.append(group[0].model_copy(update={"tool": tools, "summary": summary}) if group[0].cause else group[0])
+    return event.model_copy(update={"data": event.data.model_copy(update={"changes": merged})})

@@ -101,6 +101,13 @@ def test_each_change_shows_its_own_cause():
     ]
 
 
+def test_tools_with_one_cause_share_a_line_that_gives_the_evidence_once(story, chat):
+    sweep_and_send(story, loaded("a", "b", "c"), loaded("a", "b", "c", days=-1))
+    loss, fix = lines(chat.bodies[0])
+    assert loss.startswith("a, b and c (breaking): Removed. The Chrome token on https://shop.test expired")
+    assert fix.startswith("Fix: Renew the token")
+
+
 def test_an_accepted_finding_is_not_called_fixed():
     message = compose([finding("finding.resolved", resolution="accepted")], DASHBOARD)
     assert message.title.endswith("(accepted)")

@@ -49,7 +49,8 @@ def send(story, *events):
     flush(story)
 
 
-def resolve(rule="token-expiring", severity="warning", subject=f"{SHOP} chrome"):
+def resolve(rule="token-expiring", severity="warning"):
+    subject = f"{SHOP} chrome"
     data = FindingEvent(site=SHOP, rule=rule, severity=severity, subject=subject, message="It ends.", fix="Renew.")
     return Event.of("finding.resolved", utcnow(), data)
 
@@ -107,13 +108,6 @@ def test_a_thinned_opening_is_not_resolved_in_a_format_that_did_not_exist(upgrad
     receiver = pager(web, min_severity="warning")
     send(upgrade(THINNED, receiver), resolve())
     assert receiver.bodies == []
-
-
-def test_a_frames_finding_is_resolved_under_its_new_subject(upgrade, on_call):
-    as_frame = "json_set(data, '$.rule', 'frame-not-delegated', '$.subject', 'https://pay.test attribute')"
-    story = upgrade(f"{DELIVERED} UPDATE events SET data = {as_frame} WHERE id = '{OPENING}';", on_call)
-    send(story, resolve("frame-not-delegated", subject="https://pay.test/widget attribute 2"))
-    assert on_call.alerts == ["resolved frame-not-delegated"]
 
 
 @pytest.mark.parametrize("sql", [DELIVERED, THINNED])
