@@ -1,18 +1,28 @@
-"""Sweeps without a browser: evidence is written by hand, and all after it is the product's own."""
+"""Sweeps without a browser: evidence is written by the test, and all that follows is the product's.
+
+A "look" is what a page shows: a function from the job that visits it to its evidence.
+"""
 
 import asyncio
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 from auditor.config.loading import validate
 from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, Sighting, Visit
 from auditor.model.jobs import Discovered
 from auditor.model.tools import Tool
 from auditor.parsing.urls import host_of
+from auditor.rules import RULES, Problem
+from auditor.service import incidents
 from auditor.service.inspector import Inspector
 from auditor.service.sweep_runner import SweepRunner
+from auditor.store.rows import select
+from auditor.store.state import load_state
 from tests.support.kit import PUBLIC_KEY, token
 
 SHOP = "https://shop.test"
+HOME, CART = f"{SHOP}/", f"{SHOP}/cart"
+SCREENSHOT = b"a JPEG"
 QUERY = {"type": "string", "description": "Words to look for."}
 
 
@@ -23,11 +33,15 @@ def made(name, description="Looks through the catalog.", hints=("readOnly",), **
     )
 
 
+def edited(tool, **fields):
+    return (made(tool) if isinstance(tool, str) else tool).model_copy(update=fields)
+
+
 def loaded(*tools, days=90, browser="156.0.1", llms_status=404, cut_short=(), needs_token=True, **frame):
-    """How a page looks, as a function of the job that visits it."""
+    """The look of a page that has these tools, and a token that ends in so many days."""
 
     def evidence(job):
-        live = [(made(each) if isinstance(each, str) else each).model_copy(update={"frame": job.url}) for each in tools]
+        live = [tool.model_copy(update={"frame": tool.frame or job.url}) for tool in evidence.tools]
         tokens = [Sighting(text=token(host_of(job.url), days), source="meta")]
         forced = Frame(id="top", url=job.url, api=True, tools_allowed=True, tokens=tokens, tools=live).model_copy(
             update=frame
@@ -42,6 +56,7 @@ def loaded(*tools, days=90, browser="156.0.1", llms_status=404, cut_short=(), ne
             llms_txt=Fetched(url=f"{job.site}/llms.txt", status=llms_status),
         )
 
+    evidence.tools = [made(each) if isinstance(each, str) else each for each in tools]
     return evidence
 
 
@@ -50,13 +65,48 @@ def failing(status=503, kind="unreachable", **more):
     return lambda job: Evidence(job=job, at=datetime.now(UTC), browser=BrowserInfo(version="156.0.1"), failure=failure)
 
 
+def reported(look, *findings, **fields):
+    """The look with more findings in its report, and other values for these fields.
+
+    Each tool is on every screen of `devices`, unless it names its own.
+    """
+
+    def edit(report):
+        report = report.model_copy(update={"findings": [*findings, *report.findings], **fields})
+        own_screens = {tool.name: tool.devices for tool in look.tools}
+        tools = [tool.model_copy(update={"devices": own_screens[tool.name] or report.devices}) for tool in report.tools]
+        return report.model_copy(update={"tools": tools})
+
+    def evidence(job):
+        return look(job)
+
+    evidence.edit = edit
+    return evidence
+
+
+def finding(rule, subject="", tools=(), severity=None, message="It happened."):
+    return RULES[rule].finding(Problem(message, "Fix it.", subject=subject, tools=tools, severity=severity))
+
+
+class _EditingInspector(Inspector):
+    async def inspect(self, page):
+        report = await super().inspect(page)
+        edit = getattr(self._collector.latest_looks[page.job.key], "edit", None)
+        report = edit(report) if edit else report
+        return report.model_copy(update={"screenshot": SCREENSHOT if page.job.screenshot else None})
+
+
 class Story:
     """Stands in for the collector, and runs real sweeps on a real store."""
 
     capacity = 4
 
     def __init__(self, store, *sites, **more):
-        self.store, self.jobs, self.discovered = store, [], []
+        self.store, self.jobs, self.discovered, self.latest_looks = store, [], [], {}
+        self.time_passed = timedelta()
+        """Added to the clock of the sweeps."""
+        self.during_visit = None
+        """A coroutine function that the next visit awaits."""
         self.rewrite(*sites, **more)
 
     def rewrite(self, *sites, **more):
@@ -69,24 +119,67 @@ class Story:
 
     async def collect(self, job):
         self.jobs.append(job)
-        looks = self._looks if isinstance(self._looks, tuple) else (self._looks[job.url],)
-        return looks[min(sum(each.key == job.key for each in self.jobs), len(looks)) - 1](job)
+        looks = self._looks[job.url] if isinstance(self._looks, dict) else self._looks
+        looks = looks if isinstance(looks, tuple) else (looks,)
+        look = self.latest_looks[job.key] = looks[min(sum(each.key == job.key for each in self.jobs), len(looks)) - 1]
+        action, self.during_visit = self.during_visit, None
+        if action:
+            await action()
+        return look(job)
 
     async def discover(self, job):
         return Discovered(urls=[url for url in self.discovered if url not in job.avoid])
 
-    def sweep(self, *looks, site=None):
-        """Each page shows these looks, one for each visit and then the last again; or one from a dict by URL."""
+    def sweep(self, *looks, site=None, trigger="schedule"):
+        """Each page shows these looks, one for each visit and then the last again. A dict gives them by URL.
+
+        Returns the events that may be sent, in short.
+        """
 
         async def run():
-            runner = SweepRunner(self.store, Inspector(self.config, self), 1)
+            runner = SweepRunner(self.store, _EditingInspector(self.config, self), 1)
             await runner.sweeper.register()
-            return await runner.sweep(self.config.sites_by_key[site] if site else self.config.sites[0])
+            chosen = self.config.sites_by_key[site] if site else self.config.sites[0]
+            return await (
+                runner.sweep(chosen) if trigger == "schedule" else runner.sweeper.sweep(chosen, None, trigger)
+            )
+
+        def now():
+            return datetime.now(UTC) + self.time_passed
 
         self._looks, self.jobs = looks[0] if isinstance(looks[0], dict) else looks, []
-        swept = asyncio.run(run())
+        with patch("auditor.service.sweep.utcnow", now), patch("auditor.service.visiting.utcnow", now):
+            swept = asyncio.run(run())
         self.state, self.events = swept.state, list(swept.events)
-        return told(self.events)
+        return in_short(self.events)
+
+    def sweeps(self, looks):
+        """One sweep for each look. Returns the events of all."""
+        return [line for look in looks for line in self.sweep(look)]
+
+    def accept(self, *tools):
+        accepted = asyncio.run(incidents.accept(self.store, self.config, SHOP, tools))
+        self.state = self.read(load_state, SHOP)
+        return accepted
+
+    def forget_noise(self, subject):
+        forgotten = asyncio.run(incidents.forget_noise(self.store, self.config, SHOP, subject))
+        self.state = self.read(load_state, SHOP)
+        return forgotten
+
+    @property
+    def changes(self):
+        """The tool changes of the latest sweep, by tool."""
+        return {
+            each.tool: each for event in self.events if event.type == "tools.changed" for each in event.data.changes
+        }
+
+    @property
+    def open_rules(self):
+        return [each.rule for each in self.state.findings]
+
+    def rows(self, sql):
+        return self.read(select, sql)
 
     def read(self, query, *args, **kwargs):
         return asyncio.run(self.store.read(query, *args, **kwargs))
@@ -95,8 +188,8 @@ class Story:
         return asyncio.run(self.store.write(change, *args, **kwargs))
 
 
-def told(events):
-    """Events in short, such as `search removed breaking` and `opened token-expired`."""
+def in_short(events):
+    """Such as `search removed breaking` and `opened token-expired`."""
     lines = []
     for event in events:
         if event.type == "tools.changed":
