@@ -12,8 +12,8 @@ from auditor.model.base import AuditorError
 from auditor.text import printable
 
 COMMANDS = (
-    "check", "token", "demo", "init", "serve", "run", "history", "diff", "export", "report", "share",
-    "webhooks", "login", "worker", "doctor", "backup",
+    "check", "token", "demo", "init", "serve", "run", "accept", "history", "diff", "export", "report",
+    "share", "webhooks", "login", "worker", "doctor", "backup",
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from auditor.diff.registrations import on_screens
 from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
@@ -112,18 +113,17 @@ def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Co
     )
 
 
-def _screens(subject: Tool | SavedPage | Report) -> set[Device]:
-    return set(subject.devices or ["phone"])
+def _screens(page: SavedPage | Report) -> set[Device]:
+    return set(page.devices or ["phone"])
 
 
 def _uncertain_tools(saved: SavedPage, report: Report) -> set[str]:
-    seen = {tool.name for tool in report.tools}
-    return {
-        tool.name
-        for tool in saved.tools
-        if tool.name not in seen
-        and (not report.complete or tool.name in report.unknown_tools or not _screens(tool) & _screens(report))
-    }
+    """The saved tools that are missing, but that this visit cannot prove to be gone."""
+    missing = _names(saved.tools) - _names(report.tools)
+    if not report.complete:
+        return missing
+    on_visited_screens = _names(on_screens(saved.tools, _screens(report)))
+    return {name for name in missing if name in report.unknown_tools or name not in on_visited_screens}
 
 
 def _on_one_host(saved: SavedPage, report: Report) -> tuple[list[Tool], list[Tool]]:
@@ -150,13 +150,19 @@ def _on_shared_screens(
 ) -> tuple[list[Tool], list[Tool]]:
     """A screen that only one side visited shows no change."""
     shared = _screens(saved) & _screens(report)
-    saved_names = {tool.name for tool in old}
-    new = [tool for tool in new if tool.name in saved_names or _screens(tool) & shared]
+    shared_old, shared_new = on_screens(old, shared), on_screens(new, shared)
+    on_both_sides = _names(old) & _names(new)
+    # A saved tool of a screen that was not visited is still compared by its definition.
+    elsewhere = on_both_sides - _names(shared_old)
+    shared_old += [tool.model_copy(update={"devices": []}) for tool in old if tool.name in elsewhere]
+    # A tool that left the shared screen for another has changed, and is not removed.
+    moved = on_both_sides - _names(shared_new)
+    shared_new += [tool for tool in new if tool.name in moved]
+    return shared_old, shared_new
 
-    def narrowed(tools: list[Tool]) -> list[Tool]:
-        return [tool.model_copy(update={"devices": sorted(_screens(tool) & shared)}) for tool in tools]
 
-    return narrowed(old), narrowed(new)
+def _names(tools: Iterable[Tool]) -> set[str]:
+    return {tool.name for tool in tools}
 
 
 def _without_new_output_schemas(old: list[Tool], new: list[Tool]) -> list[Tool]:

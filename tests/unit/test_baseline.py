@@ -73,6 +73,18 @@ def test_a_screen_that_gave_no_verdict_shows_no_change():
     assert comparison.unknown_tools == ["sidebar"]
 
 
+@pytest.mark.parametrize("saved", [a_report("search"), FIRST_RELEASE])
+def test_a_tool_that_leaves_one_screen_is_a_breaking_change(saved):
+    comparison = compared(saved, a_report(a_tool("search", devices=["desktop"])))
+    assert kinds(comparison) == {"search": "changed"}
+    assert comparison.breaks
+
+
+def test_a_desktop_tool_that_is_seen_when_only_a_phone_was_visited_is_no_change():
+    saved = a_report(a_tool("search", devices=["desktop"]))
+    assert compared(saved, a_report(a_tool("search", devices=["phone"]), devices=["phone"])).changes == []
+
+
 def test_a_baseline_of_the_first_release_shows_no_change_for_what_we_now_also_see():
     search = a_tool("search", script="https://cdn.other.test/a.js", output_schema={"type": "object"})
     assert compared(FIRST_RELEASE, a_report(search, a_tool("sidebar", devices=["desktop"]))).changes == []
@@ -94,6 +106,11 @@ def test_a_baseline_of_the_first_release_still_shows_real_changes():
 def test_a_preview_host_is_no_change_of_party(saved_script, preview_script):
     preview = a_report(a_tool("search", frame=PREVIEW, script=preview_script), url=PREVIEW)
     assert compared(a_report(a_tool("search", script=saved_script)), preview).changes == []
+
+
+def test_a_third_party_that_takes_over_a_tool_on_a_preview_is_a_change():
+    preview = a_report(a_tool("search", frame=PREVIEW, script="https://widgets.test/w.js"), url=PREVIEW)
+    assert kinds(compared(a_report(a_tool("search", script=f"{SHOP}app.js")), preview)) == {"search": "changed"}
 
 
 @pytest.mark.parametrize("frame", [f"{PREVIEW}widget", "https://www.shop.test/widget"])
