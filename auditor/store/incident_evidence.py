@@ -1,7 +1,6 @@
 """Queries on what is wrong with one site: its open incidents with their evidence, and its failing audits."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from sqlite_utils import Database
 
@@ -74,7 +73,6 @@ def _evidence(finding: Json, pages: list[Json]) -> Json:
         errors = {error.key: error for page in pages for error in _suspect_errors(page, finding)}
     return {
         "lost_tools": sorted({loss["tool"]["name"] for loss in losses}),
-        "lost_since": min((datetime.fromisoformat(loss["since"]) for loss in losses), default=None),
         "devices": sorted({device for devices in screens for device in devices}),
         "errors": list(errors.values()),
         "screenshots": [{"page": page["key"], "at": page["screenshot_at"]} for page in pages if page["screenshot_at"]],

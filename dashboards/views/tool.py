@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from auditor.diff.tools import definition_differences
+from auditor.diff.definitions import definition_differences
 from auditor.model.base import Json
 from auditor.model.tools import Definition
 from auditor.parsing.schemas import is_cut_short, parameters

@@ -1,59 +1,78 @@
-"""The dashboard's routes and guards, over real HTTP, on a history that was swept without a browser."""
+"""The JSON API, over real HTTP."""
 
-import asyncio
-import base64
 import json
-import re
 from datetime import timedelta
-from urllib.parse import urljoin
 
 import pytest
-from aiohttp.test_utils import TestClient, TestServer
-from prometheus_client.parser import text_string_to_metric_families
 
 from auditor.model.base import utcnow
-from auditor.service.monitor import Monitor
-from auditor.store.rows import scalar
-from dashboards.app import create_app
-from tests.support.stories import SHOP, failing, loaded
+from tests.support.agency import BAKERY, BOOKS, CLINIC, DOWN, RIVAL, STALE, serving_agency
+from tests.support.dashboard import serving_board
+from tests.support.stories import SHOP, failing, loaded, made
 
-OTHER = "https://other.test"
-BASIC = "Basic " + base64.b64encode("anyone:pässword".encode()).decode()
+
+@pytest.fixture(scope="module")
+def agency(tmp_path_factory, shared_web):
+    with serving_agency(tmp_path_factory.mktemp("agency"), shared_web) as board:
+        yield board
 
 
 @pytest.fixture
-def ask(story):
-    """One request to a dashboard with these settings. The answer has its body as `body`."""
-    sites = [{"url": SHOP, "tags": ["a"]}, {"url": OTHER}]
-    story.rewrite(*sites)
-    story.sweep(loaded("a"), site=OTHER)
-    story.sweep(loaded("a", "b"))
-    story.sweep(loaded("a", "b", days=-1))
-
-    def ask(path, method="GET", headers=None, data=None, **dashboard):
-        async def run():
-            app = create_app(story.store, Monitor(story, story.store, story))
-            async with TestClient(TestServer(app)) as client:
-                answer = await client.request(method, path, headers=headers, json=data, allow_redirects=False)
-                answer.body = await answer.text()
-                return answer
-
-        story.rewrite(*sites, dashboard=dashboard)
-        return asyncio.run(run())
-
-    return ask
+def board(tmp_path):
+    with serving_board(tmp_path, {"url": SHOP}) as board:
+        yield board
 
 
-def listed(answer):
-    return [(site["url"], site["state"]) for site in json.loads(answer.body)["sites"]]
+def urls(answer):
+    return [site["url"] for site in answer["sites"]]
 
 
-def test_sites_come_worst_first_with_their_findings_and_are_filtered_and_paged(ask):
-    first = json.loads(ask("/api/sites?per_page=1").body)
-    assert ([each["rule"] for each in first["sites"][0]["findings"]], first["next_page"]) == (["token-expired"], 2)
-    for query in ("per_page=1&page=2", "state=Healthy", "q=OTHER"):
-        assert listed(ask(f"/api/sites?{query}")) == [(OTHER, "healthy")]
-    assert (listed(ask("/api/sites?tag=a")), listed(ask("/api/sites?q=%25'"))) == ([(SHOP, "error")], [])
+def open_rules(board):
+    return [finding["rule"] for finding in board.api("sites/shop.test")["site"]["findings"]]
+
+
+def test_the_worst_sites_come_first(agency):
+    states = [site["state"] for site in agency.api("sites")["sites"]]
+    assert list(dict.fromkeys(states)) == ["down", "error", "stale", "warning", "pending", "healthy"]
+
+
+def test_sites_are_paged(agency):
+    first = agency.api("sites?per_page=1")
+    assert urls(first) == [DOWN]
+    assert first["next_page"] == 2
+    assert agency.api("sites?per_page=7&page=2")["next_page"] is None
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("state=Stale", [STALE]),
+        ("tag=RIVAL", [RIVAL]),
+        ("rule=token-expired", [CLINIC]),
+        ("q=acme+BAKERY", [BAKERY]),
+        ("q=B%C3%BCcher", [BOOKS]),
+        ("q=%25'", []),
+        ("q=bakery&tag=rival", []),
+    ],
+)
+def test_sites_are_filtered(agency, query, expected):
+    assert urls(agency.api(f"sites?{query}")) == expected
+
+
+def test_a_site_has_its_name(agency):
+    assert agency.api("sites/shop.test")["site"]["name"] == "Acme Tea"
+
+
+def test_a_finding_has_its_title(agency):
+    assert agency.api("sites/down.test")["site"]["findings"][0]["title"] == "The page did not load"
+
+
+def test_changes_are_filtered_by_tag(agency):
+    assert {event["data"]["site"] for event in agency.api("changes?tag=rival")["events"]} == {RIVAL}
+
+
+def test_a_tag_that_no_site_has_matches_no_change(agency):
+    assert agency.api("changes?tag=nobody")["events"] == []
 
 
 @pytest.mark.parametrize(
@@ -62,103 +81,98 @@ def test_sites_come_worst_first_with_their_findings_and_are_filtered_and_paged(a
         ("sites", "sites page next_page counts tags"),
         ("sites/shop.test", "site pages page next_page hosts sweeps timeline events"),
         ("sites/shop.test/sweeps", "sweeps page next_page"),
-        ("sites/shop.test/tool?name=a", "site tool parameters versions page next_page from to previous differences"),
+        (
+            "sites/shop.test/tool?name=search",
+            "site tool parameters versions page next_page from to previous differences",
+        ),
         ("changes?site=shop.test&type=tools.changed", "events page next_page"),
         ("tokens", "tokens page next_page"),
         ("deliveries", "deliveries page next_page"),
         ("rules", "rules"),
     ],
 )
-def test_the_promised_fields(ask, path, fields):
-    assert json.loads(ask(f"/api/{path}").body).keys() >= set(fields.split())
+def test_an_answer_has_the_fields_of_the_first_release(agency, path, fields):
+    assert agency.api(path).keys() >= set(fields.split())
 
 
 @pytest.mark.parametrize(
-    ("path", "data", "status"),
+    ("path", "body", "status"),
     [
         ("sites?page=0", None, 400),
-        ("sites?per_page=²", None, 400),
+        ("sites?per_page=%C2%B2", None, 400),
         ("sites?state=fine", None, 400),
+        ("sites?rule=no-such-rule", None, 400),
         ("sites/none.test", None, 404),
-        ("sites/shop.test/tool?name=a&from=x", None, 404),
+        ("sites/shop.test/tool?name=search&from=x", None, 404),
         ("changes/x", None, 404),
         ("nothing", None, 404),
+        ("sites/shop.test/mute", None, 405),
         ("sites/shop.test/mute", {"until": "soon"}, 400),
         ("sites/shop.test/mute", {"until": "2001-01-01"}, 400),
         ("sites/shop.test/mute", {"until": "2099-01-01", "rule": "x"}, 400),
         ("sites/shop.test/mute", [1], 400),
-        ("deliveries/7/retry", {}, 404),
+        ("sites/shop.test/accept", {"tools": ["search"]}, 400),
+        ("sites/shop.test/accept", {"tool": ""}, 400),
+        ("sites/shop.test/accept", {"tool": ["search"]}, 400),
+        ("sites/shop.test/accept", {"tool": "search"}, 404),
+        ("sites/removed.test/accept", {}, 409),
+        ("sites/shop.test/forget", {}, 400),
+        ("sites/shop.test/forget", {"subject": "x"}, 404),
+        ("deliveries/7000/retry", {}, 404),
     ],
 )
-def test_a_bad_request_gets_a_reason(ask, path, data, status):
-    answer = ask(f"/api/{path}", "GET" if data is None else "POST", data=data)
-    assert (answer.status, list(json.loads(answer.body))) == (status, ["error"])
+def test_a_bad_request_gets_a_reason(agency, path, body, status):
+    answer = agency.get(f"/api/{path}") if body is None else agency.post(f"/api/{path}", body)
+    assert answer.status == status
+    assert list(json.loads(answer.text)) == ["error"]
 
 
-def test_hosts_are_those_of_the_first_page_once_it_has_loaded(ask, story):
-    site = json.loads(ask("/api/sites/other.test").body)
-    assert [(host["origin"], host["tokens"]["chrome"]["status"]) for host in site["hosts"]] == [(OTHER, "valid")]
-    assert site["hosts"] == site["pages"][0]["report"]["hosts"]
-    assert json.loads(ask("/api/sites/other.test?page=2").body)["hosts"] == site["hosts"]
-    story.rewrite({"url": "down.test"}, {"url": "unswept.test"})
-    story.sweep(failing())
-    assert [json.loads(ask(f"/api/sites/{name}.test").body)["hosts"] for name in ("down", "unswept")] == [[], []]
+def test_hosts_are_those_of_the_first_page(agency):
+    site = agency.api("sites/bakery.test")
+    assert [host["origin"] for host in site["hosts"]] == [BAKERY]
+    assert agency.api("sites/bakery.test?page=2")["hosts"] == site["pages"][0]["report"]["hosts"]
 
 
-def test_metrics_and_badges(ask):
-    families = text_string_to_metric_families(ask("/metrics").body)
-    samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
-    assert (samples["auditor_healthy",], samples["auditor_site_tools", OTHER]) == (1, 1)
-    assert samples["auditor_site_findings", "token-expired", "error", SHOP] == 1
-    badge = ask("/sites/other.test/badge.svg")
-    assert (badge.content_type, ">1 tool<" in badge.body) == ("image/svg+xml", True)
+def test_a_site_that_has_never_loaded_has_no_hosts(board):
+    board.sweep(failing())
+    assert board.api("sites/shop.test")["hosts"] == []
 
 
-def test_when_sweeps_stop_sites_look_stale_and_healthz_fails(ask, story, monkeypatch):
-    assert ask("/healthz").status == 200
-    story.write(scalar, "UPDATE sites SET stale_at = 1")
-    assert listed(ask("/api/sites?q=other")) == [(OTHER, "stale")]
-    assert "has not happened" in ask("/sites/other.test").body
+def test_one_lost_tool_is_accepted(board):
+    board.sweep(loaded("search", "list_teas", "list_cups"))
+    board.sweep(loaded("search"))
+    answer = board.post("/api/sites/shop.test/accept", {"tool": "list_teas"})
+    assert json.loads(answer.text) == {"ok": True, "accepted": ["list_teas"]}
+    assert [each["lost_tools"] for each in board.api("sites/shop.test")["incidents"]] == [["list_cups"]]
+
+
+def test_all_lost_tools_are_accepted(board):
+    board.sweep(loaded("search", "list_teas", "list_cups"))
+    board.sweep(loaded("search"))
+    board.post("/api/sites/shop.test/accept", {})
+    assert board.api("sites/shop.test")["site"]["state"] == "healthy"
+
+
+def test_advice_does_not_set_the_state_or_the_badge(board):
+    board.sweep(loaded(made("search", "Looks through the catalog. " * 30)))
+    assert open_rules(board) == ["description-too-long"]
+    assert board.api("sites/shop.test")["site"]["state"] == "healthy"
+    assert ">1 tool<" in board.get("/sites/shop.test/badge.svg").text
+
+
+def test_a_badge_is_an_image(agency):
+    assert agency.get("/sites/bakery.test/badge.svg").headers.get_content_type() == "image/svg+xml"
+
+
+def test_a_removed_site_is_not_healthy(agency):
+    assert agency.api("sites/removed.test")["site"]["state"] == "removed"
+    assert ">not watched<" in agency.get("/sites/removed.test/badge.svg").text
+
+
+def test_healthz_fails_when_sweeps_have_stopped(board, monkeypatch):
+    board.sweep(loaded("search"))
+    assert board.get("/healthz").status == 200
+    board.make_stale(SHOP)
     monkeypatch.setattr("auditor.service.monitor.utcnow", lambda: utcnow() + timedelta(minutes=6))
-    assert (ask("/healthz").status, "Sweeps have stopped" in ask("/").body) == (503, True)
-
-
-@pytest.mark.parametrize(
-    ("settings", "headers", "reads", "acts"),
-    [
-        ({}, {}, 200, 200),
-        ({}, {"Host": "localhost:1"}, 200, 200),
-        ({}, {"Host": "rebound.test"}, 403, 403),
-        ({"url": "https://audit.test"}, {"Host": "audit.test", "Origin": "https://audit.test"}, 200, 200),
-        ({}, {"Origin": "https://evil.test"}, 200, 403),
-        ({}, {"Origin": "null"}, 200, 403),
-        ({}, {"Sec-Fetch-Site": "same-site"}, 200, 403),
-        ({"password": "pässword"}, {}, 401, 401),
-        ({"password": "pässword"}, {"Authorization": BASIC}, 200, 200),
-        ({"password": "other"}, {"Authorization": BASIC}, 401, 401),
-        ({"token": "t0ken"}, {"Authorization": "bearer t0ken"}, 200, 200),
-        ({"token": "t0ken"}, {"Authorization": "Basic ü"}, 401, 401),
-        ({"public": True}, {}, 200, 403),
-        ({"public": True, "token": "t0ken"}, {}, 200, 401),
-        ({"listen": "0.0.0.0:1", "behind_auth_proxy": True}, {"Host": "any.test"}, 200, 200),
-    ],
-)
-def test_who_may_read_and_act(ask, settings, headers, reads, acts):
-    assert {ask(path, headers=headers, **settings).status for path in ("/", "/api/sites", "/metrics")} == {reads}
-    assert ask("/api/sites/shop.test/mute", "POST", headers, {}, **settings).status == acts
-
-
-def test_a_probe_needs_no_password_and_learns_nothing(ask):
-    answer = ask("/healthz", password="secret")
-    assert json.loads(answer.body) == {"ok": True}
-    assert answer.headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
-
-
-@pytest.mark.parametrize("passed_on", ["", "/webmcp"])
-@pytest.mark.parametrize("path", ["/", "/sites/shop.test", "/sites/shop.test/tool?name=a", "/changes", "/no/such/page"])
-def test_every_link_stays_under_a_path_prefix(ask, passed_on, path):
-    base = "https://audit.test/webmcp"
-    body = ask(passed_on + path, url=base).body
-    links = {urljoin(base + path, link) for link in re.findall(r'(?:href|src|action)="([^":]*)"', body)}
-    assert links >= {f"{base}/static/style.css", f"{base}/rules"}
-    assert all(link.startswith(f"{base}/") for link in links)
+    assert board.get("/healthz").status == 503
+    assert "Sweeps have stopped" in board.get("/").text

@@ -20,7 +20,7 @@ from auditor.summaries.events import details, headline, label
 from auditor.text import printable
 
 Rows = Callable[[History, str, datetime | None], Iterable[Json]]
-_MAX_IN_A_CELL = 32_000
+_MAX_CELL_LENGTH = 32_000
 
 
 def _events(stored: History, site: str, since: datetime | None) -> Iterator[Json]:
@@ -44,7 +44,8 @@ def _tools(stored: History, site: str, _: datetime | None) -> Iterator[Json]:
 
 
 def _findings(stored: History, site: str, _: datetime | None) -> Iterator[Json]:
-    return ({"site": site, **finding.model_dump()} for finding in stored.read(state.load_state, site).findings)
+    for finding in stored.read(state.load_state, site).findings:
+        yield {"site": site, **sites.public_finding(finding), "reminder_days": finding.reminder_days}
 
 
 _TABLES: dict[str, tuple[Rows, list[str]]] = {
@@ -84,7 +85,8 @@ def _write_json(table: str, rows: Iterable[Json]) -> None:
     """Row by row, so that a year of visits need not fit in memory."""
     sys.stdout.write(f'{{"schema": 1, "{table}": [')
     for index, row in enumerate(rows):
-        sys.stdout.write(f"{',' * bool(index)}\n{json.dumps(row)}")
+        separator = ",\n" if index else "\n"
+        sys.stdout.write(separator + json.dumps(row))
     sys.stdout.write("\n]}\n")
 
 
@@ -100,5 +102,5 @@ def spreadsheet_cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     if value is None or isinstance(value, int | float):
         return value
-    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MAX_IN_A_CELL]
+    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MAX_CELL_LENGTH]
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text

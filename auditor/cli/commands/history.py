@@ -9,7 +9,7 @@ from auditor.cli.options import MOMENT, config_option, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.cli.stored import open_history
 from auditor.model.events import Event
-from auditor.parsing.urls import short_name
+from auditor.parsing.site_names import readable_address
 from auditor.store.history import list_events
 from auditor.store.rows import Paging
 from auditor.summaries.events import details, headline, label
@@ -28,8 +28,11 @@ def history(site: str | None, config_path: Path, since: datetime | None, limit: 
     if as_json:
         print_json({"schema": 1, "events": found.items})
         return
-    for event in (Event(**row) for row in found.items):
-        title = plain(f"{short_name(event.site) if event.site else 'The monitor'}: {headline(event)}", "bold")
+    for row in found.items:
+        event = Event(**row)
+        source = (row["site_name"] or readable_address(event.site)) if event.site else "The monitor"
+        note = f" ({event.suppressed}, not sent)" if event.suppressed else ""
+        title = plain(f"{source}: {headline(event)}{note}", "bold")
         show(columns([[plain(f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC", "dim"), marked(label(event)), title]]))
         show(columns([[plain(line)] for line in details(event)], 4))
     if found.more or not found.items:
