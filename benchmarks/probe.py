@@ -3,14 +3,19 @@
 import asyncio
 import contextlib
 import secrets
+import ssl
 import time
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
 from datetime import timedelta
 from pathlib import Path
 from string import Template
 
 import psutil
 from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from auditor.config import load_config
 from auditor.model.base import utcnow
@@ -27,25 +32,36 @@ _PRODUCTS = "".join(
     f'<li class="product"><a href="/products/{number}"><b>Tea number {number}</b></a> <span>9.90</span></li>\n'
     for number in range(1000)
 )
+_DOMAIN = "shops.localhost"
 _LISTEN = 'dashboard.listen = "127.0.0.1:0"'
 _ALERT_TIMEOUT_SECONDS = 180
 
 
 class Shops(Sites):
-    """Pages of 100 KB that differ on every request, each with a tool script. Nothing has an ETag."""
+    """Pages of 93 KB over HTTPS that differ on every request, each with a tool script. Nothing has an ETag."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self.pages_served = 0
+        self.webhook_port = 0
+        self.requests: Counter[str] = Counter()
         self.alerts: list[str] = []
         self.scripts: dict[str, str] = {}
         self.tokens: dict[str, str] = {}
+
+    def urls(self, number: int, path: str = "/") -> list[str]:
+        return [f"https://site{index}.{_DOMAIN}:{self.port}{path}" for index in range(number)]
+
+    def config(self, urls: Iterable[str], *lines: str, name: str = "config") -> Path:
+        path = super().config(urls, *lines, name=name)
+        path.write_text(path.read_text("utf-8") + '\nca_file = "certificate.pem"', "utf-8")
+        return path
 
     def issue_token(self, origin: str, lifetime: timedelta) -> None:
         self.tokens[origin] = issue(self._key, origin, utcnow() + lifetime)
 
     async def answer(self, request: web.BaseRequest) -> web.Response:
         origin = str(request.url.origin())
+        self.requests[request.path] += 1
         if request.path == "/webhook":
             self.alerts.append(await request.text())
             return web.Response()
@@ -53,7 +69,6 @@ class Shops(Sites):
             return web.Response(text=self.scripts.get(origin, _SCRIPT), content_type="text/javascript")
         if request.path != "/" or request.host.startswith("www."):
             return await super().answer(request)
-        self.pages_served += 1
         if origin not in self.tokens:
             self.issue_token(origin, timedelta(days=90))
         html = _PAGE.substitute(token=self.tokens[origin], nonce=secrets.token_hex(), products=_PRODUCTS)
@@ -81,19 +96,21 @@ async def _throughput(shops: Shops) -> str:
     await (await Replay.of(config)).sweep_all(config)
     async with running(AUDITOR, "serve", "--config", path) as process:
         await asyncio.sleep(20)
-        monitor, pages = psutil.Process(process.pid), shops.pages_served
+        monitor = psutil.Process(process.pid)
+        shops.requests.clear()
         cpu_seconds = sum(monitor.cpu_times()[:2])
         await asyncio.sleep(60)
-        cpu_seconds, pages = sum(monitor.cpu_times()[:2]) - cpu_seconds, shops.pages_served - pages
+        cpu_seconds = sum(monitor.cpu_times()[:2]) - cpu_seconds
+        pages, scripts = shops.requests["/"], shops.requests["/tools.js"]
     return (
-        f"{pages:,} pages and their scripts in a minute took {cpu_seconds:.1f} CPU s, "
+        f"{pages:,} pages and {scripts:,} scripts in a minute took {cpu_seconds:.1f} CPU s, "
         f"so one core does {pages * 60 / cpu_seconds:,.0f} pages a minute; {await _deploy_sweeps(path)} sweeps started"
     )
 
 
 async def _time_to_alert(shops: Shops) -> str:
     urls = shops.urls(100)
-    webhooks = f'webhooks = [{{url = "http://127.0.0.1:{shops.port}/webhook"}}]'
+    webhooks = f'webhooks = [{{url = "http://127.0.0.1:{shops.webhook_port}/webhook"}}]'
     path = shops.config(urls, _LISTEN, 'defaults.every = "6h"', 'defaults.probe = "15s"', webhooks, name="alerts")
     dropping, expiring = (url.removesuffix("/") for url in urls[:2])
     await seconds_of(AUDITOR, "run", "--config", path)
@@ -122,9 +139,22 @@ async def _serve_shops(folder: Path) -> AsyncIterator[Shops]:
     shops = Shops(folder)
     runner = web.ServerRunner(web.Server(shops.answer, access_log=None))
     await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=_self_signed(folder / "certificate.pem")).start()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
-    shops.port = runner.addresses[0][1]
+    shops.port, shops.webhook_port = (address[1] for address in runner.addresses)
     try:
         yield shops
     finally:
         await runner.cleanup()
+
+
+def _self_signed(path: Path) -> ssl.SSLContext:
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=Shops")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, utcnow(), utcnow() + timedelta(days=1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(f"*.{_DOMAIN}")]), critical=False)
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(private + builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable
+import math
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -24,6 +25,8 @@ from auditor.tracking.deploys import DeployDetector, Targets
 RECHECK_SECONDS = 2.0
 _MAX_SWEEP_DELAY_SECONDS = 5
 _MAX_FOLLOW_UPS = 3
+# A TLS handshake costs more than a request, so a few requests take turns on one connection.
+_URLS_PER_CONNECTION = 4
 # An ETag does not cover the headers, and a document's tokens and policy are often there.
 _CONDITIONAL_DOCUMENT_REQUESTS = 1
 # A rollback can bring back an older date, for which many servers answer 304.
@@ -97,7 +100,7 @@ class SiteProbe:
             # The sweep may have renewed a lapsed login. Then the reading from its start is that of a login page.
             for url in self._detector.urls_with_new_status():
                 self._at_sweep_start.pop(url, None)
-        await self._read_quickly(url for url in Targets.of(self.site, state).urls if url not in self._at_sweep_start)
+        await self._read_quickly([url for url in Targets.of(self.site, state).urls if url not in self._at_sweep_start])
 
     async def set_baseline(self, swept: Swept) -> None:
         assert self._sweep_started_at
@@ -136,13 +139,13 @@ class SiteProbe:
         confirmed = sorted(part for part, _ in first.items() & second.items() if part.url in read)
         return f"{listing(part.url for part in confirmed)} changed" if confirmed else None
 
-    async def _read_quickly(self, urls: Iterable[str]) -> None:
+    async def _read_quickly(self, urls: Collection[str]) -> None:
         """Nothing here may hold up or fail a sweep. A later probe reads what is missing, or reports the fault."""
         with contextlib.suppress(Exception):
             async with asyncio.timeout(_MAX_SWEEP_DELAY_SECONDS):
                 await self._read(urls, conditional=False)
 
-    async def _read(self, urls: Iterable[str], *, conditional: bool) -> set[str]:
+    async def _read(self, urls: Collection[str], *, conditional: bool) -> set[str]:
         """Returns the URLs that gave a reading."""
         waiting, read = iter(urls), set[str]()
 
@@ -152,7 +155,8 @@ class SiteProbe:
                     read.add(url)
 
         # No more are requested than may run, so that none is already on its way when a host asks us to wait.
-        await all_of(read_in_turn() for _ in range(self._inspector.config.network.per_host))
+        connections = min(math.ceil(len(urls) / _URLS_PER_CONNECTION), self._inspector.config.network.per_host)
+        await all_of(read_in_turn() for _ in range(connections))
         return read
 
     async def _read_one(self, url: str, *, conditional: bool) -> bool:
