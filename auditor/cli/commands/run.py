@@ -23,7 +23,8 @@ def run(config_path: Path, as_json: bool) -> None:
     """Sweep all sites once, store the results, and send the alerts."""
     sweeps, faults = run_until_signal(run_once(load_config(config_path, "sweeper")))
     if as_json:
-        pages = [page.outage or page.report for swept in sweeps for page in swept.state.pages.values()]
+        reports = (page.outage or page.report for swept in sweeps for page in swept.state.pages.values())
+        pages = [report for report in reports if report]
         events = [event for swept in sweeps for event in swept.events]
         print_json({"schema": 1, "pages": pages, "events": events, "faults": faults})
     elif sweeps:
@@ -36,7 +37,7 @@ def run(config_path: Path, as_json: bool) -> None:
 
 
 def _row(swept: Swept) -> list[Text]:
-    faults = listing(finding.rule for finding in swept.state.findings if finding.severity != "info")
-    news = listing(map(headline, swept.events))
+    findings = listing(finding.rule for finding in swept.state.findings if finding.severity != "info")
+    events = listing(map(headline, swept.events))
     tools = count(len(swept.state.tool_names), "tool")
-    return [marked(swept.state.health), plain(swept.site.key, "bold"), plain(tools), plain(news or faults)]
+    return [marked(swept.state.health), plain(swept.site.key, "bold"), plain(tools), plain(events or findings)]

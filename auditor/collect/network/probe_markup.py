@@ -12,17 +12,17 @@ MAX_ELEMENTS = 5000
 MAX_PARSED_CHARACTERS = 500_000
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+"""
 # Parsing a whole page costs many times more than fetching it, so this picks out what the parser is given.
-# The first two branches match what must be skipped.
+# The lookahead passes over most tags quickly, and the first two branches match text that is not markup.
 # No branch can fail once it has started, which keeps the time linear on broken HTML.
 _RELEVANT = re.compile(
-    rf"""<(?:
+    rf"""<(?=!|[a-z]{{4}})(?:
         !--.*?(?:-->|\Z)
         | (?P<text_only>style|title|textarea|noscript)(?=[\s>]).*?(?:</(?P=text_only)|\Z)
         | (?P<script>script(?=[\s>]){_ATTRIBUTES}>?)(?P<code>.*?)(?:</script|\Z)
         | (?P<form>form(?=[\s>]){_ATTRIBUTES})
         | (?P<tag>meta|link|base|iframe)(?=[\s/>]){_ATTRIBUTES}>?
     )""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+    re.ASCII | re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _FORM_END = re.compile(r"</form", re.IGNORECASE)
 _ENDS_HEAD = re.compile(r"<(?!html|head\b)[a-z]", re.IGNORECASE)
