@@ -27,7 +27,7 @@ from benchmarks.replay import Replay
 from benchmarks.sites import Sites
 
 _PAGE = Template(Path(__file__).with_name("probe.html").read_text("utf-8"))
-_SCRIPT = Path(__file__).with_name("probe_tools.js").read_text("utf-8")
+_SCRIPT = Path(__file__).with_name("page.html").read_text("utf-8").partition("<script>")[2].partition("</script>")[0]
 _PRODUCTS = "".join(
     f'<li class="product"><a href="/products/{number}"><b>Tea number {number}</b></a> <span>9.90</span></li>\n'
     for number in range(1000)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from auditor.config import Site
 from auditor.model.base import utcnow
-from auditor.model.probe import Fingerprint, ProbeJob, Validators
+from auditor.model.probe import Fingerprint, ProbeJob, Reading, Validators
 from auditor.model.state import SiteState
 from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
@@ -35,9 +35,28 @@ _CONDITIONAL_SCRIPT_REQUESTS = 19
 
 @dataclass
 class _Resource:
+    """What the last requests for one URL have shown."""
+
     validators: Validators = field(default_factory=Validators)
     conditional_requests_left: int = 0
+    has_just_failed: bool = False
     problem: str | None = None
+    """Why it cannot be read. One failed request does not count."""
+
+    def validators_for(self, *, conditional: bool) -> Validators:
+        if conditional and self.conditional_requests_left > 0:
+            return self.validators
+        return Validators(body_digest=self.validators.body_digest)
+
+    def note(self, reading: Reading) -> None:
+        self.problem = reading.problem if self.has_just_failed or reading.retry_after else None
+        self.has_just_failed = reading.problem is not None
+        self.conditional_requests_left -= 1
+        if reading.validators:
+            self.validators = reading.validators
+            self.conditional_requests_left = (
+                _CONDITIONAL_DOCUMENT_REQUESTS if reading.is_document else _CONDITIONAL_SCRIPT_REQUESTS
+            )
 
 
 class SiteProbe:
@@ -164,17 +183,9 @@ class SiteProbe:
         if any(until and until > utcnow() for until in pauses):
             return False
         resource = self._resources.setdefault(url, _Resource())
-        known = resource.validators
-        if not (conditional and resource.conditional_requests_left > 0):
-            known = Validators(body_digest=known.body_digest)
+        known = resource.validators_for(conditional=conditional)
         reading = await self._inspector.probe(ProbeJob(site=self.site.key, url=url, known=known))
-        resource.problem = reading.problem
-        resource.conditional_requests_left -= 1
-        if reading.validators:
-            resource.validators = reading.validators
-            resource.conditional_requests_left = (
-                _CONDITIONAL_DOCUMENT_REQUESTS if reading.is_document else _CONDITIONAL_SCRIPT_REQUESTS
-            )
+        resource.note(reading)
         if reading.retry_after:
             self._paused_hosts[host_of(url)] = utcnow() + min(timedelta(seconds=reading.retry_after), LONGEST_PAUSE)
         self._detector.add_reading(url, reading, utcnow())

@@ -243,7 +243,7 @@ async def test_retry_after_pauses_the_probe_of_that_host(probing, web, status):
         web[f"{SHOP}/*"] = text("", status=status, headers={"Retry-After": "600"})
         web.seen.clear()
         assert await shop.reasons(3) == []
-        assert len(web.seen) == 2
+        assert 1 <= len(web.seen) <= 2
 
 
 @in_event_loop

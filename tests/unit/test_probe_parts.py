@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditor.collect.network.probe_markup import MAX_ELEMENTS, relevant_elements
-from auditor.collect.network.probe_parts import MAX_SPLIT_CHARACTERS, code_parts, document_parts, header_parts
+from auditor.collect.network.probe_parts import MAX_SPLIT_CHARACTERS, document_parts, header_parts, script_parts
 from tests.support.kit import inject, meta, register, token
 
 URL = "https://shop.test/"
@@ -75,6 +75,7 @@ def test_what_cannot_affect_tools_changes_nothing(old, new):
         (INJECTED, token("widget.test", days=5, isThirdParty=True), "tokens in scripts"),
         ("script-src 'self'", "script-src 'none'", "meta policy"),
         (' allow="tools"', "", "frames"),
+        ('allow="tools"', 'allow="tools https://other.test"', "frame grants"),
         ("widget.test/chat", "other.test/chat", "frames"),
         ("<h1>", "<iframe src='https://video.test'></iframe><h1>", "other frames"),
         ('toolname="book"', "", "forms"),
@@ -105,7 +106,7 @@ def test_the_letter_case_and_quotes_of_markup_do_not_matter():
 
 def test_live_data_in_a_script_is_in_another_part_than_its_tools():
     def parts(visitors, *tools):
-        return code_parts(f"const visitors = {visitors};" + register(*tools))
+        return script_parts(f"const visitors = {visitors};" + register(*tools))
 
     live = differing(parts(1, "search"), parts(2, "search"))
     renamed = differing(parts(1, "search"), parts(1, "find"))
@@ -113,9 +114,14 @@ def test_live_data_in_a_script_is_in_another_part_than_its_tools():
     assert renamed - live
 
 
+def test_a_trial_token_in_a_script_counts_although_a_csrf_token_does_not():
+    assert script_parts('const token = "one"') == script_parts('const token = "two"')
+    assert script_parts(f'const token = "{TOKEN}"') != script_parts(f'const token = "{INJECTED}"')
+
+
 def test_any_change_in_a_large_bundle_counts():
     padding = "x;" * MAX_SPLIT_CHARACTERS
-    assert code_parts(padding + "max=1") != code_parts(padding + "max=2")
+    assert script_parts(padding + "max=1") != script_parts(padding + "max=2")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from auditor.collect.network.http import Answer, Credentials, Http
-from auditor.collect.network.probe_parts import code_parts, document_parts, header_parts, part_digest
+from auditor.collect.network.probe_parts import document_parts, header_parts, part_digest, script_parts
 from auditor.model.base import utcnow
 from auditor.model.probe import STATUS_PART, ProbeJob, Reading, Validators
 from auditor.parsing.retry_after import retry_after
@@ -53,7 +53,7 @@ def _read_content(answer: Answer, known: Validators) -> Reading:
     parts = _status_part(answer.url, "ok") | header_parts(answer.headers)
     is_new = validators.body_digest != known.body_digest
     if is_new:
-        parts |= document_parts(answer.url, answer.text) if is_document else code_parts(answer.text)
+        parts |= document_parts(answer.url, answer.text) if is_document else script_parts(answer.text)
     return Reading(parts=parts, whole=is_new, validators=validators, is_document=is_document)
 
 

@@ -61,17 +61,27 @@ def document_parts(url: str, html: str) -> Fingerprint:
     inline = [each for each in elements if each.tag == "script" and not each.get("src")]
     tool_scripts = [each for each in inline if _USES_WEBMCP.search(each.text)]
     values = {
-        **_meta_values(elements, inline),
+        **_meta_values(elements),
         **_frame_values(url, base or url, elements),
         **_form_values([each for each in elements if each.in_tool_form]),
         **_script_tag_values(url, base or url, elements),
         "inline script tags": [(each.get("type"), "nonce" in each.attributes) for each in tool_scripts],
     }
     parts = {name: part_digest(value) for name, value in values.items()}
-    return parts | code_parts("\n".join(each.text for each in tool_scripts))
+    parts |= _injected_tokens("\n".join(each.text for each in inline))
+    return parts | _code_parts("\n".join(each.text for each in tool_scripts))
 
 
-def code_parts(code: str) -> Fingerprint:
+def script_parts(code: str) -> Fingerprint:
+    return _injected_tokens(code) | _code_parts(code)
+
+
+def _injected_tokens(code: str) -> Fingerprint:
+    tokens = {token for token in tokens_within(code)[:MAX_REFERENCES] if _feature(token) == FEATURE}
+    return {"tokens in scripts": part_digest(sorted(tokens))}
+
+
+def _code_parts(code: str) -> Fingerprint:
     """One part for the code without its values, and one for the values of each kind of statement.
 
     So `cartItems: 3` is in another part than `name: "search"`. A large script is a built bundle, and is one part.
@@ -88,29 +98,29 @@ def code_parts(code: str) -> Fingerprint:
     return {"code": part_digest(shapes)} | {name: part_digest(value) for name, value in values.items()}
 
 
-def _meta_values(elements: Sequence[Element], inline: Sequence[Element]) -> dict[str, object]:
+def _meta_values(elements: Sequence[Element]) -> dict[str, object]:
     def metas(name: str) -> list[Element]:
         return [each for each in elements if each.tag == "meta" and each.get("http-equiv").lower() == name]
 
     tokens = [(each.get("content"), each.in_head) for each in metas("origin-trial")]
-    candidates = islice((token for each in inline for token in tokens_within(each.text)), MAX_REFERENCES)
-    in_scripts = {token for token in candidates if _feature(token) == FEATURE}
     return {
         "tokens": sorted(token for token in tokens if _webmcp_tokens([token[0]])),
-        "tokens in scripts": sorted(in_scripts),
         "meta policy": [_policy(each.get("content")) for each in metas("content-security-policy")],
     }
 
 
 def _frame_values(url: str, base: str, elements: Sequence[Element]) -> dict[str, object]:
     """Advertisements and videos come and go, so frames that could not offer tools are a part of their own."""
-    frames: dict[str, list[object]] = {"frames": [], "other frames": []}
+    frames: dict[str, list[object]] = {"frames": [], "frame grants": [], "other frames": []}
     for frame in (each for each in elements if each.tag == "iframe"):
         source = without_query(resolve(base, frame.get("src")) or "")
         may_offer_tools = "tool" in frame.get("allow").lower() or origin_of(source) == origin_of(url)
         inline_tools = frame.get("srcdoc") if _USES_WEBMCP.search(frame.get("srcdoc")) else ""
         described = (source, frame.get("allow"), frame.attributes.get("sandbox"), inline_tools)
         frames["frames" if may_offer_tools else "other frames"].append(described)
+        if may_offer_tools:
+            # This part still counts when the frame's path differs on every request.
+            frames["frame grants"].append((origin_of(source), frame.get("allow")))
     return dict(frames)
 
 
