@@ -6,10 +6,12 @@ from typing import Self
 
 from auditor.collect.auth.credentials import credentials_of
 from auditor.collect.auth.sessions import Sessions
-from auditor.collect.browser.browser_set import BrowserLostError
+from auditor.collect.browser.browser_set import Kind
+from auditor.collect.browser.engine import BrowserLostError
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.browser.pool import Pool
 from auditor.collect.browser.slots import Slots
+from auditor.collect.browsing import Browsing
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Http
 from auditor.collect.network.probe import probe
@@ -54,7 +56,7 @@ class Collector:
         """Starts the browser, and raises if it can give no verdict."""
         with self._pool.lease() as browsers:
             try:
-                return await browsers.info(forced=False)
+                return await browsers.info(Kind())
             except BrowserLostError:
                 raise BrowserError("Our browser died on an empty page. Check its memory, and reinstall it.") from None
 
@@ -67,12 +69,14 @@ class Collector:
         keys = Keyring.of(network.trial_keys, network.edge_key)
         for _ in range(_ATTEMPTS):
             with self._pool.lease() as browsers:
-                page = PageCollection(job, site, keys, browsers, self._gate, self._http, self._sessions, self._slots)
+                browsing = Browsing(job, site, browsers, self._gate, self._http, self._slots)
                 try:
-                    return await page.evidence()
+                    return await PageCollection(browsing, self._sessions, keys).evidence()
                 except BrowserLostError:
-                    log.warning("The browser died during the visit to %s; starting another.", job.url)
-        raise BrowserError(f"Our browser died {_ATTEMPTS} times during the visit to {job.url}. Check its memory.")
+                    log.warning("The browser died or hung during the visit to %s; starting another.", job.url)
+        raise BrowserError(
+            f"Our browser died or hung {_ATTEMPTS} times during the visit to {job.url}. Check its memory."
+        )
 
     async def discover(self, job: DiscoveryJob) -> Discovered:
         # Imported here, because its parsers are slow to load and a plain check needs none.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from auditor.config.site import Site, Step
 from auditor.model.page_key import PageKey
-from auditor.parsing.urls import origin_of, path_of, twin_of
+from auditor.parsing.urls import origin_of, path_of, sibling_url
 
 _NO_CREDENTIALS: dict[str, object] = {"headers": {}, "basic_auth": None, "storage_state": None, "login": None}
 
@@ -18,7 +18,7 @@ class Preview:
 
 def preview_of(site: Site, origin: str, *, send_credentials: bool) -> Preview:
     """Pages on other origins are left out, so that checking a preview makes no call on a live host."""
-    site_origins = {site.origin, origin_of(twin_of(site.url) or site.url)}
+    site_origins = {site.origin, origin_of(sibling_url(site.url) or site.url)}
 
     def moved(page: str) -> str:
         url = site.page_url(page)

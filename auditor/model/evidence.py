@@ -7,7 +7,7 @@ from auditor.model.base import Data
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
-from auditor.model.tools import Tool
+from auditor.model.tools import Device, Tool
 
 TokenSource = Literal["header", "meta", "script", "redirect"]
 
@@ -25,6 +25,13 @@ class Refusal(Data):
     tool: str
     error: str
     message: str
+
+
+class Rejection(Data):
+    """A tool that the browser withholds from its agent."""
+
+    tool: str
+    reason: str
 
 
 class FormIssue(Data):
@@ -55,10 +62,11 @@ class Frame(Data):
     tokens: list[Sighting] = []
     tools: list[Tool] = []
     refusals: list[Refusal] = []
+    rejections: list[Rejection] = []
     forms: list[ToolForm] = []
     legacy_calls: list[str] = []
     """Removed APIs that the page used, where a diagnosing visit offered them."""
-    form_twins: list[str] = []
+    script_fallbacks: list[str] = []
     """Script tools named as a form, where a visit hid the form tools from the page."""
 
     @property
@@ -83,10 +91,12 @@ class PageError(Data):
     url: str
     """The script that threw or did not load."""
     message: str
+    signature: str = ""
+    """The same for the same error after a deploy, which changes bundles' URLs."""
 
     @property
     def key(self) -> str:
-        return f"{self.kind} {self.url} {self.message}"
+        return self.signature or f"{self.kind} {self.url} {self.message}"
 
 
 class Violation(Data):
@@ -111,22 +121,33 @@ class Landmarks(Data):
     offers_login: bool = False
     challenge: bool = False
     logged_in: bool | None = None
+    held_scripts: list[str] = []
+    """Scripts that a consent manager keeps from running."""
+    consent_button: str | None = None
 
 
 class Visit(Data):
     """One load of a page. The first frame is the top document."""
 
     frames: list[Frame]
+    devices: list[Device] = []
+    """Its own screen, and the other too if the page cannot depend on the screen."""
     landmarks: Landmarks = Landmarks()
     link_header: str = ""
     form_issues: list[FormIssue] = []
     scripts: list[Script] = []
     script_origins: list[str] = []
     blocked_scripts: list[str] = []
-    failed_scripts: list[str] = []
+    errors: list[PageError] = []
     violations: list[Violation] | None = None
-    shifts: list[Shift] = []
+    shifts: list[Shift] | None = []
+    """None, like `violations`, if they were not measured."""
     unknown_tools: list[str] = []
+    tools_after_input: list[Tool] = []
+    """Those that registered only after we gave the page input."""
+    has_open_requests: bool = False
+    screenshot: str | None = None
+    """A JPEG, in base64."""
     cut_short: list[str] = []
 
     @property
@@ -149,6 +170,7 @@ class Failure(Data):
     reason: str
     http_status: int | None = None
     retry_after: float | None = None
+    screenshot: str | None = None
 
 
 class Fetched(Data):
@@ -160,10 +182,12 @@ class Fetched(Data):
     text: str = ""
     error: str | None = None
     advertised: bool = False
+    is_catch_all: bool = False
+    """It is HTML, and the server answers a path that cannot exist with HTML too."""
 
 
-class Twin(Data):
-    """The page's www or apex twin. It has a visit only where a plain request could not clear it."""
+class SiblingHost(Data):
+    """The same page on the www or apex host. It gets a visit only if a plain request does not show a good token."""
 
     url: str
     answer: Literal["none", "redirects", "serves"]
@@ -176,6 +200,13 @@ class Twin(Data):
 class BrowserInfo(Data):
     version: str
     needs_token: bool = True
+    policy_names: list[str] = ["tools"]
+    """The names of the permissions-policy feature that this browser obeys."""
+
+
+class ScreenEvidence(Data):
+    visit: Visit
+    diagnosis: Visit | None = None
 
 
 class Evidence(Data):
@@ -189,7 +220,10 @@ class Evidence(Data):
     """The page with WebMCP forced on."""
     formless: Visit | None = None
     """The page as a browser without form tools would run it."""
-    twin: Twin | None = None
+    other_screen: ScreenEvidence | None = None
+    failed_screens: dict[Device, str] = {}
+    """Why a screen gave no verdict, where the other did."""
+    sibling_host: SiblingHost | None = None
     llms_txt: Fetched | None = None
     catalog: Fetched | None = None
     calls: list[CallResult] = []

@@ -1,5 +1,7 @@
 """The work that a collector is given, in this process or on a worker."""
 
+from collections.abc import Collection
+
 from auditor.model.base import Data
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Device, Tool
@@ -10,6 +12,8 @@ class ExpectedTool(Data):
 
     name: str
     script: str | None = None
+    frame: str | None = None
+    """The URL of its frame, unless that is the top document."""
     devices: list[Device] = []
     """Empty means on any screen."""
     registered_after: float | None = None
@@ -23,10 +27,14 @@ class ExpectedTool(Data):
         return cls(
             name=tool.name,
             script=tool.script,
+            frame=None if tool.in_top_frame else tool.frame,
             devices=tool.devices,
             registered_after=tool.registered_after,
             harmless_errors=harmless_errors,
         )
+
+    def is_for(self, devices: Collection[Device]) -> bool:
+        return not (self.devices and devices) or any(device in devices for device in self.devices)
 
 
 class Job(Data):

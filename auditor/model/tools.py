@@ -1,5 +1,6 @@
 """A tool as the browser registered it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from auditor.model.base import Data, Json, canonical, digest
@@ -8,7 +9,7 @@ Device = Literal["desktop", "phone"]
 
 
 class Definition(Data):
-    """What an agent is told about a tool."""
+    """What an agent reads about a tool."""
 
     name: str
     kind: Literal["imperative", "declarative"] = "imperative"
@@ -27,6 +28,7 @@ class Definition(Data):
             "read-only": self.has_hint("readOnly"),
             "consequential": self.has_hint("consequential"),
             "untrusted content": self.has_hint("untrustedContent"),
+            "debugging": self.has_hint("debugging"),
             "form": self.kind == "declarative",
             "submits itself": self.has_hint("autosubmit"),
         }
@@ -64,3 +66,18 @@ class Tool(Definition):
     @property
     def traits(self) -> list[str]:
         return super().traits + ([] if self.in_top_frame else ["in a frame"])
+
+
+def join_screens(first: Sequence[Tool], second: Sequence[Tool]) -> list[Tool]:
+    """One entry for a tool that is on both screens, with the first screen's definition."""
+    joined, unmatched = [], list(second)
+    for tool in first:
+        alike = [other for other in unmatched if (other.name, other.in_top_frame) == (tool.name, tool.in_top_frame)]
+        match = min(alike, key=lambda other: other.frame != tool.frame, default=None)
+        if match:
+            unmatched.remove(match)
+            times = [each.registered_after for each in (tool, match) if each.registered_after is not None]
+            update = {"devices": sorted({*tool.devices, *match.devices}), "registered_after": max(times, default=None)}
+            tool = tool.model_copy(update=update)
+        joined.append(tool)
+    return joined + unmatched

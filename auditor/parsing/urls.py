@@ -1,8 +1,8 @@
-"""URLs as people type them, origins, twin hosts, and the dashboard paths that alerts link to."""
+"""URLs as people type them, origins, sibling hosts, and the dashboard paths that alerts link to."""
 
 import ipaddress
 import re
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import quote, urlsplit
 
 from publicsuffixlist import PublicSuffixList
@@ -11,6 +11,10 @@ from yarl import URL
 from auditor.model.base import digest
 from auditor.text import clip
 
+# A content hash between separators, as in main-4f9c2a1b.js and index-BxKpQwRt.js, or any run with a digit.
+_VERSION_PART = re.compile(
+    r"(?<=[-.])(?=[\w-]*[A-Z\d])[\w-]{8}(?=\.\w+$)|[A-Za-z]*\d[A-Za-z\d]{5,}|\d+(?:\.\d+)+|(?<=/v)\d+(?=/)"
+)
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 
 
@@ -99,21 +103,40 @@ def is_secure(url: str) -> bool:
 
 
 @cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()
+def _suffixes(*, only_icann: bool = False) -> PublicSuffixList:
+    return PublicSuffixList(only_icann=only_icann)
 
 
+@lru_cache(maxsize=4096)
 def registrable_domain(host: str) -> str:
     """`shop.co.uk` for `www.shop.co.uk`. An address or a lone name stands for itself."""
     return host if is_address(host) else str(_suffixes().privatesuffix(host) or host)
 
 
-def twin_of(url: str) -> str | None:
-    """The same page on www for an apex host, or on the apex for www."""
+def is_same_site(url: str, other: str) -> bool:
+    return registrable_domain(host_of(url)) == registrable_domain(host_of(other))
+
+
+def sibling_url(url: str) -> str | None:
+    """The same page on www for an apex host, or on the apex for www.
+
+    A name that a platform gives out, such as someone.github.io, has no sibling.
+    """
     host = host_of(url)
     apex = None if is_address(host) else _suffixes().privatesuffix(host)
-    twins = {apex: f"www.{apex}", f"www.{apex}": apex} if apex else {}
-    return str(URL(url).with_host(twins[host]).with_fragment(None)) if host in twins else None
+    siblings = {apex: f"www.{apex}", f"www.{apex}": apex} if apex else {}
+    if host not in siblings or _suffixes(only_icann=True).privatesuffix(host) != apex:
+        return None
+    return str(URL(url).with_host(siblings[host]).with_fragment(None))
+
+
+def without_version(url: str) -> str:
+    """What stays the same from one deploy to the next: without the query, content hashes and version numbers."""
+    return origin_of(url) + _VERSION_PART.sub("*", without_query(path_of(url)))
+
+
+def same_resource(url: str, other: str) -> bool:
+    return without_version(url) == without_version(other)
 
 
 def site_slug(site: str) -> str:

@@ -1,6 +1,6 @@
 """From evidence to a report. Pure. Importing a module of rules registers them."""
 
-from auditor.rules import contract, forms, frames, history, loading, quality, registration, safety, tokens
+from auditor.rules import contract, forms, frames, history, loading, quality, registration, safety, scripts, tokens
 from auditor.rules.judge import judge
 from auditor.rules.registry import RULES, Problem, Rule, Topic
 
@@ -18,5 +18,6 @@ __all__ = [
     "quality",
     "registration",
     "safety",
+    "scripts",
     "tokens",
 ]

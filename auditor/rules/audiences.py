@@ -30,7 +30,7 @@ def with_audiences(page: Page, tools: list[Tool], *, live: bool) -> list[Tool]:
 
 def chatgpt_only(page: Page) -> list[str]:
     """Script tools that register only where forms are not tools."""
-    known = {tool.name for tool in (*page.visit.tools, *page.dormant)}
+    known = {tool.name for tool in (*page.registered, *page.all_dormant)}
     return sorted((_without_forms(page) or set()) - known)
 
 
@@ -60,11 +60,17 @@ def _edge(page: Page, tool: Tool, live: bool, with_token: set[str]) -> Visibilit
 def _chatgpt(page: Page, tool: Tool, live: bool, over_budget: bool) -> Visibility:
     if not tool.in_top_frame:
         return _modelled("no", "it is in a frame")
+    if tool in page.needing_input:
+        return _modelled("no", "it waits for input")
     if tool.kind == "declarative":
-        twins = _without_forms(page)
-        if twins is None:
+        fallbacks = _without_forms(page)
+        if fallbacks is None:
             return _modelled("unknown", "no visit without form tools was made")
-        return _modelled("yes", "through its script twin") if tool.name in twins else _modelled("no", "it is a form")
+        return (
+            _modelled("yes", "through its script fallback")
+            if tool.name in fallbacks
+            else _modelled("no", "it is a form")
+        )
     forced = page.forced_view(page.top)
     if not live and forced and forced.legacy_calls:
         return _modelled("unknown", "it depends on a removed API")
@@ -77,4 +83,4 @@ def _without_forms(page: Page) -> set[str] | None:
     formless = page.visit if page.visit.runs_no_script else page.evidence.formless
     if formless is None or formless.cut_short:
         return None
-    return {*formless.top.form_twins, *(tool.name for tool in formless.tools if _scripted_at_top(tool))}
+    return {*formless.top.script_fallbacks, *(tool.name for tool in formless.tools if _scripted_at_top(tool))}

@@ -1,11 +1,12 @@
 """The `tools` permissions policy, on the page and down its frames."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
+from auditor.chromium import POLICY_NAMES
 from auditor.model.evidence import Frame
 from auditor.model.report import Severity
-from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
+from auditor.parsing.allowlists import attribute_allowlist, delegates, header_allowlist, other_directives
 from auditor.parsing.urls import host_of, is_web, origin_of, without_query
 from auditor.rules.page import Page, cost
 from auditor.rules.registry import Problem, Topic, rule
@@ -47,22 +48,53 @@ def policy_blocks_tools(page: Page) -> Iterator[Problem]:
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, which turns tools off."
             + cost(_refused(page.top), "without it"),
-            fix="Write tools=(self) in that header, or leave tools out of it.",
+            fix=f"Write {_header_members([])} in that header, or leave the feature out of it.",
             subject=page.origin,
         )
 
 
-@rule("policy-ignored", Severity.WARNING, Topic.FRAMES, title="A header will turn tools off")
+@rule("policy-ignored", Severity.WARNING, Topic.FRAMES, title="The browser ignores a tools policy")
 def policy_ignored(page: Page) -> Iterator[Problem]:
-    """The header turns `tools` off, but the browser ignores it, because the token comes later, in a meta tag."""
-    allowed = header_allowlist(page.top.policy_header)
-    if page.top.tools_allowed and allowed is not None and not {"*", "self", page.origin} & set(map(origin_of, allowed)):
+    """The browser ignores what a header or an attribute says about tools. Either the token comes after the header, in a
+    meta tag, or the site uses only a name of the feature that this browser does not know."""
+    yield from _ignored_names(page)
+    if page.top.tools_allowed and _turns_tools_off(page, header_allowlist(page.top.policy_header, _obeyed(page))):
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, but the browser ignores its tools "
             "entry while the token is in a meta tag. The tools will go when the API ships.",
-            fix="To keep the tools, write tools=(self). To turn them off, remove the token.",
+            fix=f"To keep the tools, write {_header_members([])}. To turn them off, remove the token.",
             subject=page.origin,
         )
+
+
+def _obeyed(page: Page) -> list[str]:
+    return page.evidence.browser.policy_names
+
+
+def _turns_tools_off(page: Page, allowed: list[str] | None) -> bool:
+    return allowed is not None and not {"*", "self", page.origin} & set(map(origin_of, allowed))
+
+
+def _ignored_name_note(page: Page) -> str:
+    ignored = [name for name in POLICY_NAMES if name not in _obeyed(page)]
+    return f"This browser ignores the name {listing(ignored)}, and knows the feature as {listing(_obeyed(page))}."
+
+
+def _has_only_ignored_name(page: Page, frame: Frame) -> bool:
+    return delegates(frame.allow) and attribute_allowlist(frame.allow, _obeyed(page)) is None
+
+
+def _ignored_names(page: Page) -> Iterator[Problem]:
+    """`frame-not-delegated` says so itself for a frame that loses its tools."""
+    header, fix = page.top.policy_header, f"Write the same for both names, {listing(POLICY_NAMES)}."
+    allowed = header_allowlist(header)
+    if page.top.api and allowed is not None and header_allowlist(header, _obeyed(page)) is None:
+        message = f"{page.origin} sends Permissions-Policy: {header}. {_ignored_name_note(page)}"
+        yield Problem(message, fix, subject=f"{page.origin} name")
+    for frame in page.visit.frames[1:] if page.top.api else []:
+        if _has_only_ignored_name(page, frame) and not _tries(frame):
+            message = f'The iframe of {without_query(frame.url)} has allow="{frame.allow}". {_ignored_name_note(page)}'
+            yield Problem(message, fix, subject=f"{origin_of(frame.url)} attribute name")
 
 
 @rule("frame-not-delegated", Severity.ERROR, Topic.FRAMES, title="A frame may not offer tools", explains_loss=True)
@@ -73,17 +105,21 @@ def frame_not_delegated(page: Page) -> Iterator[Problem]:
     for frame in page.visit.frames[1:] if page.top.tools_allowed else []:
         if _tries(frame) and frame.blocked and frame.blocked.frame_id in page.frames:
             stopped[frame.blocked.frame_id, frame.blocked.by].append(frame)
+    subjects: Counter[str] = Counter()
     for (link_id, by), frames in stopped.items():
         link, names = page.frames[link_id], [name for frame in frames for name in _refused(frame)]
         if by == "attribute" and not page.frames[link.parent_id or ""].api:
             continue
         if any(map(_opts_out, _chain(page, frames[0]))):
             continue
+        subject = f"{without_query(link.url)} {by}"
+        subjects[subject] += 1
+        name_note = f" {_ignored_name_note(page)}" if by == "attribute" and _has_only_ignored_name(page, link) else ""
         yield Problem(
             f"The tools of {listing(without_query(frame.url) for frame in frames)} are stopped by "
-            f"{blocked_by(page, frames[0])}.{_redirect_note(link)}{cost(names, 'otherwise')}",
-            fix=_header_fix(link, frames) if by == "header" else _attribute_fix(link),
-            subject=f"{origin_of(link.url)} {by}",
+            f"{blocked_by(page, frames[0])}.{name_note}{_redirect_note(link)}{cost(names, 'otherwise')}",
+            fix=_header_fix(link, frames) if by == "header" else _attribute_fix(page, link),
+            subject=subject if subjects[subject] == 1 else f"{subject} {subjects[subject]}",
             tools=names,
         )
 
@@ -108,17 +144,30 @@ def _redirect_note(link: Frame) -> str:
     )
 
 
-def _attribute_fix(link: Frame) -> str:
-    others = [part.strip() for part in (link.allow or "").split(";") if part.split()[:1] not in ([], ["tools"])]
-    grant = f"tools {origin_of(link.url)}" if _redirected(link) else "tools"
-    return f'Write allow="{"; ".join([*others, grant])}" on the iframe with src {without_query(link.src or link.url)}.'
+def _attribute(frame: Frame, origins: Sequence[str]) -> str:
+    """It keeps the attribute's other directives, and works under either name of the feature."""
+    return "; ".join([*other_directives(frame.allow), *(" ".join([name, *origins]) for name in POLICY_NAMES)])
+
+
+def _header_members(origins: Sequence[str]) -> str:
+    allowlist = " ".join(["self", *(f'"{origin}"' for origin in origins)])
+    return ", ".join(f"{name}=({allowlist})" for name in POLICY_NAMES)
+
+
+def _attribute_fix(page: Page, link: Frame) -> str:
+    kept = [word for word in attribute_allowlist(link.allow) or [] if word.lower() != "'none'"]
+    # A list of origins replaces the default, which is the origin in src.
+    origins = list(dict.fromkeys([*kept, origin_of(link.url)])) if kept or _redirected(link) else []
+    src = link.src or link.url
+    alike = [frame for frame in page.visit.frames if without_query(frame.src or frame.url) == without_query(src)]
+    shown = src if len(alike) > 1 else without_query(src)
+    return f'Write allow="{_attribute(link, origins)}" on the iframe with src {shown}.'
 
 
 def _header_fix(link: Frame, frames: list[Frame]) -> str:
     kept = [word for word in header_allowlist(link.policy_header) or [] if word != "self"]
     origins = dict.fromkeys([*kept, *(origin_of(frame.url) for frame in frames if frame is not link)])
-    members = " ".join(["self", *(f'"{origin}"' for origin in origins)])
-    return f"Send Permissions-Policy: tools=({members}) with {without_query(link.url)}."
+    return f"Send Permissions-Policy: {_header_members(list(origins))} with {without_query(link.url)}."
 
 
 @rule("frame-token-missing", Severity.ERROR, Topic.FRAMES, title="A frame has no working token", explains_loss=True)
@@ -127,7 +176,7 @@ def frame_token_missing(page: Page) -> Iterator[Problem]:
     for frame in page.visit.frames[1:] if page.top.api and page.needs_token else []:
         below = [each for each in page.visit.frames if frame in _chain(page, each) and _tries(each)]
         lost = page.dormant_in(frame)
-        if not frame.api and attribute_allowlist(frame.allow) is not None and not _opts_out(frame):
+        if not frame.api and delegates(frame.allow) and not _opts_out(frame):
             lost += [name for each in below if not _opts_out(each) for name in _refused(each)]
         if lost and not frame.api:
             origin = origin_of(frame.url) if is_web(frame.url) else page.origin
@@ -151,6 +200,6 @@ def frame_wildcard(page: Page) -> Iterator[Problem]:
             origin = origin_of(frame.url)
             yield Problem(
                 f"{without_query(frame.url)} is embedded with `tools *`.",
-                fix=f'Write allow="tools {origin}".' if is_web(origin) else 'Write allow="tools".',
+                fix=f'Write allow="{_attribute(frame, [origin] if is_web(origin) else [])}".',
                 subject=origin,
             )

@@ -64,11 +64,18 @@ def evidence_cut_short(page: Page) -> Iterator[Problem]:
             fix="Bring the page within the limit, or raise the site's timeout if it is merely slow.",
             subject="visit",
         )
-    elif page.visit.violations is None:
+    elif page.visit.violations is None and page.visit is page.evidence.visit and page.visit.shifts is not None:
         yield Problem(
             "axe did not finish on this page, so the accessibility audit is left out of the ratio.",
             fix="Raise the site's timeout.",
             subject="axe",
+        )
+    for device, reason in page.evidence.failed_screens.items():
+        yield Problem(
+            f"The page gave no verdict on the {device} screen: {reason}. It is judged by the other screen alone.",
+            fix=f"Open it on a {device}. If it is not meant for one, leave {device} out of the site's devices.",
+            subject=device,
+            severity=Severity.INFO,
         )
     if page.evidence.cut_short:
         yield Problem(

@@ -1,13 +1,13 @@
-"""A loaded page as rules see it: the evidence, and the facts that several of them derive from it."""
+"""A loaded page on one screen, as rules see it: the evidence, and the facts that several of them derive from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 from auditor.model.evidence import Evidence, Frame, Sighting, Visit
 from auditor.model.policy import Policy
-from auditor.model.report import Token, TokenStatus, Vendor
-from auditor.model.tools import Tool
+from auditor.model.report import Finding, Token, TokenStatus, Vendor
+from auditor.model.tools import Tool, join_screens
 from auditor.parsing.urls import origin_of, without_query
 from auditor.text import count, listing
 from auditor.trials.format import FEATURE, tokens_within
@@ -35,6 +35,30 @@ class Page:
     evidence: Evidence
     visit: Visit
     policy: Policy
+    earlier_findings: Sequence[Finding] = ()
+    """For a rule of last resort: what the rules before it have found."""
+
+    @cached_property
+    def screens(self) -> list["Page"]:
+        """The same page on each screen that loaded, this one too."""
+        other = self.evidence.other_screen
+        visits = [self.evidence.visit, other.visit if other else None]
+        return [self if visit is self.visit else Page(self.evidence, visit, self.policy) for visit in visits if visit]
+
+    @property
+    def diagnosis(self) -> Visit | None:
+        other = self.evidence.other_screen
+        return other.diagnosis if other and other.visit is self.visit else self.evidence.diagnosis
+
+    @cached_property
+    def registered(self) -> list[Tool]:
+        """The tools of all screens."""
+        return reduce(join_screens, (screen.visit.tools for screen in self.screens))
+
+    @cached_property
+    def all_dormant(self) -> list[Tool]:
+        """The dormant tools of all screens."""
+        return reduce(join_screens, (screen.dormant for screen in self.screens))
 
     @property
     def top(self) -> Frame:
@@ -46,11 +70,11 @@ class Page:
 
     @property
     def complete(self) -> bool:
-        return not self.visit.cut_short
+        return not any(screen.visit.cut_short for screen in self.screens)
 
     @property
     def unknown_tools(self) -> list[str]:
-        return self.visit.unknown_tools
+        return sorted({name for screen in self.screens for name in screen.visit.unknown_tools})
 
     @property
     def needs_token(self) -> bool:
@@ -72,25 +96,32 @@ class Page:
 
     @cached_property
     def dormant(self) -> list[Tool]:
-        """What registers with WebMCP forced on, where a fault explains that it does not otherwise."""
+        """What registers only after input, or only with WebMCP forced on where a fault explains that."""
         live = {(origin_of(tool.frame), tool.name) for tool in self.visit.tools}
-        return [
+        after_input = {tool.name for tool in self.visit.tools_after_input}
+        return self.needing_input + [
             tool
-            for forced in (self.evidence.diagnosis.frames if self.evidence.diagnosis and self.complete else [])
+            for forced in (self.diagnosis.frames if self.diagnosis and self.complete else [])
             for tool in forced.tools
-            if (origin_of(tool.frame), tool.name) not in live
+            if (origin_of(tool.frame), tool.name) not in live and tool.name not in after_input
             if (own := self.counterpart(forced))
             if forced.legacy_calls or not (own.api and self.top.api) or own.token_injected
         ]
+
+    @cached_property
+    def needing_input(self) -> list[Tool]:
+        live = {tool.name for tool in self.registered}
+        return [tool for tool in self.visit.tools_after_input if tool.name not in live]
 
     def counterpart(self, forced: Frame) -> Frame | None:
         """The frame of the deciding visit that a frame of a forced visit stands for."""
         if forced.parent_id is None:
             return self.top
-        return next((own for own in self.visit.frames[1:] if without_query(own.url) == without_query(forced.url)), None)
+        alike = [own for own in self.visit.frames[1:] if without_query(own.url) == without_query(forced.url)]
+        return min(alike, key=lambda own: own.url != forced.url, default=None)
 
     def forced_view(self, frame: Frame) -> Frame | None:
-        forced = self.evidence.diagnosis.frames if self.evidence.diagnosis else []
+        forced = self.diagnosis.frames if self.diagnosis else []
         return next((each for each in forced if self.counterpart(each) is frame), None)
 
     def dormant_in(self, frame: Frame) -> list[str]:
@@ -108,7 +139,7 @@ class Page:
         return Keyring.of(self.policy.trial_keys, self.policy.edge_key)
 
     def _judge(self, sighting: Sighting, url: str) -> Token:
-        """The browser's verdict stands. Our verifier explains it, and judges what that browser cannot."""
+        """The browser's verdict counts. Our verifier explains it, and judges what that browser cannot."""
         injectors = self.visit.script_origins if sighting.source == "script" else []
         token = verify(sighting.text, self._keys, self.evidence.at, url, injectors)
         status, detail = token.status, token.detail

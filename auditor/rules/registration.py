@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from auditor.chromium import REJECTION_REASONS, REMOVED_APIS
 from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
 from auditor.parsing.urls import origin_of, without_query
@@ -9,13 +10,7 @@ from auditor.rules.page import Page, cost
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.text import listing
 
-_REPLACEMENTS = {
-    "navigator.modelContext": "Use document.modelContext.",
-    "provideContext": "Call document.modelContext.registerTool(tool) for each tool.",
-    "unregisterTool": "Pass { signal } to registerTool, and abort it to remove the tool.",
-    "clearContext": "Pass { signal } to registerTool, and abort it to remove the tools.",
-}
-_REFUSAL_CURES = {
+_REFUSAL_FIXES = {
     "duplicate": "Register it once, or abort the signal of the first registration before the second.",
     "name": "Use a name of 1 to 128 letters, digits, _ . and -.",
     "description": "Give the tool a description.",
@@ -24,7 +19,7 @@ _REFUSAL_CURES = {
 
 
 def _refusals(page: Page, frame: Frame) -> list[Refusal]:
-    """A script that injects its token and registers at once gets ahead of our watch; the forced visit sees it."""
+    """A script that injects its token and registers at once may get ahead of us. The forced visit sees it."""
     forced = page.forced_view(frame)
     late = forced.refusals if forced and frame.api and frame.token_injected and not forced.legacy_calls else []
     return frame.refusals or late
@@ -65,10 +60,10 @@ def registration_failed(page: Page) -> Iterator[Problem]:
             if by_policy or _site_keyed(frame, refusal) or page.policy.ignores.has_tool(refusal.tool):
                 continue
             where = "" if frame is page.top else f" in {without_query(frame.url)}"
-            cures = (cure for word, cure in _REFUSAL_CURES.items() if word in refusal.message.lower())
+            fixes = (fix for word, fix in _REFUSAL_FIXES.items() if word in refusal.message.lower())
             yield Problem(
                 f"The browser refused the tool {refusal.tool!r}{where}: {refusal.message.rstrip('.')}.",
-                fix=next(cures, "Pass registerTool an object with a name, a description and an execute function."),
+                fix=next(fixes, "Pass registerTool an object with a name, a description and an execute function."),
                 subject=refusal.tool,
                 tools=[refusal.tool],
             )
@@ -87,7 +82,7 @@ def legacy_api(page: Page) -> Iterator[Problem]:
     if lost:
         yield Problem(
             f"The page uses {listing(used)}, which Chrome has removed.{cost(lost, 'with the current API')}",
-            fix=" ".join(_REPLACEMENTS[api] for api in dict.fromkeys(used) if api in _REPLACEMENTS),
+            fix=" ".join(REMOVED_APIS[api] for api in dict.fromkeys(used) if api in REMOVED_APIS),
             tools=lost,
         )
         return
@@ -96,7 +91,7 @@ def legacy_api(page: Page) -> Iterator[Problem]:
             if script.registers_tools or api in used:
                 yield Problem(
                     f"{script.url} calls {api}, which Chrome has removed. The call throws when it runs.",
-                    fix=_REPLACEMENTS[api],
+                    fix=REMOVED_APIS[api],
                     subject=api,
                     severity=Severity.WARNING,
                 )
@@ -114,37 +109,33 @@ def polyfill_only(page: Page) -> Iterator[Problem]:
         )
 
 
-def _registers_nothing(page: Page) -> bool:
-    return page.top.api and page.complete and not page.visit.tools and not page.policy.discovered
+@rule("tool-rejected", Severity.ERROR, Topic.REGISTRATION, title="The browser withholds a tool", explains_loss=True)
+def tool_rejected(page: Page) -> Iterator[Problem]:
+    """The browser reports that it does not show a registered tool to its agent."""
+    for rejection in (rejection for frame in page.visit.frames for rejection in frame.rejections):
+        if not page.policy.ignores.has_tool(rejection.tool):
+            why = REJECTION_REASONS.get(rejection.reason, f"and gives the reason {rejection.reason}")
+            yield Problem(
+                f"The browser withholds {rejection.tool} from its agent, {why}.",
+                fix="Register each tool once, with a plain name and a description that gives the agent no orders. "
+                "The Issues panel of Chrome's DevTools may say more.",
+                subject=rejection.tool,
+                tools=[rejection.tool],
+            )
 
 
-@rule(
-    "script-blocked",
-    Severity.ERROR,
-    Topic.REGISTRATION,
-    title="The page's CSP blocks a script",
-    explains_loss=True,
-    last_resort=True,
-)
-def script_blocked(page: Page) -> Iterator[Problem]:
-    """The page's Content-Security-Policy stops a script, and no tool registers."""
-    if _registers_nothing(page) and page.visit.blocked_scripts:
+@rule("tools-need-interaction", Severity.WARNING, Topic.REGISTRATION, title="Tools wait for a person's input")
+def tools_need_interaction(page: Page) -> Iterator[Problem]:
+    """Tools register only after a key, a touch, the wheel or the mouse. An agent that just opens the page does not get
+    them, so they are dormant."""
+    dormant = [tool for screen in page.screens for tool in screen.needing_input]
+    if tools := [tool for tool in dormant if not page.policy.ignores.has_tool(tool.name)]:
+        names, scripts = [tool.name for tool in tools], [without_query(tool.script) for tool in tools if tool.script]
         yield Problem(
-            f"No tool registers, and the Content-Security-Policy stops {listing(page.visit.blocked_scripts)}.",
-            fix="Allow the script that registers the tools in script-src, by its origin, a nonce or a hash.",
+            f"An agent that only opens the page does not get {listing(names)}. "
+            "The page waits for a key, a touch, the wheel or the mouse first.",
+            fix=f"Run {listing(scripts) or 'the script that adds the form'} when the page loads. "
+            "If a plugin delays scripts until the first input, exclude it there.",
             subject=page.origin,
-        )
-
-
-@rule("no-tools", Severity.WARNING, Topic.REGISTRATION, title="No tool registers", last_resort=True)
-def no_tools(page: Page) -> Iterator[Problem]:
-    """The API is on, nothing registers, and no other rule says why. Not raised for a discovered page."""
-    if _registers_nothing(page):
-        failed = page.visit.failed_scripts
-        yield Problem(
-            "WebMCP is on, but no tool registers." + (f" {listing(failed)} did not load." if failed else ""),
-            fix="Restore that script."
-            if failed
-            else "Call document.modelContext.registerTool, or give a form a toolname.",
-            subject=page.origin,
+            tools=names,
         )

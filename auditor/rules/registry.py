@@ -54,7 +54,7 @@ class Rule:
     explains_loss: bool = False
     """As an error, it can be the cause of tools that go."""
     last_resort: bool = False
-    """It is checked only if no other rule has said why there are no tools."""
+    """It is checked after all others, and sees their findings."""
 
     def finding(self, problem: Problem) -> Finding:
         return Finding(

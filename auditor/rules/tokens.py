@@ -1,9 +1,9 @@
-"""Origin-trial tokens, on the page's host and on its twin."""
+"""Origin-trial tokens, on the page's host and on its sibling host."""
 
 from collections.abc import Iterator
 
 from auditor.model.report import Severity, Token, TokenStatus, Vendor
-from auditor.parsing.urls import host_of, is_secure, origin_of, registrable_domain
+from auditor.parsing.urls import host_of, is_same_site, is_secure, origin_of
 from auditor.rules.page import Page, cost, for_webmcp, last_valid
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.token_faults import CONSOLES, META_TAG, cure, fault, likeliest_cause, name_of, party_of
@@ -18,7 +18,7 @@ def _lacks_token(page: Page) -> bool:
 
 
 def _dormant_cost(page: Page) -> str:
-    return cost([tool.name for tool in page.dormant], "with a valid token")
+    return cost([tool.name for tool in page.all_dormant], "with a valid token")
 
 
 def _problem(page: Page, token: Token, tail: str, severity: Severity | None = None) -> Problem:
@@ -49,7 +49,7 @@ def token_missing(page: Page) -> Iterator[Problem]:
             {t.feature if t.feature != "WebMCP" else f"{t.vendor}'s trial" for t in page.tokens if t.feature}
         )
         has = f" Its tokens are for {', '.join(others)}." if others else ""
-        harmless = page.evidence.diagnosis is not None and not page.dormant
+        harmless = page.diagnosis is not None and not page.all_dormant
         yield Problem(
             f"{page.origin} has no WebMCP token for Chrome.{has}{_dormant_cost(page)}"
             + (" No tool would register with one either." if harmless else ""),
@@ -102,7 +102,7 @@ def token_malformed(page: Page) -> Iterator[Problem]:
     "token-misplaced", Severity.ERROR, Topic.TOKENS, title="The trial token is in the wrong place", explains_loss=True
 )
 def token_misplaced(page: Page) -> Iterator[Problem]:
-    """A good token stands where the browser does not read it: outside the head, in `name=`, or on a redirect."""
+    """A good token is where the browser does not read it: outside the head, in `name=`, or on a redirect."""
     yield from _faulty(page, "misplaced")
 
 
@@ -127,7 +127,8 @@ def token_too_late(page: Page) -> Iterator[Problem]:
 
 @rule("token-expiring", Severity.WARNING, Topic.TOKENS, title="The trial token expires soon")
 def token_expiring(page: Page) -> Iterator[Problem]:
-    """A vendor's last valid token ends within `expiry_warning_days`, on the page, its twin, or a frame with tools."""
+    """A vendor's last valid token ends within `expiry_warning_days`: on the page, its www or apex host, or a frame
+    with tools."""
     for origin, vendor, token in tokens_in_use(page):
         assert token.expires
         left = (token.expires - page.evidence.at).total_seconds()
@@ -143,9 +144,9 @@ def token_expiring(page: Page) -> Iterator[Problem]:
 
 def tokens_in_use(page: Page) -> Iterator[tuple[str, Vendor, Token]]:
     """Each vendor's last valid token for each origin that offers tools, every token once."""
-    twin, seen = page.evidence.twin, set()
+    sibling, seen = page.evidence.sibling_host, set()
     places = [(frame.url, page.tokens_of(frame)) for frame in page.visit.frames if frame is page.top or frame.tools]
-    places += [(twin.url, page.judged(twin.tokens, twin.url))] if twin else []
+    places += [(sibling.url, page.judged(sibling.tokens, sibling.url))] if sibling else []
     for url, tokens in places if page.needs_token else []:
         for vendor in _VENDORS:
             token = last_valid(tokens, vendor)
@@ -155,8 +156,7 @@ def tokens_in_use(page: Page) -> Iterator[tuple[str, Vendor, Token]]:
 
 
 def _frame_party(page: Page, origin: str) -> str | None:
-    foreign = registrable_domain(host_of(origin)) != registrable_domain(host_of(page.origin))
-    return host_of(origin) if foreign else None
+    return None if is_same_site(origin, page.origin) else host_of(origin)
 
 
 @rule("insecure-context", Severity.ERROR, Topic.TOKENS, title="The page is not served over HTTPS", explains_loss=True)
@@ -172,26 +172,26 @@ def insecure_context(page: Page) -> Iterator[Problem]:
 
 @rule("host-uncovered", Severity.ERROR, Topic.TOKENS, title="The www or apex host has no working token")
 def host_uncovered(page: Page) -> Iterator[Problem]:
-    """The www or apex twin serves the site, and no token covers it. A twin that redirects is fine; one that does not
+    """The www or apex host serves the site, and no token covers it. A host that redirects is fine; one that does not
     answer is `info`."""
-    twin = page.evidence.twin
-    if twin is None or not page.needs_token or not page.top.api:
+    sibling = page.evidence.sibling_host
+    if sibling is None or not page.needs_token or not page.top.api:
         return
-    origin = origin_of(twin.url)
+    origin = origin_of(sibling.url)
     apex = min(origin, page.origin, key=len)
-    tokens = for_webmcp(page.judged(twin.tokens, twin.url))
-    if twin.answer == "none":
+    tokens = for_webmcp(page.judged(sibling.tokens, sibling.url))
+    if sibling.answer == "none":
         yield Problem(
-            f"{origin} does not answer: {twin.detail}.",
+            f"{origin} does not answer: {sibling.detail}.",
             fix=f"If visitors type that name, redirect it to {page.origin}.",
             subject=origin,
             severity=Severity.INFO,
         )
-    elif twin.api is False and (twin.dormant_tools or tokens):
+    elif sibling.api is False and (sibling.dormant_tools or tokens):
         cause = likeliest_cause(tokens)
         why = f"its token {fault(cause, origin)}" if cause else "it has no token"
         yield Problem(
-            f"{origin} serves the site too, but {why}.{cost(twin.dormant_tools, 'there with a valid token')}",
+            f"{origin} serves the site too, but {why}.{cost(sibling.dormant_tools, 'there with a valid token')}",
             fix=f"Redirect {origin} to {page.origin}, or serve on both a token for {apex} that matches subdomains.",
             subject=origin,
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from auditor.config import Config, Site
-from auditor.model.jobs import Discovered, DiscoveryJob, Job
+from auditor.model.jobs import Discovered, DiscoveryJob, ExpectedTool, Job
 from auditor.model.page_key import PageKey
 from auditor.model.probe import ProbeJob, Reading
 from auditor.model.report import Report
@@ -55,7 +55,7 @@ class Inspector:
             yield
 
     async def assign(self, site: Site, search: DiscoveryJob) -> list[Assignment]:
-        """The site's listed pages and scenarios, then its discovered pages. The first also answers for the twin."""
+        """The site's listed pages and scenarios, then its discovered pages. The first also checks the sibling host."""
         found = Discovered(urls=[])
         if site.discover:
             async with self.turn(site.url):
@@ -79,7 +79,7 @@ class Inspector:
 
     async def inspect(self, page: Assignment) -> Report:
         """To be called within a turn."""
-        evidence = await self._collector.collect(page.job)
+        evidence = await self._collector.collect(_with_contract(page.job, page.site))
         evidence = evidence.model_copy(update={"cut_short": [*evidence.cut_short, *page.cut_short]})
         policy = self.config.policy(page.site, page.job.key, discovered=page.discovered)
         return await asyncio.to_thread(judge, evidence, policy)
@@ -87,6 +87,14 @@ class Inspector:
     async def probe(self, job: ProbeJob) -> Reading:
         async with self._hosts[host_of(job.url)], self._probes:
             return await self._collector.probe(job)
+
+
+def _with_contract(job: Job, site: Site) -> Job:
+    """The tools that the config names are expected too. An ignored tool is not waited for."""
+    named = [entry.tool for entry in site.expectations_on(job.key)] + [call.tool for call in site.calls_on(job.key)]
+    known = [tool for tool in job.expected if tool.name in named or not site.ignores.has_tool(tool.name)]
+    others = dict.fromkeys(name for name in named if name not in {tool.name for tool in known})
+    return job.model_copy(update={"expected": [*known, *(ExpectedTool(name=name) for name in others)]})
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:

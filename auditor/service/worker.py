@@ -89,5 +89,8 @@ async def _follow_config(file: ConfigFile, collector: Collector) -> None:
     async for edit in file.edits():
         if isinstance(edit, ConfigError):
             log.error("The edited config is not in use, and the old one keeps running. %s", edit)
-        else:
+            continue
+        try:
             collector.configure(edit)
+        except OSError as error:
+            log.error("The edited config is not in use, and the old one keeps running. %s", error)

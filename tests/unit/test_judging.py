@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from auditor.collect.gatherers.access_failures import stand_in
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.gatherers.access_failures import stand_in
 from auditor.collect.gatherers.removed_apis import scan
 from auditor.model.evidence import Evidence, Fetched, Frame, Shift, Visit
 from auditor.model.jobs import Job

@@ -1,27 +1,29 @@
 """A login by a person, in a visible browser."""
 
 import contextlib
+from functools import partial
 
-from playwright.async_api import Error, StorageState, async_playwright
+from playwright.async_api import Error, StorageState
 
 from auditor.collect.auth.credentials import credentials_of, own_part
-from auditor.collect.browser.browser_set import flags, launch
-from auditor.collect.browser.executable import find_browser
+from auditor.collect.browser.executable import start_browser
+from auditor.collect.browser.flags import flags
+from auditor.collect.browser.scripted import ScriptedBrowser, ScriptedProfile
 from auditor.collect.network.gate import Gate
+from auditor.collect.tab.navigation import NoVerdictError, load
 from auditor.collect.tab.tab import Tab
-from auditor.collect.visit import NoVerdictError, load
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 
 
 async def record_login(config: Config, site: Site, browser_path: str | None) -> StorageState:
     """The site's own part of the browser's state, once the person has closed the window."""
-    async with Gate(config) as gate, async_playwright() as driver:
-        browser = await launch(
-            driver, find_browser(browser_path, visible=True), flags(config, gate.browser_url), headless=False
-        )
-        context = await browser.new_context(no_viewport=True)
-        tab = await Tab.open(context, credentials_of(site), popups=True)
+    async with Gate(config) as gate, contextlib.AsyncExitStack() as resources:
+        launch = partial(ScriptedBrowser.launch, args=flags(config, gate.browser_url), headless=False)
+        browser = await start_browser(browser_path, launch, visible=True)
+        resources.push_async_callback(browser.close)
+        context = await browser.browser.new_context(no_viewport=True)
+        tab = await Tab.open(ScriptedProfile(context, allows_popups=True), credentials_of(site), gets_input=True)
         try:
             await load(tab, gate, site.url)
         except NoVerdictError as error:

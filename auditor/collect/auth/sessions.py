@@ -7,14 +7,18 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error, StorageState
 
+from auditor.collect import limits
 from auditor.collect.auth.credentials import credentials_of, own_part, saved_state
 from auditor.collect.auth.steps import StepError, perform
-from auditor.collect.browser.browser_set import BrowserSet
+from auditor.collect.browser.browser_set import BrowserSet, Kind
+from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.tab import Tab
-from auditor.collect.tab.waiting import DECIDING, CutShortError, Settler
+from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.config import ConfigError, Site
 from auditor.config.site import Login
 from auditor.model.evidence import Failure
+
+_AFTER_CLICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -53,19 +57,27 @@ class Sessions:
 
 async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> Session:
     seconds = site.timeout.total_seconds()
-    async with browsers.context(forced=False) as context:
+    # The steps were written for one screen: the phone's, unless the site is not visited on it.
+    async with browsers.profile(Kind(scripted=True), max(site.devices)) as profile:
         try:
             async with asyncio.timeout(2 * seconds):
-                tab = await Tab.open(context, credentials_of(site))
+                tab = await Tab.open(profile, credentials_of(site), gets_input=True)
                 if not login.steps[0].goto:
                     await tab.page.goto(site.url)
                 await perform(tab.page, login.steps, site, login.origins)
-                # The last click may still be on its way, and may end the document that we wait in.
-                for _ in range(3):
-                    with contextlib.suppress(CutShortError):
-                        if await tab.within_document(Settler(tab, DECIDING, seconds / 3).until_quiet()):
-                            break
-                return Session(own_part(await context.storage_state(indexed_db=True), site), batch=batch)
+                await _until_ready(tab, WaitPolicy(seconds / 2))
+                return Session(own_part(await tab.page.context.storage_state(indexed_db=True), site), batch=batch)
         except (StepError, Error, TimeoutError) as error:
             why = str(error) if isinstance(error, StepError) else "its page did not load"
+    await browsers.check_network(Kind(scripted=True))
     return Session(failure=Failure(kind="login", reason=f"the login failed: {why}"), batch=batch)
+
+
+async def _until_ready(tab: Tab, policy: WaitPolicy) -> None:
+    """The last click may still be on its way, and may end the document that we wait in."""
+    clock = PageClock(tab)
+    with contextlib.suppress(CutShortError):
+        for _ in range(limits.NAVIGATIONS):
+            await asyncio.sleep(_AFTER_CLICK_SECONDS)
+            if await tab.within_document(Waiter(tab, policy, clock).until_ready(for_layout_shifts=True)):
+                return

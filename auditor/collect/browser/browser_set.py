@@ -1,204 +1,159 @@
-"""One generation of browsers: the stock one that decides, and the forced one that diagnoses."""
+"""The browsers of one executable that are replaced together. Each is started when a visit first needs it."""
 
 import asyncio
-import base64
 import contextlib
-import logging
-import os
-from collections.abc import AsyncIterator
-from datetime import timedelta
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from playwright.async_api import (
-    Browser,
-    BrowserContext,
-    Error,
-    Playwright,
-    StorageState,
-    ViewportSize,
-    async_playwright,
-)
+from playwright.async_api import Error, StorageState
 
-from auditor.collect import limits, scripts
-from auditor.collect.browser.executable import FIRST_VERSION, FORCE_FLAG, INSTALL, BrowserError, find_browser, major
-from auditor.collect.network.http import PRODUCT
+from auditor.chromium import FIRST_VERSION, FORCE_FLAG, major
+from auditor.collect import limits
+from auditor.collect.browser import control
+from auditor.collect.browser.connection import Session
+from auditor.collect.browser.direct import DirectBrowser
+from auditor.collect.browser.engine import BrowserLostError, Engine, Profile, process_ids
+from auditor.collect.browser.executable import INSTALL, BrowserError, start_browser
+from auditor.collect.browser.flags import flags
+from auditor.collect.browser.screens import SCREENS
+from auditor.collect.browser.scripted import ScriptedBrowser
 from auditor.config import Config
-from auditor.model.base import utcnow
 from auditor.model.evidence import BrowserInfo
-from auditor.trials import keys
-from auditor.trials.format import issue, public_text
+from auditor.model.tools import Device
+from auditor.trials.format import public_text
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
 
-_CONTROL_ORIGIN = "https://control.invalid"
-_ANSWER_SECONDS = 60
-_VIEWPORT: ViewportSize = {"width": 412, "height": 823}
-_MEDDLING_FEATURES = (
-    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter,"
-    "PreconnectToSearch,AimEnabled,LensOverlay,PaintHolding,DestroyProfileOnBrowserClose,"
-    "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,ThirdPartyStoragePartitioning"
-)
+_ANSWER_SECONDS = 30
+_CHECK_VALID_SECONDS = 2
 
 
-class BrowserLostError(Exception):
-    """The browser died or hung. That says nothing about the page."""
-
-
-def flags(config: Config, gate_url: str, *extra_keys: str) -> list[str]:
-    # The flag replaces Chrome's own key, so that one is passed too.
-    trial_keys = [base64.b64encode(keys.CHROME).decode(), *config.network.trial_keys, *extra_keys]
-    return [
-        f"--origin-trial-public-key={','.join(trial_keys)}",
-        # Nothing leaves but through the gate: no direct loopback, DNS or UDP.
-        f"--proxy-server={gate_url}",
-        "--proxy-bypass-list=<-loopback>",
-        "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
-        "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-        "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-        "--disable-quic",
-        # All frames stay in the page's process, where one CDP session sees them.
-        "--disable-site-isolation-trials",
-        # Without RenderDocument a navigation keeps its frame, which saves a fifteenth of a visit's cost. This list
-        # replaces Playwright's, so it repeats the features that would make requests of their own or change ours.
-        f"--disable-features=RenderDocument,{_MEDDLING_FEATURES}",
-        # With a CA file, the gate checks certificates.
-        *(["--ignore-certificate-errors"] if config.network.ca_file else []),
-    ]
-
-
-async def launch(driver: Playwright, path: str | None, args: list[str], *, headless: bool = True) -> Browser:
-    """Starts Chromium, in its sandbox wherever that can run: not as root, and not without user namespaces."""
-    sandbox = os.geteuid() != 0
-    while True:
-        try:
-            return await driver.chromium.launch(
-                executable_path=path,
-                args=args,
-                headless=headless,
-                chromium_sandbox=sandbox,
-                handle_sigint=False,
-                handle_sigterm=False,
-            )
-        except Error as error:
-            if "Executable doesn't exist" in error.message:
-                visible = (
-                    "Install the full Chromium, as with `sudo apt-get install chromium`, or name one with --browser."
-                )
-                raise BrowserError(f"No Chromium was found. {INSTALL if headless else visible}") from None
-            if not (sandbox and "sandboxing failed" in error.message):
-                raise BrowserError(f"{path or 'Chromium'} did not start as a browser. {INSTALL}") from error
-            log.warning("Chromium's sandbox cannot start here, so pages run without it. See docs/deployment.md.")
-            sandbox = False
+class Kind(NamedTuple):
+    forced: bool = False
+    """WebMCP is on without a token."""
+    scripted: bool = False
+    """Playwright drives it."""
 
 
 class BrowserSet:
-    def __init__(self, config: Config, gate_url: str) -> None:
-        self._path = find_browser(config.browser.path)
+    def __init__(self, config: Config, path: str | None, gate_url: str) -> None:
+        self._named_path = path
         self._control_key = Ed25519PrivateKey.generate()
         self._flags = flags(config, gate_url, public_text(self._control_key))
-        self._flags.append("--window-size={width},{height}".format_map(_VIEWPORT))
-        self._driver = asyncio.create_task(async_playwright().start())
-        self._browsers: dict[bool, asyncio.Task[Browser]] = {}
-        self._controls: dict[bool, asyncio.Task[BrowserInfo]] = {}
-        self._guards: list[asyncio.Task[None]] = []
+        self._engines: dict[Kind, asyncio.Task[Engine]] = {}
+        self._controls: dict[Kind, asyncio.Task[BrowserInfo]] = {}
+        self._network_checks: dict[Kind, tuple[float, asyncio.Task[None]]] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
         self.visits = self.users = 0
         self.broken = False
 
-    def info(self, *, forced: bool) -> "asyncio.Future[BrowserInfo]":
+    def info(self, kind: Kind) -> "asyncio.Future[BrowserInfo]":
         """What the control page says of this browser. It raises if the browser can give no verdict."""
-        if forced not in self._controls:
-            self._controls[forced] = asyncio.create_task(self._control(forced))
-        return asyncio.shield(self._controls[forced])
+        if kind not in self._controls:
+            self._controls[kind] = self._start(self._ask(kind))
+        return asyncio.shield(self._controls[kind])
+
+    async def check_network(self, kind: Kind) -> None:
+        """Raises BrowserLostError if the browser can make no request. Visits that fail together share one check."""
+        started, check = self._network_checks.get(kind, (0, None))
+        if check is None or (check.done() and time.monotonic() - started > _CHECK_VALID_SECONDS):
+            check = self._start(self._on_control_page(kind, control.check_network))
+            self._network_checks[kind] = (time.monotonic(), check)
+        await asyncio.shield(check)
 
     @contextlib.asynccontextmanager
-    async def context(self, *, forced: bool, state: StorageState | None = None) -> AsyncIterator[BrowserContext]:
-        """A fresh profile with a phone's viewport, as Lighthouse uses."""
-        if forced not in self._browsers:
-            self._browsers[forced] = asyncio.create_task(self._launch(forced))
-        browser = await asyncio.shield(self._browsers[forced])
+    async def profile(self, kind: Kind, device: Device, state: StorageState | None = None) -> AsyncIterator[Profile]:
+        engine = await self._engine(kind)
         self.visits += 1
-        agent = f"AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{major(browser.version)}.0.0.0 Safari/537.36"
         try:
-            async with asyncio.timeout(_ANSWER_SECONDS):
-                context = await browser.new_context(
-                    viewport=_VIEWPORT,
-                    is_mobile=True,
-                    locale="en-US",
-                    user_agent=f"Mozilla/5.0 (X11; Linux x86_64) {agent} {PRODUCT}",
-                    accept_downloads=False,
-                    storage_state=state,
-                )
+            profile = await asyncio.wait_for(engine.new_profile(SCREENS[device], state), _ANSWER_SECONDS)
+        # Playwright raises a bare Exception when its driver has died.
         except Exception as error:
             self.broken = True
             raise BrowserLostError from error
         try:
-            yield context
+            yield profile
         finally:
             try:
-                await asyncio.wait_for(context.close(), _ANSWER_SECONDS / 4)
+                await asyncio.wait_for(profile.close(), _ANSWER_SECONDS / 2)
             except Exception:
                 self.broken = True
-            if not browser.is_connected():
+            if not engine.is_connected:
                 self.broken = True
         if self.broken:
             raise BrowserLostError
 
     async def close(self) -> None:
-        for task in (*self._guards, *self._controls.values()):
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._guards, *self._controls.values(), return_exceptions=True)
-        browsers = await asyncio.gather(*self._browsers.values(), return_exceptions=True)
-        closing = (asyncio.wait_for(each.close(), 10) for each in browsers if isinstance(each, Browser))
-        await asyncio.gather(*closing, return_exceptions=True)
-        with contextlib.suppress(Exception):
-            await (await self._driver).stop()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        engines = await asyncio.gather(*self._engines.values(), return_exceptions=True)
+        await asyncio.gather(*(engine.close() for engine in engines if not isinstance(engine, BaseException)))
 
-    async def _launch(self, forced: bool) -> Browser:
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _engine(self, kind: Kind) -> Engine:
+        if kind not in self._engines:
+            self._engines[kind] = asyncio.create_task(self._launch(kind))
+        return await asyncio.shield(self._engines[kind])
+
+    async def _launch(self, kind: Kind) -> Engine:
+        args = [*self._flags, FORCE_FLAG] if kind.forced else self._flags
+
+        async def launch(path: str | None) -> Engine:
+            if kind.scripted:
+                return await ScriptedBrowser.launch(path, args)
+            return await DirectBrowser.launch(path or await _find_download(args), args)
+
         try:
-            browser = await launch(await self._driver, self._path, self._flags + [FORCE_FLAG] * forced)
+            engine = await start_browser(self._named_path, launch)
         except BrowserError:
             self.broken = True
             raise
-        if major(browser.version) < FIRST_VERSION:
+        if major(engine.version) < FIRST_VERSION:
             self.broken = True
-            await browser.close()
-            raise BrowserError(f"Chromium {browser.version} is too old: WebMCP needs {FIRST_VERSION}. {INSTALL}")
-        self._guards.append(asyncio.create_task(_guard_memory(browser)))
-        return browser
+            await engine.close()
+            raise BrowserError(f"Chromium {engine.version} is too old: WebMCP needs {FIRST_VERSION}. {INSTALL}")
+        self._start(_limit_memory(engine.session))
+        return engine
 
-    async def _control(self, forced: bool) -> BrowserInfo:
-        token = issue(self._control_key, f"{_CONTROL_ORIGIN}:443", utcnow() + timedelta(days=1))
-        async with self.context(forced=forced) as context:
+    async def _ask(self, kind: Kind) -> BrowserInfo:
+        version = (await self._engine(kind)).version
+        return await self._on_control_page(kind, lambda page: control.ask_browser(page, version, self._control_key))
+
+    async def _on_control_page(self, kind: Kind, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
+        async with self.profile(kind, "phone") as profile:
             try:
                 async with asyncio.timeout(_ANSWER_SECONDS):
-                    page = await context.new_page()
-                    await page.route(
-                        "**/*", lambda route: route.fulfill(content_type="text/html", body="<title></title>")
-                    )
-                    await page.goto(_CONTROL_ORIGIN, wait_until="commit")
-                    api = await page.evaluate(scripts.called("browser/control", token))
+                    return await work((await profile.new_window()).session)
+            except BrowserError:
+                self.broken = True
+                raise
             except (Error, TimeoutError) as error:
                 self.broken = True
                 raise BrowserLostError from error
-        version = (await self._browsers[forced]).version
-        if not api["enrolled"]:
-            self.broken = True
-            raise BrowserError(
-                f"Chromium {version} does not know the WebMCP trial, so it cannot judge any site. "
-                "Upgrade it; if the trial has ended, audit with `auditor check --force`."
-            )
-        return BrowserInfo(version=version, needs_token=not api["bare"])
 
 
-async def _guard_memory(browser: Browser) -> None:
+async def _find_download(args: Sequence[str]) -> str:
+    """Playwright does not say where its headless shell is, so we start it once and look."""
+    browser = await ScriptedBrowser.launch(None, args)
+    await browser.close()
+    return browser.executable
+
+
+async def _limit_memory(session: Session) -> None:
     """Ends a renderer that grows past the limit. V8's own limit does not cover buffers or the DOM."""
     with contextlib.suppress(Exception):
-        session = await browser.new_browser_cdp_session()
         while True:
             await asyncio.sleep(1)
-            processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
-            for pid in (each["id"] for each in processes if each["type"] == "renderer"):
+            for pid in await process_ids(session, "renderer"):
                 with contextlib.suppress(psutil.Error):
                     process = psutil.Process(pid)
                     if process.memory_info().rss > limits.RENDERER_BYTES and psutil.Process() in process.parents():

@@ -1,4 +1,4 @@
-"""Choosing the browser to run, and estimating how old it is."""
+"""Choosing the browser to run."""
 
 import asyncio
 import os
@@ -7,19 +7,19 @@ import shutil
 import subprocess
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from cachetools.func import ttl_cache
 
+from auditor.chromium import FIRST_VERSION
+from auditor.chromium import age_warning as age_warning
+from auditor.chromium import major as major
 from auditor.model.base import AuditorError
 from auditor.text import clip
 
 T = TypeVar("T")
 
-FIRST_VERSION = 149
-FORCE_FLAG = "--enable-features=WebMCP,DeclarativeWebMCP"
 INSTALL = (
     "Install one with `sudo apt-get install chromium-headless-shell` or "
     "`python -m playwright install --only-shell chromium`, or name one with --browser or [browser] path."
@@ -37,9 +37,6 @@ _NAMES = (
 _VERSION_TIMEOUT_SECONDS = 10
 # A monitor runs for months, and a browser may be repaired or upgraded in that time.
 _VERSION_CACHE_SECONDS = 600
-# Since this release, Chrome has a new major version every two weeks.
-_KNOWN_VERSION, _KNOWN_DATE, _RELEASE_CYCLE = 153, date(2026, 9, 8), timedelta(weeks=2)
-_MAX_VERSIONS_BEHIND = 2
 
 # Browsers that gave their version but did not start, and that this process has replaced with another.
 _replaced: set[str] = set()
@@ -101,22 +98,6 @@ async def start_browser(named: str | None, start: Callable[[str | None], Awaitab
             return browser
 
 
-def major(version: str) -> int:
-    return int(version.partition(".")[0])
-
-
-def age_warning(version: str, today: date) -> str | None:
-    """A sentence if this version is more than two behind the stable Chrome that the release cycle predicts."""
-    stable = _KNOWN_VERSION + (today - _KNOWN_DATE) // _RELEASE_CYCLE
-    behind = stable - major(version)
-    if behind <= _MAX_VERSIONS_BEHIND:
-        return None
-    return (
-        f"Chromium {version} is about {behind} versions behind stable Chrome (estimated at {stable}), "
-        "so visitors may get other results. Upgrade it."
-    )
-
-
 def _locate(named: str) -> str:
     # Path would turn ./chrome into a name to look up on PATH.
     if found := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
@@ -137,9 +118,17 @@ def _installed(*, visible: bool) -> Iterator[str]:
                 yield path
 
 
-@ttl_cache(ttl=_VERSION_CACHE_SECONDS)
 def _fault_of(path: str) -> str | None:
-    """Why this browser cannot be used. Asking for its version is much quicker than starting it."""
+    """Why this browser cannot be used."""
+    version, fault = version_of(path)
+    if version and major(version) < FIRST_VERSION:
+        return f"version {version} is too old, as WebMCP needs {FIRST_VERSION}"
+    return fault
+
+
+@ttl_cache(ttl=_VERSION_CACHE_SECONDS)
+def version_of(path: str) -> tuple[str, None] | tuple[None, str]:
+    """A browser's version, or why it gave none. Asking for it is much quicker than starting the browser."""
     try:
         result = subprocess.run(
             [path, "--version"],
@@ -149,13 +138,11 @@ def _fault_of(path: str) -> str | None:
             timeout=_VERSION_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return f"it did not give its version within {_VERSION_TIMEOUT_SECONDS} seconds"
+        return None, f"it did not give its version within {_VERSION_TIMEOUT_SECONDS} seconds"
     except OSError as error:
-        return f"it cannot be run ({error.strerror})"
+        return None, f"it cannot be run ({error.strerror})"
     version = re.search(r"\d+(\.\d+){3}", result.stdout)
     if result.returncode or not version:
         output = clip(" ".join((result.stderr or result.stdout).split()), 200)
-        return f'it gave no version, and said "{output}"' if output else "it gave no version"
-    if major(version[0]) < FIRST_VERSION:
-        return f"version {version[0]} is too old, as WebMCP needs {FIRST_VERSION}"
-    return None
+        return None, f'it gave no version, and said "{output}"' if output else "it gave no version"
+    return version[0], None

@@ -1,33 +1,47 @@
 """How many visits run at once."""
 
 import asyncio
+import contextlib
 import os
+import time
+from collections.abc import AsyncIterator
 
 import psutil
 
-_LOOK_SECONDS = 0.04
+_CPU_SAMPLE_SECONDS = 0.04
+_LOADING_SECONDS = 10
 
 
 class Slots:
-    """Past a few for each core, a visit starts only while the processors have time to spare.
+    """Past a few visits for each core, another starts only while the processors have time to spare.
 
-    More would finish no sooner, and would each come closer to its deadline.
+    More would finish no sooner, and would each come closer to its deadline. A visit that has had its time to load no
+    longer counts, so that a few pages which never stop computing cannot keep all others waiting.
     """
 
-    def __init__(self, most: int) -> None:
-        self._most, self._always = asyncio.Semaphore(most), 3 * (os.cpu_count() or 1)
-        self._door, self._taken = asyncio.Lock(), 0
+    def __init__(self, limit: int) -> None:
+        self._limit, self._always_allowed = asyncio.Semaphore(limit), 3 * (os.cpu_count() or 1)
+        self._queue = asyncio.Lock()
+        self._started: list[float] = []
 
-    async def __aenter__(self) -> None:
-        async with self._door:
-            while self._taken >= self._always:
-                psutil.cpu_percent()
-                await asyncio.sleep(_LOOK_SECONDS)
-                if psutil.cpu_percent() < 100:
-                    break
-            await self._most.acquire()
-            self._taken += 1
+    @contextlib.asynccontextmanager
+    async def take(self) -> AsyncIterator[None]:
+        async with self._queue:
+            while self._count_loading() >= self._always_allowed and not await _has_spare_cpu():
+                pass
+            await self._limit.acquire()
+            self._started.append(started := time.monotonic())
+        try:
+            yield
+        finally:
+            self._started.remove(started)
+            self._limit.release()
 
-    async def __aexit__(self, *_: object) -> None:
-        self._taken -= 1
-        self._most.release()
+    def _count_loading(self) -> int:
+        return sum(time.monotonic() - started < _LOADING_SECONDS for started in self._started)
+
+
+async def _has_spare_cpu() -> bool:
+    psutil.cpu_percent()
+    await asyncio.sleep(_CPU_SAMPLE_SECONDS)
+    return psutil.cpu_percent() < 100

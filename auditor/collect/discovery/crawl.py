@@ -11,7 +11,7 @@ from auditor.collect.discovery.links import choose, links_in, page_url, read_sit
 from auditor.collect.network.http import ROBOT_NAME, Answer, Credentials, Http
 from auditor.config import Site
 from auditor.model.jobs import Discovered, DiscoveryJob
-from auditor.parsing.urls import origin_of, resolve, twin_of
+from auditor.parsing.urls import origin_of, resolve, sibling_url
 
 _ROBOTS_BYTES = 2**20
 _HTML_BYTES = 2 * 2**20
@@ -43,8 +43,8 @@ class _Crawl:
 
     async def pages(self, site: Site, job: DiscoveryJob) -> list[str]:
         home = await self._get(site.url, _HTML_BYTES)
-        moved_to_twin = origin_of(home.url) == origin_of(twin_of(site.url) or "")
-        base = home.url if moved_to_twin else site.url
+        moved_to_sibling = origin_of(home.url) == origin_of(sibling_url(site.url) or "")
+        base = home.url if moved_to_sibling else site.url
         answer = await self._get(f"{origin_of(base)}/robots.txt", _ROBOTS_BYTES)
         # A robots.txt that cannot be read forbids crawling (RFC 9309).
         if answer.status is None or answer.status >= 500:

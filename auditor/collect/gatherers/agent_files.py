@@ -3,17 +3,28 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from auditor.collect.network.http import Answer
+from auditor.collect.network.http import ROBOT_NAME, Answer
 from auditor.model.evidence import Fetched, Visit
 from auditor.parsing.urls import origin_of, resolve
 
 Get = Callable[[str], Awaitable[Answer]]
 
+_HTML = re.compile(r"(?i)\s*<(!doctype\s+html|html)")
+
 
 async def agent_files(get: Get, visit: Visit) -> tuple[Fetched, Fetched]:
     llms_url = f"{origin_of(visit.top.url)}/llms.txt"
     # One after the other, so that all share a connection.
-    return _fetched(llms_url, await get(llms_url)), await _catalog(get, visit)
+    llms_txt, catalog = _fetched(llms_url, await get(llms_url)), await _catalog(get, visit)
+    return await _noting_catch_all(get, llms_txt), await _noting_catch_all(get, catalog)
+
+
+async def _noting_catch_all(get: Get, file: Fetched) -> Fetched:
+    """The server of a single-page app often answers every path with the app."""
+    if not _HTML.match(file.text):
+        return file
+    other = await get(f"{origin_of(file.url)}/no-such-page-{ROBOT_NAME}")
+    return file.model_copy(update={"is_catch_all": other.ok and bool(_HTML.match(other.text))})
 
 
 async def _catalog(get: Get, visit: Visit) -> Fetched:

@@ -1,9 +1,5 @@
 // What one frame's document says about WebMCP.
 (channel, shiftsUntil) => {
-  let watched = null;
-  addEventListener(`${channel}:answer`, (event) => (watched = event.detail), { once: true });
-  dispatchEvent(new CustomEvent(`${channel}:ask`));
-
   const isTrial = (meta, name) => attribute(meta, name)?.trim().toLowerCase() === "origin-trial";
   const metas = [...document.querySelectorAll("meta")]
     .filter((meta) => isTrial(meta, "http-equiv") || isTrial(meta, "name"))
@@ -35,6 +31,6 @@
     hasToolForms: document.querySelector("form[toolname]") !== null,
     metas,
     shifts,
-    watched,
+    watched: ask(channel, "tools"),
   };
 }

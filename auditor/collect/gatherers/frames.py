@@ -1,21 +1,21 @@
-"""Reading each frame of a settled page."""
+"""FrameContent each frame of a page that has registered its tools."""
 
 import asyncio
-import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from playwright.async_api import Error
 
+from auditor.chromium import POLICY_NAMES, policy_state
 from auditor.collect import limits
 from auditor.collect.gatherers.token_sightings import sightings
+from auditor.collect.gatherers.tools import frame_rejections, frame_tools
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
 from auditor.model.evidence import Frame, PolicyBlock, Shift
 from auditor.model.forms import ToolForm
-from auditor.model.tools import Tool
 from auditor.parsing.urls import without_query
 from auditor.text import clip, listing
 from auditor.trials.format import FEATURE
@@ -26,7 +26,7 @@ _URL_CHARACTERS = 2000
 
 
 @dataclass
-class Reading:
+class FrameContent:
     frame: Frame
     html: str | None
     shifts: list[Shift]
@@ -35,7 +35,7 @@ class Reading:
     cut_short: list[str]
 
 
-async def read_frames(tab: Tab, shifts_until: float) -> list[Reading]:
+async def read_frames(tab: Tab, shifts_until: float) -> list[FrameContent]:
     """The top frame first, and each frame before its children."""
     nodes = list(_walk((await tab.send("Page.getFrameTree"))["frameTree"]))
     top, *children = await asyncio.gather(
@@ -45,23 +45,15 @@ async def read_frames(tab: Tab, shifts_until: float) -> list[Reading]:
     assert top
     if len(nodes) > limits.FRAMES + 1:
         top.cut_short.append(f"the page has more than {limits.FRAMES} frames")
-    readings = {top.frame.id: top}
+    contents = {top.frame.id: top}
     for child in children:
-        if child and child.frame.parent_id in readings:
-            child.share *= readings[child.frame.parent_id].share
-            readings[child.frame.id] = child
-    unread = {frame_id for frame_id, tools in tab.registry.by_frame.items() if tools} - readings.keys()
+        if child and child.frame.parent_id in contents:
+            child.share *= contents[child.frame.parent_id].share
+            contents[child.frame.id] = child
+    unread = {frame_id for frame_id, tools in tab.registry.by_frame.items() if tools} - contents.keys()
     if unread:
         top.cut_short.append("a frame with tools could not be read")
-    return list(readings.values())
-
-
-async def response_text(tab: Tab, request_id: str) -> str | None:
-    """None for a body that the browser did not keep, because it is past the limit or never ended."""
-    with contextlib.suppress(Error):
-        answer = await tab.send("Network.getResponseBody", requestId=request_id)
-        return None if answer["base64Encoded"] else str(answer["body"])
-    return None
+    return list(contents.values())
 
 
 def _walk(tree: Json) -> Iterator[Json]:
@@ -70,14 +62,14 @@ def _walk(tree: Json) -> Iterator[Json]:
         yield from _walk(child)
 
 
-async def _read_child(tab: Tab, node: Json, shifts_until: float) -> Reading | None:
+async def _read_child(tab: Tab, node: Json, shifts_until: float) -> FrameContent | None:
     try:
         return await _read(tab, node, shifts_until)
     except Error:
         return None  # It went away while we read it.
 
 
-async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
+async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
     frame_id, parent_id = node["id"], node.get("parentId")
     document = tab.traffic.documents.get(node["loaderId"]) or Document(node["url"])
     seen, trials, owner = await asyncio.gather(
@@ -91,12 +83,12 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
     )
     state = await _policy(tab, node, document) if api else {}
     has_tokens = trials["originTrials"] or seen["metas"]
-    html = await response_text(tab, node["loaderId"]) if has_tokens or not parent_id else None
+    html = await tab.response_text(node["loaderId"]) if has_tokens or not parent_id else None
     url = clip(
         node.get("unreachableUrl") or node["url"] + node.get("urlFragment", "") or "about:blank", _URL_CHARACTERS
     )
     watched = seen["watched"] or {}
-    tools = _tools(tab, frame_id, url, watched, in_top_frame=not parent_id)
+    tools = frame_tools(tab, frame_id, url, watched)
     frame = Frame(
         id=frame_id,
         parent_id=parent_id,
@@ -114,20 +106,22 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> Reading:
         tokens=sightings(trials["originTrials"], seen["metas"], document, html),
         tools=tools,
         refusals=watched.get("refusals", []),
+        rejections=frame_rejections(tab, frame_id),
         forms=await _forms(tab, frame_id),
         legacy_calls=watched.get("legacy", []),
-        form_twins=watched.get("twins", []),
+        script_fallbacks=watched.get("fallbacks", []),
     )
     shifts = [Shift(**shift) for shift in seen["shifts"]]
-    return Reading(frame, html, shifts, owner.get("share", 1), list(_limits_met(tab, frame, watched)))
+    return FrameContent(frame, html, shifts, owner.get("share", 1), list(_limits_met(tab, frame, watched)))
 
 
 async def _policy(tab: Tab, node: Json, document: Document) -> Json:
     """The answer lists every feature, so it is asked for only where something could stop `tools`."""
-    if "parentId" not in node and "tools" not in document.headers.get("permissions-policy", ""):
+    header = document.headers.get("permissions-policy", "")
+    if "parentId" not in node and not any(name in header for name in POLICY_NAMES):
         return {"allowed": True}
     policy = await tab.send("Page.getPermissionsPolicyState", frameId=node["id"])
-    return next((state for state in policy["states"] if state["feature"] == "tools"), {})
+    return policy_state(policy["states"])
 
 
 async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
@@ -141,22 +135,9 @@ async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
 def _block(locator: Json | None) -> PolicyBlock | None:
     if not locator:
         return None
-    return PolicyBlock(frame_id=locator["frameId"], by="header" if locator["blockReason"] == "Header" else "attribute")
-
-
-def _tools(tab: Tab, frame_id: str, url: str, watched: Json, *, in_top_frame: bool) -> list[Tool]:
-    titles, with_schema = dict(watched.get("titles", [])), set(watched.get("withSchema", []))
-    tools = {
-        name: Tool(name=name, frame=url, in_top_frame=in_top_frame, truncated=True)
-        for name in watched.get("oversized", [])[: limits.TOOLS]
-    }
-    for name, registration in tab.registry.by_frame[frame_id].items():
-        told = registration.definition
-        # CDP gives no title, and drops a schema that is nested very deep.
-        truncated = registration.truncated or (name in with_schema and told.input_schema is None)
-        fields: Json = dict(told) | {"title": titles.get(name) or None}
-        tools[name] = Tool(**fields, frame=url, in_top_frame=in_top_frame, truncated=truncated)
-    return sorted(tools.values(), key=lambda tool: tool.name)
+    return PolicyBlock(
+        frame_id=locator["frameId"], by="header" if locator.get("blockReason") == "Header" else "attribute"
+    )
 
 
 async def _forms(tab: Tab, frame_id: str) -> list[ToolForm]:

@@ -1,9 +1,9 @@
-// Shows the page a browser without form tools, so that it registers their script twins if it has any.
-// No browser flag turns form tools off alone, and the twins' code needs the forms' attributes as they are.
+// Shows the page a browser without form tools, so that it registers their script fallbacks if it has any.
+// No browser flag turns form tools off alone, and the fallbacks' code needs the forms' attributes as they are.
 ({ channel }) => {
   if (!window.ModelContext) return;
   const { registerTool, getTools } = ModelContext.prototype;
-  const twins = new Set();
+  const fallbacks = new Set();
   const formsIn = (root) =>
     [...root.querySelectorAll("*")].flatMap((node) =>
       node.shadowRoot ? formsIn(node.shadowRoot) : node.localName === "form" ? [node] : [],
@@ -16,11 +16,11 @@
   new MutationObserver(hideSigns).observe(document, { childList: true, subtree: true });
   ModelContext.prototype.getTools = async function (...args) {
     const hidden = formNames();
-    return (await getTools.apply(this, args)).filter(({ name }) => twins.has(name) || !hidden.has(name));
+    return (await getTools.apply(this, args)).filter(({ name }) => fallbacks.has(name) || !hidden.has(name));
   };
   ModelContext.prototype.registerTool = async function (tool, options) {
     if (!formNames().has(tool?.name)) return registerTool.call(this, tool, options);
-    twins.add(tool.name);
-    dispatchEvent(new CustomEvent(`${channel}:twin`, { detail: tool.name }));
+    fallbacks.add(tool.name);
+    dispatchEvent(new CustomEvent(`${channel}:fallback`, { detail: tool.name }));
   };
 }

@@ -1,45 +1,54 @@
-"""Reading a settled page into a `Visit`."""
+"""Reading a page into a `Visit`."""
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from itertools import islice
 
 from playwright.async_api import Error
 
 from auditor.collect import limits, scripts
 from auditor.collect.gatherers import removed_apis
-from auditor.collect.gatherers.frames import Reading, read_frames, response_text
+from auditor.collect.gatherers.frames import FrameContent, read_frames
+from auditor.collect.gatherers.page_errors import page_errors
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.tab import Tab
+from auditor.collect.tab.traffic import Request
 from auditor.model.evidence import FormIssue, Frame, Landmarks, Script, Visit
 from auditor.parsing.urls import origin_of, without_query
 
 _MAX_LISTED = 20
 
 
-async def read_visit(tab: Tab, shifts_until: float, logged_in: str | None) -> Visit:
-    readings, landmarks, issues = await asyncio.gather(
-        read_frames(tab, shifts_until),
+async def read_visit(
+    tab: Tab, shifts_until: float | None, logged_in: str | None, overdue_scripts: Sequence[Request]
+) -> tuple[Visit, str | None]:
+    """Also returns the top document's HTML, as it was served."""
+    contents, landmarks, issues = await asyncio.gather(
+        read_frames(tab, shifts_until or 0),
         tab.run("gatherers/landmarks", logged_in),
         asyncio.gather(*(_form_issue(tab, *issue) for issue in islice(tab.form_issues, _MAX_LISTED))),
     )
-    top, *below = (reading.frame for reading in readings)
-    return Visit(
-        frames=[await _with_polyfill_tools(tab, top), *below],
+    frames = [content.frame for content in contents]
+    shifts = [
+        shift.model_copy(update={"score": shift.score * content.share})
+        for content in contents
+        for shift in content.shifts
+    ]
+    visit = Visit(
+        frames=[await _with_polyfill_tools(tab, frames[0]), *frames[1:]],
         landmarks=Landmarks(**landmarks),
         link_header=tab.document.headers.get("link", "") if tab.document else "",
         form_issues=issues,
-        scripts=await _scripts(tab, readings),
+        scripts=await _scripts(tab, contents),
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
         blocked_scripts=list(tab.blocked_scripts)[:_MAX_LISTED],
-        failed_scripts=tab.traffic.failed_scripts[:_MAX_LISTED],
-        shifts=[
-            shift.model_copy(update={"score": shift.score * reading.share})
-            for reading in readings
-            for shift in reading.shifts
-        ],
-        cut_short=[reason for reading in readings for reason in reading.cut_short],
+        errors=await page_errors(tab, frames, overdue_scripts),
+        shifts=None if shifts_until is None else shifts,
+        has_open_requests=any(not request.is_poll for request in tab.traffic.open.values()),
+        cut_short=[reason for content in contents for reason in content.cut_short],
     )
+    return visit, contents[0].html
 
 
 async def _form_issue(tab: Tab, kind: str, node_id: int) -> FormIssue:
@@ -52,18 +61,20 @@ async def _form_issue(tab: Tab, kind: str, node_id: int) -> FormIssue:
 async def _with_polyfill_tools(tab: Tab, top: Frame) -> Frame:
     if top.polyfill and not top.tools:
         with contextlib.suppress(Error, TimeoutError, ValueError):
-            names = await asyncio.wait_for(tab.page.evaluate(scripts.called("gatherers/polyfill")), 2)
+            question = f"({scripts.source('gatherers/polyfill')})()"
+            asking = tab.send("Runtime.evaluate", expression=question, awaitPromise=True, returnByValue=True)
+            names = (await asyncio.wait_for(asking, 2))["result"].get("value")
             return Frame(**dict(top) | {"polyfill_tools": well_formed(names)})
     return top
 
 
-async def _scripts(tab: Tab, readings: list[Reading]) -> list[Script]:
+async def _scripts(tab: Tab, contents: list[FrameContent]) -> list[Script]:
     registrars = {each.script_url for tools in tab.registry.by_frame.values() for each in tools.values()}
     loaded = sorted(tab.traffic.scripts.items(), key=lambda item: item[1].url not in registrars)
     loaded = loaded[: limits.SCRIPTS_SEARCHED]
     texts = await asyncio.gather(*(_text_if_relevant(tab, request_id) for request_id, _ in loaded))
     found = [(request.url, text) for (_, request), text in zip(loaded, texts, strict=True)]
-    found += [(reading.frame.url.partition("#")[0], _inline_scripts(reading.html or "")) for reading in readings]
+    found += [(content.frame.url.partition("#")[0], _inline_scripts(content.html or "")) for content in contents]
     return [
         await asyncio.to_thread(removed_apis.scan, without_query(url), text, registers_tools=url in registrars)
         for url, text in found
@@ -75,7 +86,7 @@ async def _text_if_relevant(tab: Tab, request_id: str) -> str | None:
     """The browser searches, so that only the few scripts that matter cross the pipe."""
     with contextlib.suppress(Error):
         if (await tab.send("Network.searchInResponseBody", requestId=request_id, query="modelContext"))["result"]:
-            return await response_text(tab, request_id)
+            return await tab.response_text(request_id)
     return None
 
 

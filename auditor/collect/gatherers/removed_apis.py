@@ -2,9 +2,9 @@
 
 import re
 
+from auditor.chromium import REMOVED_METHODS
 from auditor.model.evidence import Script
 
-REMOVED_METHODS = ("provideContext", "unregisterTool", "clearContext")
 _DOT = r"\s{0,20}\??\.\s{0,20}"
 _COMMENT = re.compile(r"(?m)(?:^|\s)//.*$|/\*(?:[^*]|\*(?!/)){0,2000}\*/")
 

@@ -1,21 +1,20 @@
-"""The one way out: a SOCKS5 proxy on loopback, through which the browser and aiohttp both connect."""
+"""The gate: a SOCKS5 proxy on loopback. The browser and aiohttp reach watched sites only through it."""
 
 import asyncio
 import contextlib
 import os
 import socket
 import ssl
-import time
 from functools import partial
 from ipaddress import ip_address
 from typing import Self
 
 import aiohappyeyeballs
+from cachetools import LRUCache, TTLCache
 from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 from python_socks.async_.asyncio import Proxy
 
 from auditor.collect.network.addresses import AddressPolicy, address_of, is_public
-from auditor.collect.network.recent import Recent
 from auditor.config import Config
 from auditor.config.values import Address
 from auditor.parsing.urls import is_address
@@ -36,8 +35,8 @@ class Gate:
     """Resolves each name once, checks the address, and connects to that very address."""
 
     def __init__(self, config: Config) -> None:
-        self._failures: Recent[Address, str] = Recent(1000)
-        self._verified: Recent[Address, float] = Recent(1000)
+        self._failures: LRUCache[Address, str] = LRUCache(1000)
+        self._verified: TTLCache[Address, bool] = TTLCache(1000, _CERTIFICATE_MEMORY_SECONDS)
         self._tunnels: set[asyncio.Task[None]] = set()
         self.configure(config)
 
@@ -48,7 +47,7 @@ class Gate:
             self.tls.load_verify_locations(config.network.ca_file)
 
     async def __aenter__(self) -> Self:
-        # Two doors, because aiohttp checks certificates itself, and a second check would double its handshakes.
+        # Two ports, because aiohttp checks certificates itself, and a second check would double its handshakes.
         self._servers = [
             await asyncio.start_server(partial(self._accept, for_browser), "127.0.0.1", 0, backlog=1024)
             for for_browser in (True, False)
@@ -117,6 +116,8 @@ class Gate:
 
     async def _resolve(self, target: Address) -> list[aiohappyeyeballs.AddrInfoType]:
         # As in browsers, these names never go to DNS.
+        if target.host.endswith(".invalid"):
+            return []
         host = "localhost" if target.host.endswith(".localhost") else target.host
         try:
             if is_address(host):
@@ -137,7 +138,7 @@ class Gate:
 
     async def _verify_certificate(self, asked: Address) -> None:
         """Chromium takes no CA file, so with one it checks no certificate, and this does instead."""
-        if time.monotonic() < self._verified.get(asked, 0):
+        if asked in self._verified:
             return
         try:
             _, probe = await asyncio.open_connection(
@@ -149,7 +150,7 @@ class Gate:
         except ssl.SSLCertVerificationError as error:
             raise RefusedError(certificate_fault(error)) from None
         probe.transport.abort()
-        self._verified[asked] = time.monotonic() + _CERTIFICATE_MEMORY_SECONDS
+        self._verified[asked] = True
 
 
 def certificate_fault(error: ssl.SSLCertVerificationError) -> str:

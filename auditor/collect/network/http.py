@@ -8,11 +8,11 @@ from typing import Self
 
 import aiohttp
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
+from cachetools import FIFOCache
 
 from auditor import __version__
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate, certificate_fault
-from auditor.collect.network.recent import Recent
 from auditor.parsing.urls import origin_of, resolve
 
 ROBOT_NAME = "webmcp-auditor"
@@ -58,7 +58,7 @@ ANONYMOUS = Credentials()
 class Http:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._shared: Recent[tuple[str, str], asyncio.Task[Answer]] = Recent(_SHARED_ANSWERS)
+        self._shared: FIFOCache[tuple[str, str], asyncio.Task[Answer]] = FIFOCache(_SHARED_ANSWERS)
 
     async def __aenter__(self) -> Self:
         connector = ProxyConnector.from_url(
@@ -80,11 +80,17 @@ class Http:
             self._shared[batch, url] = asyncio.create_task(self.get(url, credentials))
         return await asyncio.shield(self._shared[batch, url])
 
-    async def get(self, url: str, credentials: Credentials = ANONYMOUS, most_bytes: int = limits.BODY_BYTES) -> Answer:
+    async def get(
+        self,
+        url: str,
+        credentials: Credentials = ANONYMOUS,
+        most_bytes: int = limits.BODY_BYTES,
+        headers: Mapping[str, str] | None = None,
+    ) -> Answer:
         answer = Answer(url)
         try:
             async with asyncio.timeout(limits.FETCH_SECONDS):
-                await self._follow(answer, credentials, most_bytes)
+                await self._follow(answer, credentials, most_bytes, headers or {})
         except TimeoutError:
             answer.status, answer.error = None, f"no whole answer within {limits.FETCH_SECONDS} s"
             answer.cut_short = f"{url} gave {answer.error}"
@@ -104,10 +110,12 @@ class Http:
             answer.status, answer.error = None, self._gate.failure(answer.url) or "the connection or its TLS failed"
         return answer
 
-    async def _follow(self, answer: Answer, credentials: Credentials, most_bytes: int) -> None:
+    async def _follow(
+        self, answer: Answer, credentials: Credentials, most_bytes: int, extra_headers: Mapping[str, str]
+    ) -> None:
         """Redirects are followed here, because aiohttp would carry custom headers to another origin."""
         for _ in range(limits.FETCH_REDIRECTS):
-            headers = credentials.for_url(answer.url)
+            headers = {**extra_headers, **credentials.for_url(answer.url)}
             async with self._session.get(answer.url, headers=headers, allow_redirects=False, ssl=self._gate.tls) as got:
                 location = got.status in _REDIRECTS and resolve(answer.url, got.headers.get("Location", ""))
                 if location:

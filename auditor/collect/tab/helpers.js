@@ -1,12 +1,13 @@
 // In scope for every script that runs in our isolated world.
 const clip = (text, length = 300) => String(text ?? "").slice(0, length).toWellFormed();
 const nextFrame = () => new Promise(requestAnimationFrame);
-// All worlds draw timer IDs from one counter, so the IDs that are not ours are the page's.
-function ownTimer(callback, milliseconds) {
-  window.ownTimers = (Object.hasOwn(window, "ownTimers") ? window.ownTimers : 0) + 1;
-  return setTimeout(callback, milliseconds);
+// Asks a script in the page's own world: see `answer` in page_helpers.js. After document.open() none is left to answer.
+function ask(channel, topic) {
+  let answer = null;
+  addEventListener(`${channel}:${topic}:answer`, (event) => (answer = event.detail), { once: true });
+  dispatchEvent(new CustomEvent(`${channel}:${topic}`));
+  return answer;
 }
-const pageHasSetTimer = () => ownTimer(() => {}) !== window.ownTimers;
 // Through the prototype, because a form's fields shadow its own properties by name.
 const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
 const isShown = (element) => Element.prototype.checkVisibility.call(element, { visibilityProperty: true });

@@ -1,13 +1,16 @@
 """The tools that the browser holds for a page, from CDP's WebMCP events."""
 
 import json
+import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from auditor.chromium import ToolRejection
 from auditor.collect import limits
 from auditor.model.base import Json
 from auditor.model.tools import Definition
+from auditor.parsing.urls import is_web
 
 
 @dataclass(frozen=True)
@@ -17,15 +20,24 @@ class Registration:
     form_node: int | None
     size: int
     truncated: bool
+    tool_id: str | None = None
+    """Newer browsers give each registration an ID of its own."""
+    added_at: float = field(default_factory=time.monotonic)
 
 
 class Registry:
     def __init__(self) -> None:
         self.by_frame: defaultdict[str, dict[str, Registration]] = defaultdict(dict)
         self.overflowed = False
+        self.rejections: dict[tuple[str, str], str] = {}
+        """Why the browser withholds a tool from its agent, by frame ID and name."""
 
     def __len__(self) -> int:
         return sum(map(len, self.by_frame.values()))
+
+    @property
+    def names(self) -> set[str]:
+        return {name for tools in self.by_frame.values() for name in tools}
 
     def on_added(self, event: Json) -> None:
         for tool in event["tools"]:
@@ -35,10 +47,25 @@ class Registry:
             used = sum(each.size for tools in self.by_frame.values() for each in tools.values())
             room = min(limits.TOOL_BYTES, limits.ALL_TOOL_BYTES - used)
             self.by_frame[tool["frameId"]][tool["name"]] = _registration(tool, room)
+            # A tool that is listed has passed its scan.
+            self.rejections.pop((tool["frameId"], tool["name"]), None)
 
     def on_removed(self, event: Json) -> None:
         for tool in event["tools"]:
-            self.by_frame[tool["frameId"]].pop(tool["name"], None)
+            tools = self.by_frame[tool["frameId"]]
+            # With IDs, a removal may be of an earlier registration of the same name.
+            if tool["name"] in tools and tools[tool["name"]].tool_id == tool.get("toolId"):
+                del tools[tool["name"]]
+
+    def on_rejected(self, rejection: ToolRejection) -> None:
+        for name in rejection.names[: max(limits.TOOLS - len(self.rejections), 0)]:
+            self.rejections[rejection.frame_id, name] = rejection.reason
+
+    def forget(self, frame_id: str | None) -> None:
+        """Drops the tools of a document that has gone, or of all frames."""
+        self.rejections = {key: reason for key, reason in self.rejections.items() if frame_id not in (None, key[0])}
+        for each in [frame_id] if frame_id else list(self.by_frame):
+            self.by_frame.pop(each, None)
 
 
 def well_formed(value: Any) -> Any:
@@ -47,26 +74,23 @@ def well_formed(value: Any) -> Any:
 
 
 def _registration(tool: Json, room: int) -> Registration:
-    told = {
-        "description": tool["description"],
-        "input_schema": tool.get("inputSchema"),
-        "output_schema": tool.get("outputSchema"),
-    }
-    size = len(json.dumps(told, ensure_ascii=False, separators=(",", ":"))) if _is_shallow(told) else room + 1
+    schemas = {"input_schema": tool.get("inputSchema"), "output_schema": tool.get("outputSchema")}
+    content: Json = {name: schema for name, schema in schemas.items() if isinstance(schema, dict)}
+    content["description"] = tool.get("description", "")
+    size = len(json.dumps(content, ensure_ascii=False, separators=(",", ":"))) if is_shallow(content) else room + 1
     form_node, fits = tool.get("backendNodeId"), size <= room
-    if not isinstance(told["input_schema"], dict | None):
-        told["input_schema"] = None
     definition = Definition(
         name=tool["name"],
         kind="declarative" if form_node else "imperative",
         annotations=tool.get("annotations", {}),
-        **(well_formed(told) if fits else {}),
+        **(well_formed(content) if fits else {}),
     )
-    callers = (frame["url"] for frame in tool.get("stackTrace", {}).get("callFrames", []))
-    return Registration(definition, next(filter(None, callers), None), form_node, size * fits, truncated=not fits)
+    callers = (frame.get("url", "") for frame in tool.get("stackTrace", {}).get("callFrames", []))
+    script_url = next(filter(is_web, callers), None)
+    return Registration(definition, script_url, form_node, size if fits else 0, not fits, tool.get("toolId"))
 
 
-def _is_shallow(value: Any) -> bool:
+def is_shallow(value: Any) -> bool:
     level = [value]
     for _ in range(limits.SCHEMA_DEPTH + 1):
         children = (each.values() if isinstance(each, dict) else each for each in level)

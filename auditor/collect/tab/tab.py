@@ -1,15 +1,19 @@
-"""One page under observation, through Playwright and a CDP session."""
+"""One open page: what its CDP session reports, and running our scripts in it."""
 
 import asyncio
 import contextlib
 import secrets
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import Error, Page
 
+from auditor.chromium import tool_rejection
 from auditor.collect import limits, scripts
+from auditor.collect.browser.connection import TOO_MUCH_DATA
+from auditor.collect.browser.engine import Profile, Window
 from auditor.collect.network.http import Credentials
 from auditor.collect.tab.registry import Registry, well_formed
 from auditor.collect.tab.traffic import Document, Traffic
@@ -17,41 +21,56 @@ from auditor.model.base import Json
 from auditor.parsing.urls import without_query
 
 T = TypeVar("T")
-_SWAP_SECONDS = 3
+
+_DOCUMENT_SWAP_SECONDS = 3
+_WATCHERS = ("tab/mute_console", "tab/watch_tools", "gatherers/watch_scripts", "tab/watch_activity")
 
 
 class Tab:
-    def __init__(self, page: Page, session: CDPSession, credentials: Credentials) -> None:
-        self.page, self._session, self._credentials = page, session, credentials
+    def __init__(self, window: Window, credentials: Credentials) -> None:
+        self.window, self._credentials = window, credentials
         self.channel = secrets.token_hex(8)
-        """Names the events by which our isolated world asks `watch.js`, and which the page cannot guess."""
+        """Names the events between our isolated world and our scripts in the page's world."""
         self.traffic, self.registry = Traffic(), Registry()
-        self.top_id = ""
-        self.navigations = self.frames = 0
-        self.loaded = self.crashed = self.timers_drained = self.has_socket = False
+        self.top_id = self.url = ""
+        self.frame_ids: list[str] = []
+        """Of the frames below the top."""
+        self.navigations = 0
+        self.navigated_at = time.monotonic()
+        self.loaded = self.crashed = self.closed = False
+        self.floods = 0
+        """How often it has sent us `limits.EVENT_BYTES`. After the first time, we stop listening to its requests."""
         self.form_issues: dict[tuple[str, int], None] = {}
         self.blocked_scripts: dict[str, None] = {}
-        self.responses: dict[str, Json] = {}
         self._changed, self._interrupted = asyncio.Event(), asyncio.Event()
         self._worlds: dict[str, int] = {}
+        self._replies: set[asyncio.Task[None]] = set()
 
     @classmethod
     async def open(
-        cls, context: BrowserContext, credentials: Credentials, shims: Sequence[str] = (), *, popups: bool = False
+        cls, profile: Profile, credentials: Credentials, shims: Sequence[str] = (), *, gets_input: bool = False
     ) -> "Tab":
-        page = await context.new_page()
-        tab = cls(page, await context.new_cdp_session(page), credentials)
+        """`shims` are more scripts to run in the page's world before its own.
+
+        Unless it `gets_input`, from steps or a person, the page does not hear the mouse.
+        """
+        tab = cls(await profile.new_window(), credentials)
         tab._listen()
-        if not popups:
-            page.on("popup", _close)
-        settings = {"channel": tab.channel, "maxTools": limits.TOOLS, "maxBytes": limits.TOOL_BYTES}
-        init = ";".join(scripts.called(name, settings) for name in ("tab/watch", *shims))
+        settings = {
+            "channel": tab.channel,
+            "maxTools": limits.TOOLS,
+            "maxBytes": limits.TOOL_BYTES,
+            "holdInput": not gets_input,
+        }
         setup = [
             tab.send("Page.enable"),
             tab.send("Network.enable", maxResourceBufferSize=limits.BODY_BYTES, maxPostDataSize=2000),
             tab.send("WebMCP.enable"),
             tab.send("Audits.enable"),
-            tab.send("Page.addScriptToEvaluateOnNewDocument", source=init),
+            tab.send("Performance.enable"),
+            tab.send(
+                "Page.addScriptToEvaluateOnNewDocument", source=scripts.in_page_world([*_WATCHERS, *shims], settings)
+            ),
         ]
         if credentials.headers:
             # Unlike Playwright's routes, CDP asks again at each redirect, so no header follows one.
@@ -61,13 +80,21 @@ class Tab:
         return tab
 
     @property
+    def page(self) -> Page:
+        assert self.window.page, "only a scripted browser has a Playwright page"
+        return self.window.page
+
+    @property
     def document(self) -> Document | None:
         """The last navigation of the top frame, whether or not it succeeded."""
         documents = self.traffic.last_document
         return documents.get(self.top_id) or next(iter(documents.values()), None)
 
     async def send(self, method: str, **params: Any) -> Json:
-        return await self._session.send(method, params)
+        return await self.window.session.send(method, params)
+
+    def on(self, event: str, handler: Callable[[Json], object]) -> None:
+        self.window.session.on(event, partial(self._handle, handler))
 
     async def changed(self, seconds: float) -> None:
         """Waits for the next event, at most this long."""
@@ -82,10 +109,10 @@ class Tab:
         working, interruption = asyncio.create_task(work), asyncio.create_task(self._interrupted.wait())
         try:
             await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
-            if working.done() and isinstance(working.exception(), Error):
+            if working.done() and isinstance(working.exception(), Error) and not self.closed:
                 # Our world ends with its document, a moment before we hear of the next one.
-                await asyncio.wait([interruption], timeout=_SWAP_SECONDS)
-            if self.crashed or self.page.is_closed():
+                await asyncio.wait([interruption], timeout=_DOCUMENT_SWAP_SECONDS)
+            if self.crashed or self.closed:
                 raise Error("the page has gone")
             return None if self._interrupted.is_set() else working.result()
         finally:
@@ -111,10 +138,17 @@ class Tab:
         done = await self.send("Runtime.evaluate", expression=expression, contextId=await self.world())
         return done["result"].get("value")
 
+    async def response_text(self, request_id: str) -> str | None:
+        """None for a body that the browser did not keep, because it is past the limit or never ended."""
+        with contextlib.suppress(Error):
+            answer = await self.send("Network.getResponseBody", requestId=request_id)
+            return None if answer["base64Encoded"] else str(answer["body"])
+        return None
+
     async def _call(self, script: str, args: Sequence[object], **target: object) -> Any:
         done = await self.send(
             "Runtime.callFunctionOn",
-            functionDeclaration=scripts.with_helpers(script),
+            functionDeclaration=scripts.in_isolated_world(script),
             arguments=[{"value": arg} for arg in args],
             awaitPromise=True,
             returnByValue=True,
@@ -130,72 +164,99 @@ class Tab:
             "Network.responseReceived": self.traffic.on_response,
             "Network.loadingFinished": self.traffic.on_finished,
             "Network.loadingFailed": self.traffic.on_failed,
-            "Network.webSocketCreated": lambda _: setattr(self, "has_socket", True),
+            "Network.webSocketCreated": self.traffic.on_socket_opened,
+            "Network.webSocketClosed": self.traffic.on_socket_closed,
             "WebMCP.toolsAdded": self.registry.on_added,
             "WebMCP.toolsRemoved": self.registry.on_removed,
-            "WebMCP.toolResponded": lambda event: self.responses.update({event["invocationId"]: event}),
             "Page.frameNavigated": self._on_navigated,
             "Page.frameDetached": self._on_detached,
-            "Page.frameAttached": lambda _: setattr(self, "frames", self.frames + 1),
+            "Page.frameAttached": lambda event: self.frame_ids.append(event["frameId"]),
             "Page.loadEventFired": lambda _: setattr(self, "loaded", True),
-            "Emulation.virtualTimeBudgetExpired": lambda _: setattr(self, "timers_drained", True),
+            "Page.javascriptDialogOpening": self._dismiss_dialog,
             "Audits.issueAdded": self._on_issue,
+            "Fetch.requestPaused": self._add_credentials,
+            "Inspector.targetCrashed": self._on_crashed,
+            "Inspector.detached": self._on_closed,
+            TOO_MUCH_DATA: self._on_too_much_data,
         }
-
-        for method, handler in handlers.items():
-            self._session.on(method, partial(self._handle, handler))
-        self._session.on("Fetch.requestPaused", self._add_credentials)
-        self.page.on("crash", self._on_crash)
-        self.page.on("close", lambda _: self._interrupted.set())
+        for event, handler in handlers.items():
+            self.on(event, handler)
+        if page := self.window.page:
+            page.on("crash", self._on_crashed)
+            page.on("close", self._on_closed)
 
     def _handle(self, handler: Callable[[Json], object], event: Json) -> None:
         handler(event)
         self._changed.set()
 
-    def _on_crash(self, _: Page) -> None:
+    def _reply(self, method: str, **params: Any) -> None:
+        """Sends a command from an event's handler, which cannot wait for the answer."""
+
+        async def send() -> None:
+            with contextlib.suppress(Error):
+                await self.send(method, **params)
+
+        reply = asyncio.create_task(send())
+        self._replies.add(reply)
+        reply.add_done_callback(self._replies.discard)
+
+    def _on_crashed(self, _: object) -> None:
         self.crashed = True
         self._interrupted.set()
+
+    def _on_closed(self, _: object) -> None:
+        self.closed = True
+        self._interrupted.set()
+
+    def _on_too_much_data(self, _: Json) -> None:
+        self.floods += 1
+        self._reply("Network.disable")
+        self._reply("Audits.disable")
+        self.traffic.open.clear()
 
     def _on_navigated(self, event: Json) -> None:
         frame = event["frame"]
         if "parentId" in frame:
             self._forget(frame["id"], frame["loaderId"])
-            return
-        self.top_id, self.loaded, self.frames = frame["id"], False, 0
-        self.navigations += 1
-        self._interrupted.set()
-        self.traffic.forget(None, frame["loaderId"])
-        for stale in (self.registry.by_frame, self._worlds, self.form_issues, self.blocked_scripts):
-            stale.clear()
+        elif self.navigations or frame["url"] != "about:blank":
+            self.top_id, self.url, self.loaded = frame["id"], frame["url"], False
+            request = self.traffic.open.get(frame["loaderId"])
+            self.navigated_at = request.started_at if request else time.monotonic()
+            self.navigations += 1
+            self._interrupted.set()
+            self.traffic.forget(None, frame["loaderId"])
+            self.registry.forget(None)
+            for stale in (self.frame_ids, self._worlds, self.form_issues, self.blocked_scripts):
+                stale.clear()
 
     def _on_detached(self, event: Json) -> None:
-        self.frames -= 1
+        if event["frameId"] in self.frame_ids:
+            self.frame_ids.remove(event["frameId"])
         self._forget(event["frameId"])
 
     def _forget(self, frame_id: str, keep_loader: str = "") -> None:
         self.traffic.forget(frame_id, keep_loader)
-        self.registry.by_frame.pop(frame_id, None)
+        self.registry.forget(frame_id)
         self._worlds.pop(frame_id, None)
 
+    def _dismiss_dialog(self, event: Json) -> None:
+        self._reply("Page.handleJavaScriptDialog", accept=event.get("type") == "beforeunload")
+
     def _on_issue(self, event: Json) -> None:
-        details = event["issue"]["details"]
-        generic, csp = details.get("genericIssueDetails"), details.get("contentSecurityPolicyIssueDetails")
-        if generic and generic["errorType"].startswith("FormModelContext"):
+        details = event["issue"].get("details", {})
+        generic, csp = details.get("genericIssueDetails", {}), details.get("contentSecurityPolicyIssueDetails", {})
+        if generic.get("errorType", "").startswith("FormModelContext"):
             self.form_issues[generic["errorType"], generic.get("violatingNodeId", 0)] = None
-        elif csp and not csp["isReportOnly"] and csp["violatedDirective"] == "script-src-elem":
+        elif csp.get("violatedDirective") == "script-src-elem" and not csp.get("isReportOnly"):
             line = csp.get("sourceCodeLocation", {}).get("lineNumber", 0) + 1
             self.blocked_scripts[without_query(csp.get("blockedURL", "")) or f"the inline script on line {line}"] = None
+        elif rejection := tool_rejection(details):
+            self.registry.on_rejected(rejection)
 
-    async def _add_credentials(self, event: Json) -> None:
+    def _add_credentials(self, event: Json) -> None:
         request = event["request"]
         added = self._credentials.for_url(request["url"])
         # A header that the page sets itself, such as its own Authorization, wins.
         headers = {name.lower(): value for name, value in (*added.items(), *request["headers"].items())}
         entries = [{"name": name, "value": value} for name, value in headers.items()]
-        with contextlib.suppress(Error):
-            await self.send("Fetch.continueRequest", requestId=event["requestId"], headers=entries)
-
-
-async def _close(popup: Page) -> None:
-    with contextlib.suppress(Error):
-        await popup.close()
+        self._reply("Fetch.continueRequest", requestId=event["requestId"], headers=entries)

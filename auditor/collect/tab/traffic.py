@@ -1,5 +1,6 @@
 """A page's requests, from CDP's Network events: what is still open, and what the documents and scripts were."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -7,23 +8,26 @@ from auditor.collect import limits
 from auditor.model.base import Json
 from auditor.parsing.urls import is_web, without_query
 
-_ESSENTIAL = ("Document", "Script")
-_AWAITED = (*_ESSENTIAL, "Stylesheet", "XHR", "Fetch")
+DATA_KINDS = ("XHR", "Fetch", "EventSource")
+# No script hears when these end.
+_UNHEARD_KINDS = ("Ping", "Prefetch", "Preflight", "CSPViolationReport", "Manifest", "Other")
 _POLL_AFTER_SAME, _POLL_AFTER_SIMILAR = 2, 10
 
 
 @dataclass
 class Request:
+    id: str
     url: str
     kind: str
     frame_id: str
     loader_id: str
-    waited: float = 0
-
-    @property
-    def essential(self) -> bool:
-        """A script or a document always ends. Any other request may be a long poll."""
-        return self.kind in _ESSENTIAL
+    is_poll: bool = False
+    """It repeats an earlier request or is a stream of events, so its end is not worth waiting for."""
+    started_at: float = field(default_factory=time.monotonic)
+    status: int | None = None
+    mime_type: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+    failure: str | None = None
 
 
 @dataclass
@@ -39,52 +43,68 @@ class Traffic:
         self.open: dict[str, Request] = {}
         self.documents: dict[str, Document] = {}
         """By loader ID, which is also the ID of a navigation's request."""
-        self.scripts: dict[str, Request] = {}
-        self.failed_scripts: list[str] = []
         self.last_document: dict[str, Document] = {}
-        self.in_flight: set[str] = set()
-        """Of every kind, where `open` has only those worth waiting for."""
-        self.requests = self.finished = self.polls = 0
+        """By frame ID."""
+        self.scripts: dict[str, Request] = {}
+        self.failed_scripts: dict[str, Request] = {}
+        self.sockets: set[str] = set()
+        self.request_count = self.finished_count = self.poll_count = 0
+        self.has_fetched_data = False
         self._repeats: Counter[object] = Counter()
 
     def on_request(self, event: Json) -> None:
-        self.requests += 1
-        self.in_flight.add(event["requestId"])
-        sent, kind = event["request"], event.get("type", "")
+        self.request_count += 1
+        sent, kind = event["request"], event.get("type", "Other")
         # A worker's script has no loader, and its end is not reported to the page's session.
-        if kind not in _AWAITED or not is_web(sent["url"]) or not event["loaderId"] or self.requests > limits.REQUESTS:
+        if kind in _UNHEARD_KINDS or not is_web(sent["url"]) or not event["loaderId"]:
             return
-        request = Request(sent["url"], kind, event.get("frameId", ""), event["loaderId"])
+        if self.request_count > limits.REQUESTS:
+            return
+        request = Request(event["requestId"], sent["url"], kind, event.get("frameId", ""), event["loaderId"])
         if kind == "Document":
             document = self.documents.setdefault(request.loader_id, Document(request.url))
             document.url = request.url
             self.last_document[request.frame_id] = document
-            if header := _lowered(event.get("redirectResponse", {})).get("origin-trial"):
+            if header := _headers(event.get("redirectResponse", {})).get("origin-trial"):
                 document.redirect_tokens.append(header)
-        if request.essential or not self._is_polling(sent):
-            self.open[event["requestId"]] = request
-        else:
-            self.polls += 1
+        elif kind == "Script" and request.id in self.open:
+            # After a redirect, a stack trace still has the URL that the page asked for.
+            return
+        elif kind != "Script":
+            request.is_poll = self._is_repeat(sent)
+        self.has_fetched_data |= kind in DATA_KINDS
+        self.poll_count += kind in DATA_KINDS and self._repeats[without_query(request.url)] > 1
+        self.open[request.id] = request
 
     def on_response(self, event: Json) -> None:
         request, response = self.open.get(event["requestId"]), event["response"]
-        if request and request.kind == "Document":
+        if request is None:
+            return
+        request.status, request.mime_type = response["status"], response.get("mimeType", "")
+        request.is_poll |= request.mime_type == "text/event-stream"
+        if request.kind == "Document":
             document = self.documents[request.loader_id]
-            document.status, document.headers = response["status"], _lowered(response)
-        elif request and request.kind == "Script" and response["status"] >= 400:
-            self.failed_scripts.append(f"{without_query(request.url)} (HTTP {response['status']})")
-            self._end(event)
-        elif response["mimeType"] == "text/event-stream":
-            self.open.pop(event["requestId"], None)
+            document.status, document.headers = response["status"], _headers(response)
+        elif request.kind == "Script":
+            request.headers = _headers(response)
+            if response["status"] >= 400:
+                self._fail(self._end(event), f"it answered HTTP {response['status']}")
 
     def on_finished(self, event: Json) -> None:
         if (request := self._end(event)) and request.kind == "Script":
-            self.scripts[event["requestId"]] = request
+            self.scripts[request.id] = request
 
     def on_failed(self, event: Json) -> None:
         request = self._end(event)
-        if request and request.kind == "Script" and not event.get("canceled") and "blockedReason" not in event:
-            self.failed_scripts.append(f"{without_query(request.url)} (no answer)")
+        if request and request.kind == "Script" and (reason := _failure_reason(event, request)):
+            self._fail(request, reason)
+
+    def on_socket_opened(self, event: Json) -> None:
+        self.has_fetched_data = True
+        self.sockets.add(event["requestId"])
+
+    def on_socket_closed(self, event: Json) -> None:
+        self.sockets.discard(event["requestId"])
 
     def forget(self, frame_id: str | None, keep_loader: str = "") -> None:
         """Drops the requests of a document that has gone, or of all frames. Their end is never reported."""
@@ -96,22 +116,47 @@ class Traffic:
                 if request.loader_id == keep_loader or frame_id not in (None, request.frame_id)
             }
 
-        self.open, self.scripts = kept(self.open), kept(self.scripts)
+        self.open, self.scripts, self.failed_scripts = kept(self.open), kept(self.scripts), kept(self.failed_scripts)
         if frame_id is None:
-            self.failed_scripts.clear()
+            self.sockets.clear()
             self._repeats.clear()
 
     def _end(self, event: Json) -> Request | None:
-        self.in_flight.discard(event["requestId"])
         request = self.open.pop(event["requestId"], None)
-        self.finished += request is not None
+        self.finished_count += request is not None and not request.is_poll
         return request
 
-    def _is_polling(self, sent: Json) -> bool:
+    def _fail(self, request: Request | None, reason: str) -> None:
+        if request:
+            request.failure = reason
+            self.failed_scripts[request.url] = request
+
+    def _is_repeat(self, sent: Json) -> bool:
         same, similar = (sent["url"], hash(sent.get("postData"))), without_query(sent["url"])
         self._repeats.update([same, similar])
         return self._repeats[same] > _POLL_AFTER_SAME or self._repeats[similar] > _POLL_AFTER_SIMILAR
 
 
-def _lowered(response: Json) -> dict[str, str]:
+def _failure_reason(event: Json, request: Request) -> str | None:
+    """None if the request was only cancelled."""
+    blocked, code = event.get("blockedReason"), event.get("errorText", "").removeprefix("net::")
+    if cors := event.get("corsErrorStatus"):
+        return f"CORS blocked it ({cors.get('corsError')})"
+    if blocked == "csp":
+        return "the Content-Security-Policy blocks it"
+    if blocked == "content-type" or code == "ERR_BLOCKED_BY_ORB":
+        return "its answer was an error or had the wrong Content-Type, so the browser blocked it"
+    if blocked:
+        return f"the browser blocked it ({blocked})"
+    if event.get("canceled"):
+        return wrong_type(request)
+    return "its server gave no answer" if code == "ERR_SOCKS_CONNECTION_FAILED" else f"the request failed ({code})"
+
+
+def wrong_type(script: Request) -> str | None:
+    is_wrong = script.status and not script.mime_type.endswith(("javascript", "ecmascript", "json", "css", "wasm"))
+    return f"its Content-Type is {script.mime_type or 'missing'}, not JavaScript" if is_wrong else None
+
+
+def _headers(response: Json) -> dict[str, str]:
     return {name.lower(): value for name, value in response.get("headers", {}).items()}

@@ -1,150 +1,228 @@
-"""Waiting until a page has registered all that it will."""
+"""Waiting until a page has registered all that it will. This is the one place where the conditions are combined."""
 
-import asyncio
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field, replace
 
+from auditor.chromium import SCAN_PENDING
 from auditor.collect import limits
-from auditor.collect.tab import idle
+from auditor.collect.tab import conditions
+from auditor.collect.tab.activity import ActivityMeter
+from auditor.collect.tab.clock import PageClock
+from auditor.collect.tab.conditions import Condition, OpenRequest, Situation
+from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
-from auditor.parsing.urls import without_query
+from auditor.parsing.urls import is_same_site
 
-_BEAT = 0.25
-# The page's milliseconds. What a timer asks of the browser, as of IndexedDB, is answered in real time and heard only
-# while the page's clock runs. So the clock runs in slices, with a breath between them.
-_TIMER_SLICES = (1000, 2000, 7000, 200, 200, 200, 200, 200)
-_FOLLOWING_SLICES = _TIMER_SLICES[3:]
-_PAUSE_BETWEEN_SLICES = 0.04
-_ROUNDS = 3
-_STUCK_BEATS, _STUCK_BEATS_UNSEEN, _MAX_POLLS = 2, 20, 10
+_NETWORK: Sequence[Condition] = (conditions.document_is_loading, conditions.request_is_pending)
+_GETTING_READY: Sequence[Condition] = (
+    *_NETWORK,
+    conditions.main_thread_is_busy,
+    conditions.tools_are_arriving,
+    conditions.tools_are_promised,
+    conditions.browser_is_scanning_tools,
+)
+_MAY_REGISTER: Sequence[Condition] = (*_GETTING_READY, conditions.channel_may_deliver)
+# If one of these holds at the deadline, tools may be missing. Any other reason just ends there.
+_INCOMPLETE: dict[Condition, str] = {
+    conditions.document_is_loading: "the page was still loading",
+    conditions.tools_are_arriving: "tools were still arriving",
+    conditions.tools_are_promised: "the page's waitForToolsUntil promise was still pending",
+    conditions.browser_is_scanning_tools: "the browser was still scanning the tools",
+    conditions.is_starved: "the machine was too busy to run the page, which was still working",
+}
+
+_WAITING_SHARE_OF_TIMEOUT = 2 / 3
+_FIRST_STEP_SECONDS, _STEP_SECONDS = 0.05, 0.4
+_TIMEOUTS_AHEAD_SECONDS, _INTERVALS_AHEAD_SECONDS, _AFTER_INPUT_SECONDS = 20, 10, 3
+_TIMERS_CPU_SECONDS = 3
+
+
+class CutShortError(Exception):
+    """The page did not get as far as registering all its tools. The text names the limit."""
 
 
 @dataclass(frozen=True)
 class WaitPolicy:
-    quiet: float
-    """Real seconds without a request, for layout shifts and for work that no timer or request announces."""
-    request_timeout: float
-    """How long a request may stay open before we take it for a long poll."""
-    trusts_rest: bool = False
-    """Whether a page that is at rest is spared the quiet spell."""
-
-
-DECIDING = WaitPolicy(quiet=1, request_timeout=5, trusts_rest=True)
-DIAGNOSING = WaitPolicy(quiet=0.2, request_timeout=5)
-CONFIRMING = WaitPolicy(quiet=3, request_timeout=12)
-
-
-class CutShortError(Exception):
-    """The page did not settle. The text names the limit."""
-
-
-class Settler:
-    def __init__(self, tab: Tab, pace: WaitPolicy, seconds: float) -> None:
-        self._tab, self._pace, self._seconds = tab, pace, seconds
-        self._deadline = time.monotonic() + seconds
+    timeout: float
+    least: float = 0
+    """The site's `wait`."""
+    expectations: Expectations = field(default_factory=Expectations)
+    started_at: float = field(default_factory=time.monotonic)
 
     @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+    def deadline(self) -> float:
+        return self.started_at + self.least + _WAITING_SHARE_OF_TIMEOUT * self.timeout
 
-    async def until_quiet(self) -> float:
-        """Waits for the load and a quiet spell, and returns the page's time at its end."""
-        for _ in range(_ROUNDS):
-            # Waiting for what may be a long poll ends with the quiet spell, not before it.
-            await self.until_idle(early=self._pace.quiet)
-            finished = self._tab.traffic.finished
-            open_throughout = list(self._tab.traffic.open.values())
-            now = await self._quiet_spell()
-            for request in open_throughout:
-                request.waited += self._pace.quiet
-            if finished == self._tab.traffic.finished and not self._awaited():
-                break
-        await self.until_idle()
-        return now
+    @property
+    def deadline_for_expected(self) -> float:
+        return self.started_at + self.least + self.timeout
 
-    async def until_idle(self, early: float = 0) -> None:
-        while not self._tab.loaded or self._awaited(early):
-            await self._beat()
 
-    async def draw_out_late_tools(self) -> None:
-        """Scrolls for lazy frames, then runs the next ten seconds of timers at once."""
-        tab, frames = self._tab, -1
-        slices: Sequence[int] = _TIMER_SLICES
-        for _ in range(_ROUNDS):
-            if tab.frames > frames:
-                frames = tab.frames
-                await tab.run("tab/scroll")
-                await self.until_idle()
-            await self._drain_in(slices)
-            if not self._awaited() and tab.frames <= frames:
-                return
-            await self.until_idle()
-            slices = _FOLLOWING_SLICES
-        await self._drain_in(slices)
+class Waiter:
+    """For one document."""
 
-    async def _drain_in(self, slices: Sequence[int]) -> None:
-        has_timers = self._tab.frames or await self._tab.run("tab/has_timers")
-        for budget in slices if has_timers else [sum(slices)]:
-            await self._drain(budget)
-            await asyncio.sleep(_PAUSE_BETWEEN_SLICES if has_timers else 0)
+    def __init__(self, tab: Tab, policy: WaitPolicy, clock: PageClock) -> None:
+        self._tab, self._policy, self._clock = tab, policy, clock
+        self._deadline = policy.deadline
+        self.meter = ActivityMeter(tab)
+        self._watched = self._ready_at = self._progress_at = self._request_at = 0.0
+        self._new_tool_at = float("-inf")
+        self._ready_age = self._new_tool_age = 0.0
+        self._seen: set[object] = set()
+        self._finished_count = 0
 
-    async def _quiet_spell(self) -> float:
-        seconds = self._pace.quiet
-        if self._pace.trusts_rest:
-            seconds = 0 if await idle.is_idle(self._tab) else seconds - idle.LOOK_SECONDS
-        now: float = await self._tab.run("tab/pause", seconds * 1000)
-        return now
+    async def until_ready(self, *, for_layout_shifts: bool = False) -> float:
+        """Waits for the load and the page's first work. Returns the page's time at the end, in milliseconds."""
+        reasons = (*_GETTING_READY, conditions.layout_may_shift) if for_layout_shifts else _GETTING_READY
+        await self._wait_while(_NETWORK)
+        page_time: float = await self._next_paint()
+        if await self._wait_while(reasons):
+            page_time = await self._next_paint()
+        self._ready_at, self._ready_age = self._watched, self._clock.age
+        return page_time
 
-    async def _drain(self, budget: int) -> None:
-        """Time stands still while a request is open, so that none of the page's timeouts fires early."""
-        tab, traffic = self._tab, self._tab.traffic
-        holding = all(map(self._worth_waiting, traffic.open.values()))
-        tab.timers_drained, idle_beats, polls = False, 0, traffic.polls
-        await self._advance("pauseIfNetworkFetchesPending" if holding else "advance", budget)
-        while not tab.timers_drained:
-            idle_beats += await self._beat()
-            # The clock is held by something that we do not wait for, or by something that we cannot even see.
-            stuck = idle_beats >= (_STUCK_BEATS if traffic.in_flight else _STUCK_BEATS_UNSEEN)
-            if tab.timers_drained or self._awaited():
-                idle_beats = 0
-            elif holding and (stuck or traffic.polls - polls > _MAX_POLLS):
-                holding = False
-                await self._advance("advance", budget)
+    async def while_tools_may_come(self) -> None:
+        """Watches the page in real time, for as long as it has a way to register a tool and for the site's `wait`."""
+        least_age = self._ready_age + self._policy.least if self._policy.least else 0
+        await self._wait_while((*_MAY_REGISTER, lambda page: page.age < least_age))
 
-    async def _advance(self, policy: str, budget: int) -> None:
-        await self._tab.send(
-            "Emulation.setVirtualTimePolicy", policy=policy, budget=budget, maxVirtualTimeTaskStarvationCount=100
+    async def while_expected_may_come(self) -> None:
+        if await self._wait_while([conditions.expected_tool_may_come], self._policy.deadline_for_expected):
+            await self._wait_while(_GETTING_READY)
+
+    async def until_expected_are_there(self) -> bool:
+        """For a page whose timers we do not run ahead. Returns whether they are all there."""
+        await self.until_ready()
+        await self._wait_while(
+            (conditions.expected_tool_may_come, conditions.expected_tool_may_be_timed),
+            self._policy.deadline_for_expected,
         )
+        return not self._policy.expectations.missing(self._tab)
 
-    async def _beat(self) -> bool:
-        """Waits for the next event, and says whether a whole beat passed without one."""
-        self._check_limits()
-        started = time.monotonic()
-        await self._tab.changed(_BEAT)
-        # Time that a busy machine adds to a beat does not count against a request.
-        waited = min(time.monotonic() - started, _BEAT)
-        for request in self._tab.traffic.open.values():
-            request.waited += waited
-        if waited == _BEAT:
-            await self._tab.send("Runtime.evaluate", expression="0")
-        return waited == _BEAT
+    async def run_timers(self, seconds: float | None = None) -> None:
+        """Runs the page's timers ahead, a step at a time, and waits for whatever each step starts."""
+        fixed_end = None if seconds is None else self._clock.age + seconds
+        cpu_limit = self.meter.latest.cpu_seconds + _TIMERS_CPU_SECONDS
+        while self.meter.latest.cpu_seconds < cpu_limit and (step := self._next_timer_step(fixed_end)):
+            await self._clock.run_ahead(step)
+            await self._wait_while(_MAY_REGISTER, virtual_seconds=step)
 
-    def _awaited(self, early: float = 0) -> list[Request]:
-        return [request for request in self._tab.traffic.open.values() if self._worth_waiting(request, early)]
+    async def for_reaction_to_input(self) -> None:
+        self._ready_at = self._watched
+        self._deadline = max(self._deadline, time.monotonic() + conditions.MIN_WATCH_SECONDS)
+        await self._next_paint()
+        await self._wait_while(_MAY_REGISTER)
+        await self.run_timers(_AFTER_INPUT_SECONDS)
 
-    def _worth_waiting(self, request: Request, early: float = 0) -> bool:
-        request_timeout = self._pace.request_timeout if len(self._tab.registry) else CONFIRMING.request_timeout
-        return request.essential or request.waited < request_timeout - early
+    def overdue_scripts(self) -> list[Request]:
+        """Those that we have stopped waiting for."""
+        scripts = (request for request in self._tab.traffic.open.values() if request.kind == "Script")
+        return [each for each in scripts if time.monotonic() - each.started_at > conditions.MIN_WATCH_SECONDS]
+
+    def _next_timer_step(self, fixed_end: float | None) -> float | None:
+        """To just past the next timeout, but a second at a time while an interval runs."""
+        activity, age = self.meter.latest, self._clock.age
+        missing = self._policy.expectations.worth_waiting_for(self._tab, activity)
+        expected_until = min(max(map(conditions.latest_arrival, missing), default=0), self._policy.timeout)
+        tools_until = min(self._new_tool_age + conditions.MIN_WATCH_SECONDS, self._policy.timeout)
+
+        def end(usual_seconds: float) -> float:
+            return fixed_end or max(self._ready_age + usual_seconds, expected_until, tools_until)
+
+        if "interval" in activity.signs and age < end(_INTERVALS_AHEAD_SECONDS):
+            return 1
+        if activity.timeout_in is not None and age + activity.timeout_in < end(_TIMEOUTS_AHEAD_SECONDS):
+            return max(activity.timeout_in + _FIRST_STEP_SECONDS, 1)
+        return None
+
+    async def _next_paint(self) -> float:
+        has_callbacks = (await self.meter.measure()).callbacks > 0
+        page_time: float = await self._clock.running(self._tab.run("tab/painted", has_callbacks))
+        return page_time
+
+    async def _wait_while(
+        self, reasons: Sequence[Condition], deadline: float | None = None, virtual_seconds: float = 0
+    ) -> bool:
+        """Returns whether it had to wait."""
+        step, has_waited = _FIRST_STEP_SECONDS, False
+        while True:
+            self._check_limits()
+            started, page = time.monotonic(), self._situation()
+            # The network's events come by themselves, so the page is asked only once they give no reason.
+            on_network = any(reason(page) for reason in reasons if reason in _NETWORK)
+            if not on_network and reasons is not _NETWORK:
+                await self.meter.measure(virtual_seconds)
+                page = self._situation()
+            if not any(reason(page) for reason in reasons):
+                return has_waited
+            if started > (deadline or self._deadline):
+                if deadline is None:
+                    self._check_complete(page)
+                return has_waited
+            await self._clock.let_pass(_STEP_SECONDS if on_network else step, until_event=on_network)
+            # What a busy machine or page adds to a step does not count.
+            self._watched += min(time.monotonic() - started, 2 * _STEP_SECONDS)
+            step, has_waited, virtual_seconds = min(2 * step, _STEP_SECONDS), True, 0
+
+    def _situation(self) -> Situation:
+        tab, now = self._tab, time.monotonic()
+        requests = tab.traffic.open.values()
+        is_top = [each.kind == "Document" and each.frame_id == tab.top_id for each in requests]
+        self._note_progress()
+        page = Situation(
+            activity=self.meter.latest,
+            requests=[
+                OpenRequest(each.kind, now - each.started_at, is_same_site(each.url, tab.url), each.is_poll)
+                for each, top in zip(requests, is_top, strict=True)
+                if not top
+            ],
+            document_is_open=any(is_top),
+            has_loaded=tab.loaded,
+            has_tools=len(tab.registry) > 0,
+            has_frames=bool(tab.frame_ids),
+            # We no longer hear the requests of a page that has flooded us, so any may be open.
+            has_socket=bool(tab.traffic.sockets or tab.floods),
+            has_polled=tab.traffic.poll_count > 0,
+            is_scan_pending=SCAN_PENDING in tab.registry.rejections.values(),
+            age=self._clock.age,
+            watched=self._watched - self._ready_at,
+            watched_since_progress=self._watched - self._progress_at,
+            watched_since_new_tool=self._watched - self._new_tool_at,
+            watched_since_request=self._watched - self._request_at,
+            missing=self._policy.expectations.worth_waiting_for(tab, self.meter.latest),
+        )
+        if self._is_new({channel for channel in conditions.CHANNELS if channel(page)}):
+            self._progress_at = self._watched
+            return replace(page, watched_since_progress=0)
+        return page
+
+    def _note_progress(self) -> None:
+        tab = self._tab
+        if self._is_new({("tool", name) for name in tab.registry.names}):
+            self._progress_at = self._new_tool_at = self._watched
+            self._new_tool_age = self._clock.age
+        if self._is_new({("loaded", tab.loaded), *(("script", each.url) for each in tab.traffic.scripts.values())}):
+            self._progress_at = self._watched
+        if tab.traffic.finished_count != self._finished_count:
+            self._finished_count, self._request_at = tab.traffic.finished_count, self._watched
+
+    def _is_new(self, things: Set[object]) -> bool:
+        is_new = not things <= self._seen
+        self._seen |= things
+        return is_new
+
+    def _check_complete(self, page: Situation) -> None:
+        for condition, what in _INCOMPLETE.items():
+            if condition(page):
+                raise CutShortError(f"{what} after {self._deadline - self._policy.started_at:.0f} s")
 
     def _check_limits(self) -> None:
-        if self._tab.frames > limits.FRAMES:
+        tab = self._tab
+        if len(tab.frame_ids) > limits.FRAMES:
             raise CutShortError(f"the page has more than {limits.FRAMES} frames")
-        if self._tab.traffic.requests > limits.REQUESTS:
+        if tab.traffic.request_count > limits.REQUESTS:
             raise CutShortError(f"the page made more than {limits.REQUESTS:,} requests")
-        if self._tab.navigations > limits.NAVIGATIONS:
-            raise CutShortError(f"the page navigated more than {limits.NAVIGATIONS} times")
-        if time.monotonic() > self._deadline:
-            waiting = next((without_query(request.url) for request in self._awaited()), "the page")
-            raise CutShortError(f"{waiting} was still loading after {self._seconds:.0f} s")
+        if tab.floods >= limits.FLOODS:
+            raise CutShortError(f"the page caused more than {limits.FLOODS * limits.EVENT_BYTES // 2**20} MB of events")

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from auditor.model.evidence import Fetched
-from auditor.rules.agentic.result import NOT_APPLICABLE, Result, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, failed_by
 
 _URN_PART = r"(?:[\w.~!$&'()*+,;=@/-]|%[0-9A-Fa-f]{2})+"
 
@@ -68,6 +68,8 @@ _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
 def ard_schema(file: Fetched | None) -> Result:
     if file is None or (file.status and 400 <= file.status < 500 and not file.advertised):
         return NOT_APPLICABLE
+    if file.is_catch_all:
+        return answered_by_catch_all(file)
     return failed_by(f"{file.url}: {fault}." for fault in _faults(file))
 
 

@@ -1,7 +1,7 @@
 """The five audits of the page itself."""
 
 from auditor.model.evidence import Shift, Visit
-from auditor.rules.agentic.result import NOT_APPLICABLE, Result, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, NOT_MEASURED, Result, failed_by
 from auditor.rules.forms import explain_issue
 from auditor.text import listing
 
@@ -11,7 +11,7 @@ _SESSION_GAP, _SESSION_LENGTH = 1000, 5000
 
 def accessibility_tree(visit: Visit) -> Result:
     if visit.violations is None:
-        return Result("not-applicable", ["Not measured: the visit was cut short."])
+        return NOT_MEASURED
     return failed_by(f"{each.help} ({each.rule}): {element}" for each in visit.violations for element in each.elements)
 
 
@@ -34,6 +34,8 @@ def schema_validity(visit: Visit) -> Result:
 
 def layout_shift(visit: Visit) -> Result:
     """The worst session: shifts less than a second apart, for five seconds at most."""
+    if visit.shifts is None:
+        return NOT_MEASURED
     sessions: list[list[Shift]] = []
     for shift in sorted(visit.shifts, key=lambda shift: shift.at):
         last = sessions[-1] if sessions else None
@@ -43,8 +45,9 @@ def layout_shift(visit: Visit) -> Result:
             sessions.append([shift])
     worst = max(sessions, key=_score, default=[])
     moved = listing(shift.element or "an element" for shift in sorted(worst, key=lambda shift: -shift.score))
-    too_much = _score(worst) > GOOD_LAYOUT_SHIFT
-    return failed_by([f"The layout shifts by {_score(worst):.2f}, past {GOOD_LAYOUT_SHIFT}: {moved} moved."] * too_much)
+    if _score(worst) <= GOOD_LAYOUT_SHIFT:
+        return failed_by([])
+    return failed_by([f"The layout shifts by {_score(worst):.2f}, past {GOOD_LAYOUT_SHIFT}: {moved} moved."])
 
 
 def _score(session: list[Shift]) -> float:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from auditor.model.evidence import Fetched
-from auditor.rules.agentic.result import NOT_APPLICABLE, Result, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, failed_by
 
 _SHORTEST = 50
 _PAGE_TAGS = ("!doctype", "html", "head", "body", "meta", "title", "script", "style", "link")
@@ -13,6 +13,8 @@ _PAGE_TAGS = ("!doctype", "html", "head", "body", "meta", "title", "script", "st
 def llms_txt(file: Fetched | None) -> Result:
     if file is None or (file.status and 400 <= file.status < 500 and file.status != 429):
         return NOT_APPLICABLE
+    if file.is_catch_all:
+        return answered_by_catch_all(file)
     return failed_by(f"{file.url}{fault}." for fault in _faults(file))
 
 

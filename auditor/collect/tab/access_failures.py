@@ -27,8 +27,8 @@ def refusal(status: int, headers: Mapping[str, str]) -> Failure | None:
     return None
 
 
-def stand_in(asked: str, visit: Visit, *, has_session: bool) -> Failure | None:
-    """What a page that loaded shows of itself."""
+def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure | None:
+    """Whether a page that loaded is really a bot wall or a login."""
     signs, landed = visit.landmarks, without_query(visit.top.url)
     if signs.challenge and not visit.tools:
         return Failure(kind="wall", reason="a bot wall answered with a challenge")

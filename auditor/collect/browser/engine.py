@@ -1,0 +1,78 @@
+"""What a visit needs of a running browser, however that browser is driven."""
+
+import contextlib
+import logging
+import os
+import signal
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from playwright.async_api import Page, StorageState
+
+from auditor.collect.browser.connection import Session
+from auditor.collect.browser.screens import Screen
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class BrowserLostError(Exception):
+    """The browser died or hung. That says nothing about the page."""
+
+
+class SandboxError(Exception):
+    """The browser did not start, because its sandbox cannot."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """An empty page."""
+
+    session: Session
+    close: Callable[[], Awaitable[object]]
+    page: Page | None = None
+    """Only where Playwright drives the browser."""
+
+
+class Profile(Protocol):
+    """Cookies, storage and a cache that no other visit shares."""
+
+    async def new_window(self) -> Window: ...
+
+    async def close(self) -> None: ...
+
+
+class Engine(Protocol):
+    version: str
+    session: Session
+    """The session of the browser itself."""
+
+    @property
+    def is_connected(self) -> bool: ...
+
+    async def new_profile(self, screen: Screen, state: StorageState | None) -> Profile: ...
+
+    async def close(self) -> None: ...
+
+
+async def in_sandbox_if_possible(start: Callable[[bool], Awaitable[T]]) -> T:
+    """Chromium's sandbox cannot run as root, nor without user namespaces."""
+    if os.geteuid() != 0:
+        try:
+            return await start(True)
+        except SandboxError:
+            log.warning("Chromium's sandbox cannot start here, so pages run without it. See docs/deployment.md.")
+    return await start(False)
+
+
+def kill_process_group(group: int) -> None:
+    """Also ends a child that is stopped, and so would never notice that the browser has gone."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+async def process_ids(session: Session, kind: str) -> list[int]:
+    processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    return [process["id"] for process in processes if process["type"] == kind]

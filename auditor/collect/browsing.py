@@ -1,0 +1,71 @@
+"""The visits of one job, each in a fresh profile of the browser that suits it."""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from auditor.collect.auth.credentials import credentials_of
+from auditor.collect.auth.sessions import Session
+from auditor.collect.browser.browser_set import BrowserSet, Kind
+from auditor.collect.browser.screens import SCREENS
+from auditor.collect.browser.slots import Slots
+from auditor.collect.gatherers.calls import CALL_SHIMS
+from auditor.collect.network.gate import Gate
+from auditor.collect.network.http import Answer, Http
+from auditor.collect.tab.expectations import Expectations
+from auditor.collect.tab.tab import Tab
+from auditor.collect.visit import Outcome, Plan, open_for_calls, visit
+from auditor.config import Site
+from auditor.model.evidence import Failure, Visit
+from auditor.model.jobs import ExpectedTool, Job
+from auditor.model.tools import Device
+
+
+@dataclass
+class Browsing:
+    job: Job
+    site: Site
+    browsers: BrowserSet
+    gate: Gate
+    http: Http
+    slots: Slots
+    session: Session = field(default_factory=Session)
+
+    @property
+    def kind(self) -> Kind:
+        """The browser of the deciding visit."""
+        return Kind(self.job.forced, scripted=bool(self.job.scenario or self.site.has_session))
+
+    def plan(self, device: Device) -> Plan:
+        return Plan(self.job.url, self.site, device, credentials_of(self.site), self.site.steps_of(self.job.scenario))
+
+    async def visit(self, plan: Plan, *, forced: bool = False, anonymous: bool = False) -> Outcome:
+        state = None if anonymous else self.session.state
+        kind = Kind(forced or self.job.forced, scripted=bool(plan.steps or state))
+        async with self.slots.take(), self.browsers.profile(kind, plan.device, state) as profile:
+            outcome = await visit(profile, self.gate, plan)
+        if _lacks_an_answer(outcome.seen):
+            # A browser whose network process hangs still runs pages, so it looks just like a site that is down.
+            await self.browsers.check_network(kind)
+        return outcome
+
+    @contextlib.asynccontextmanager
+    async def open_for_calls(self, device: Device, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
+        plan = replace(self.plan(device), shims=CALL_SHIMS, expectations=Expectations(expected))
+        kind = Kind(self.job.forced, scripted=True)
+        async with self.slots.take(), self.browsers.profile(kind, device, self.session.state) as profile:
+            try:
+                yield await open_for_calls(profile, self.gate, plan)
+            finally:
+                await self.browsers.check_network(kind)
+
+    async def get_as(self, device: Device, url: str) -> Answer:
+        """A plain request with that screen's headers."""
+        headers = SCREENS[device].request_headers((await self.browsers.info(self.kind)).version)
+        return await self.http.get(url, credentials_of(self.site, self.session.state), headers=headers)
+
+
+def _lacks_an_answer(seen: Visit | Failure) -> bool:
+    if isinstance(seen, Visit):
+        return seen.has_open_requests or bool(seen.cut_short)
+    return seen.http_status is None

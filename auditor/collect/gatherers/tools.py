@@ -1,0 +1,58 @@
+"""A frame's tools: what the browser has registered, with what only the registration itself shows."""
+
+import json
+
+from auditor.chromium import SCAN_PENDING
+from auditor.collect import limits
+from auditor.collect.tab.registry import Registration, is_shallow, well_formed
+from auditor.collect.tab.tab import Tab
+from auditor.model.base import Json
+from auditor.model.evidence import Rejection
+from auditor.model.tools import Tool
+from auditor.text import clip
+
+_URL_CHARACTERS = 2000
+
+
+def frame_tools(tab: Tab, frame_id: str, url: str, watched: Json) -> list[Tool]:
+    """`watched` is what watch_tools.js has noted in that frame."""
+    place: Json = {"frame": url, "in_top_frame": frame_id == tab.top_id}
+    accepted = {details["name"]: details for details in watched.get("accepted", [])}
+    tools = {name: Tool(name=name, truncated=True, **place) for name in watched.get("oversized", [])[: limits.TOOLS]}
+    for name, registration in tab.registry.by_frame[frame_id].items():
+        if (frame_id, name) not in tab.registry.rejections:
+            details = {} if registration.form_node else accepted.get(name, {})
+            seconds = details.get("seconds", registration.added_at - tab.navigated_at)
+            fields = _fields(registration, details, url)
+            tools[name] = Tool(**fields, **place, registered_after=round(seconds, 2))
+    return sorted(tools.values(), key=lambda tool: tool.name)
+
+
+def frame_rejections(tab: Tab, frame_id: str) -> list[Rejection]:
+    return [
+        Rejection(tool=name, reason=reason)
+        for (frame, name), reason in tab.registry.rejections.items()
+        if frame == frame_id and reason != SCAN_PENDING
+    ]
+
+
+def _fields(registration: Registration, details: Json, frame_url: str) -> Json:
+    definition = registration.definition
+    # CDP drops a schema that is nested very deep.
+    truncated = registration.truncated or (details.get("hasSchema", False) and definition.input_schema is None)
+    # A script that was inserted as text has no URL of its own.
+    script = (registration.script_url or frame_url).partition("#")[0]
+    return dict(definition) | {
+        "title": details.get("title") or None,
+        "output_schema": definition.output_schema or (None if truncated else _schema(details.get("outputSchema"))),
+        "truncated": truncated,
+        "script": None if registration.form_node else clip(script, _URL_CHARACTERS),
+    }
+
+
+def _schema(text: str | None) -> Json | None:
+    try:
+        schema = json.loads(text or "null")
+    except (ValueError, RecursionError):
+        return None
+    return well_formed(schema) if isinstance(schema, dict) and is_shallow(schema) else None

@@ -1,0 +1,2 @@
+// From now on the page hears the mouse.
+(channel) => ask(channel, "allow-input")

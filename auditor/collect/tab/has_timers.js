@@ -1,2 +1,0 @@
-// Whether running the clock ahead can start anything here.
-() => pageHasSetTimer()
