@@ -10,7 +10,7 @@ from auditor.parsing.urls import is_same_site, same_resource
 from auditor.rules.page import Page
 from auditor.rules.registry import RULES
 
-_ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "tools-need-interaction")
+_ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "legacy-api", "tools-need-interaction")
 
 
 def is_own(page: Page, error: PageError) -> bool:
