@@ -74,11 +74,11 @@ async def _fill(config: Config) -> str:
         db.execute("UPDATE deliveries SET status = 'delivered', attempts = 1")
         for table, owner, rest in (
             ("visits", "page_id", "status, tools, passed, total, milliseconds, browser"),
-            ("sweeps", "site_id", "health, tools, passed, total"),
+            ("sweeps", "site_id", "health, available, tools, passed, total"),
         ):
             last = f"SELECT {owner}, max(at) AS at, {rest} FROM {table} GROUP BY 1"
             copies = f"SELECT {owner}, at - ago * 3600000, {rest} FROM ({last}), hours"
-            db.execute(f"{_HOURS} INSERT INTO {table} {copies}", [_VISITS_PER_SITE])
+            db.execute(f"{_HOURS} INSERT INTO {table} ({owner}, at, {rest}) {copies}", [_VISITS_PER_SITE])
         return str(db.execute("SELECT id FROM events").fetchone()[0])
 
 

@@ -85,7 +85,7 @@ async def _fields(context: Context) -> MultiDict[object]:
     try:
         sent = await (request.json() if request.content_type == "application/json" else request.post())
         return MultiDict(sent.items())
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, LookupError, RecursionError):
         raise web.HTTPBadRequest(text="The body is neither a form nor a JSON object.") from None
 
 

@@ -21,7 +21,8 @@ _DELIVERIES = (
 _DELIVERY_GROUPS = {
     "": "1",
     "undelivered": "status IN ('pending', 'failed')",
-    "failing": "status IN ('pending', 'failed') AND (status = 'failed' OR error NOT NULL)",
+    "failing": "status IN ('pending', 'failed')"
+    " AND (status = 'failed' OR error NOT NULL OR receiver IN (SELECT receiver FROM failing_receivers))",
 }
 
 
@@ -32,6 +33,7 @@ def list_events(
     kind: str = "",
     since: datetime | None = None,
     site_ids: Sequence[int] | None = None,
+    without_noise: bool = False,
 ) -> Paged:
     """The newest first."""
     conditions = ["1"]
@@ -44,6 +46,8 @@ def list_events(
         conditions.append("+type = :kind" if site else "type = :kind")
     if since:
         conditions.append("at >= :since")
+    if without_noise:
+        conditions.append("coalesce(suppressed, '') NOT IN ('noise', 'flapping')")
     sql = f"{_EVENTS} WHERE {' AND '.join(conditions)} ORDER BY number DESC"
     return select_page(db, sql, paging, site_id=site_id(db, site), site_ids=site_ids, kind=kind, since=since)
 
@@ -65,7 +69,7 @@ def find_event(db: Database, event_id: str) -> Json | None:
 
 
 def list_deliveries(db: Database, paging: Paging, status: str = "") -> Paged:
-    """`status` may also be `undelivered` (pending or failed), or `failing` (those of them that had an error)."""
+    """`status` may also be `undelivered` (pending or failed), or `failing` (those that do not get through)."""
     where = _DELIVERY_GROUPS.get(status, "status = :status")
     chosen = f"SELECT id FROM deliveries WHERE {where} ORDER BY id DESC LIMIT :limit + :offset"
     return select_page(db, f"{_DELIVERIES} WHERE d.id IN ({chosen}) ORDER BY d.id DESC", paging, status=status)

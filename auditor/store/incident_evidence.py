@@ -44,8 +44,7 @@ def _evidence_by_page(db: Database, site: str, keys: list[str]) -> dict[str, Jso
     """Reads only these parts of each page's state, since one incident may concern hundreds of pages."""
     rows = select(
         db,
-        "SELECT key, at,"
-        " json_extract(state, '$.lost', '$.report.errors', '$.report.devices', '$.outage.status') AS data"
+        "SELECT key, at, json_extract(state, '$.lost', '$.report.errors') AS data"
         " FROM pages LEFT JOIN screenshots ON page_id = id"
         " WHERE site_id = :site_id AND state NOT NULL AND key IN (SELECT value FROM json_each(:keys))",
         site_id=site_id(db, site),
@@ -53,27 +52,24 @@ def _evidence_by_page(db: Database, site: str, keys: list[str]) -> dict[str, Jso
     )
     pages = {}
     for row in rows:
-        lost, errors, devices, outage = row["data"]
+        lost, errors = row["data"]
         pages[row["key"]] = {
             "key": row["key"],
             "screenshot_at": row["at"],
             "lost": lost or [],
             "errors": [PageError(**error) for error in errors or []],
-            # The last report of a page that is down says nothing about the outage.
-            "devices": [] if outage else devices or [],
         }
     return pages
 
 
 def _evidence(finding: Json, pages: list[Json]) -> Json:
     losses = [loss for page in pages for loss in page["lost"] if _belongs_to(loss, finding)]
-    screens = [loss["tool"].get("devices", []) for loss in losses] or [page["devices"] for page in pages]
     errors = {}
     if finding["rule"] in _RULES_WITH_PAGE_ERRORS:
         errors = {error.key: error for page in pages for error in _suspect_errors(page, finding)}
     return {
         "lost_tools": sorted({loss["tool"]["name"] for loss in losses}),
-        "devices": sorted({device for devices in screens for device in devices}),
+        "devices": sorted({device for loss in losses for device in loss["tool"].get("devices", [])}),
         "errors": list(errors.values()),
         "screenshots": [{"page": page["key"], "at": page["screenshot_at"]} for page in pages if page["screenshot_at"]],
     }

@@ -7,10 +7,10 @@ from typing import get_args
 from sqlite_utils import Database
 
 from auditor.model.base import Json
-from auditor.model.report import Finding
+from auditor.model.report import Finding, Severity
 from auditor.model.state import Health, OpenFinding
 from auditor.parsing.site_names import SiteSearch
-from auditor.rules import RULES
+from auditor.rules import RULES, Topic
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import findings_of
 
@@ -132,7 +132,7 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
     mutes = "SELECT nullif(rule, '') AS rule, until FROM mutes WHERE site_id = :site_id AND until > :now"
     findings = sorted(findings_of(db, site_id), key=lambda finding: -finding.severity.rank)
     return site | {
-        "token_status": _token_status(db, site_id),
+        "token_status": _token_status(db, site_id, site["token_expires"], findings),
         "findings": [public_finding(finding) for finding in findings],
         "recent_sweeps": select(db, recent, site_id=site_id, limit=STRIP_LENGTH)[::-1],
         "last_change": next(iter(select(db, last_change, site_id=site_id)), None),
@@ -140,8 +140,11 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
     }
 
 
-def _token_status(db: Database, site_id: int) -> str | None:
-    """Of the worst Chrome token, so that a valid Edge token does not hide an expired one. Else of another vendor's."""
+def _token_status(db: Database, site_id: int, expires: datetime | None, findings: list[OpenFinding]) -> str | None:
+    """A bad token beside a working one counts only while an error about tokens is open. Chrome's token comes first."""
+    errors = [RULES[each.rule] for each in findings if each.severity == Severity.ERROR and each.rule in RULES]
+    if expires and not any(rule.topic in (Topic.TOKENS, Topic.FRAMES) for rule in errors):
+        return "valid"
     sql = "SELECT status FROM tokens WHERE site_id = :site_id ORDER BY vendor != 'chrome', status = 'valid' LIMIT 1"
     status: str | None = scalar(db, sql, site_id=site_id)
     return status

@@ -21,7 +21,7 @@ _EVERYTHING = Paging(size=sys.maxsize - 1)
 def report_html(
     db: Database, config: Config, urls: Sequence[str], since: datetime, now: datetime, title: str | None = None
 ) -> str:
-    """Without a title, it is named for its first site."""
+    """Without a title, it is named for its first site. Its queries can see only the sites in `urls`."""
     sections = within(db, Scope(urls=urls), _sections, config, since, now)
     return TEMPLATES.get_template("report/report.html").render(
         title=title, sections=sections, since=since, now=now, warning_days=warning_days_in(config)
@@ -41,7 +41,16 @@ def _section(db: Database, config: Config, url: str, since: datetime, now: datet
         "site": site,
         "availability": availability(sweeps, since, now, config.sites_by_key.get(url, config.defaults).every),
         "sweeps": sweeps,
-        "incidents": periods.incidents_since(db, url, since),
+        "incidents": _joined(periods.incidents_since(db, url, since)),
         "changes": [event for event in changes if not event["suppressed"]],
         "tokens": periods.tokens_of(db, url),
     }
+
+
+def _joined(incidents: Sequence[Json]) -> list[Json]:
+    """A deploy that drops three tools opens three findings, but to a client it is one incident."""
+    joined: dict[tuple[object, ...], Json] = {}
+    for incident in incidents:
+        key = (incident["rule"], incident["since"], incident["until"], incident["resolution"])
+        joined.setdefault(key, incident | {"messages": []})["messages"].append(incident["message"])
+    return list(joined.values())

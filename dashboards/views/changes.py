@@ -18,7 +18,8 @@ async def changes(context: Context) -> Json:
     asked, kind = paging(context), choice(context, "type", get_args(EventType))
     site = await named_site(context) if context.query.get("site") else None
     ids = await context.read(sites.matching_ids, site_filter(context))
-    events = await context.read(history.list_events, asked, site["url"] if site else None, kind, site_ids=ids)
+    url, hides_noise = site["url"] if site else None, bool(choice(context, "noise", ["hide"]))
+    events = await context.read(history.list_events, asked, url, kind, site_ids=ids, without_noise=hides_noise)
     return {**paged("events", events, asked), "site": site, "tags": await context.read(sites.all_tags)}
 
 

@@ -12,7 +12,7 @@ from dashboards.inputs import choice, paged, paging
 async def deliveries(context: Context) -> Json:
     asked, status = paging(context), choice(context, "status", get_args(DeliveryStatus))
     if status == "failed" and not context.address.is_api:
-        # A person who looks under Failed also wants those that have failed so far and will be tried again.
+        # A person who looks under Failed also wants those that wait for a receiver that is down.
         status = "failing"
     found = await context.read(history.list_deliveries, asked, status)
     await mark_held(context, found.items)

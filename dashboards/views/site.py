@@ -35,7 +35,7 @@ def _details(db: Database, site: Json, asked: Paging) -> Json:
         "hosts": state.hosts_of(db, url),
         "sweeps": charted.items[::-1],
         "timeline": sorted(spans.items, key=lambda span: span["since"]),
-        "events": history.list_events(db, _LATEST_EVENTS, url).items,
+        "events": history.list_events(db, _LATEST_EVENTS, url, without_noise=True).items,
         "timeline_is_cut": spans.more,
         "totals": history.totals(db, url),
     }

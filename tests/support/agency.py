@@ -1,11 +1,14 @@
 """An agency's monitor with two clients, and a site in each state."""
 
+import base64
 import contextlib
+from unittest.mock import patch
 
 from auditor.model.calls import CallResult
+from auditor.model.evidence import PageError
 from tests.support.dashboard import serving_board
 from tests.support.kit import text
-from tests.support.stories import SHOP, failing, loaded, made
+from tests.support.stories import SHOP, edited, failing, finding, loaded, made, reported
 
 HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\">{{7*7}}\u202e" + "W" * 200
 BAKERY, BOOKS, CLINIC = "https://bakery.test", "https://xn--bcher-kva.test", "https://clinic.test"
@@ -23,17 +26,15 @@ SITES = [
 ]
 # Words that only the agency may see.
 PRIVATE = ("rival", "secret-plan", "removed.test", "ops-room")
-
-
-def with_fields(visit, **fields):
-    """The same visit, with these fields of its evidence."""
-    return lambda job: visit(job).model_copy(update=fields)
+BOTH_SCREENS = ["desktop", "phone"]
+# It stands in for a screenshot. A browser draws it, whatever type of image the header names.
+_ONE_PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
 
 def called(visit, *calls):
     """Each call is a tool, an outcome and seconds."""
     results = [CallResult(tool=tool, outcome=outcome, seconds=seconds) for tool, outcome, seconds in calls]
-    return with_fields(visit, calls=results)
+    return lambda job: visit(job).model_copy(update={"calls": results})
 
 
 @contextlib.contextmanager
@@ -43,7 +44,9 @@ def serving_agency(folder, web):
     with serving_board(folder, *SITES, {"url": REMOVED, "tags": ["acme"]}, webhooks=webhooks) as board:
         board.sweep(loaded("search"), site=REMOVED)
         board.configure(*SITES)
-        _sweep_history(board)
+        with patch("tests.support.stories.SCREENSHOT", _ONE_PIXEL):
+            _sweep_history(board)
+            _break_the_shop(board)
         board.make_stale(STALE)
         yield board
 
@@ -60,7 +63,15 @@ def _sweep_history(board):
     board.sweep(loaded("search", "..", "x" * 128), site=CLINIC)
     board.sweep(loaded(made("search", HOSTILE, **hostile), "..", "x" * 128), site=CLINIC)
     board.sweep(loaded("search", days=-1), site=CLINIC)
+
+
+def _break_the_shop(board):
+    """A harmless change, and then a deploy whose cart.js is missing. The page has always had one exception."""
     search = made("search", limit={"type": "integer", "description": "How many teas to list."})
-    board.sweep(loaded("search", "add_to_cart"), site=SHOP)
-    board.sweep(loaded(search, "add_to_cart"), site=SHOP)
-    board.sweep(loaded(search), site=SHOP)
+    cart = edited(made("add_to_cart", "Adds a tea to the cart.", hints=()), script=f"{SHOP}/cart.js")
+    harmless = PageError(kind="exception", url=f"{SHOP}/ads.js", message="TypeError: ads is undefined")
+    missing = PageError(kind="script", url=cart.script, message="HTTP 404")
+    cause = finding("script-failed", cart.script, ["add_to_cart"], message=f"{cart.script} did not load: HTTP 404.")
+    board.sweep(reported(loaded("search", cart), devices=BOTH_SCREENS, errors=[harmless]), site=SHOP)
+    board.sweep(reported(loaded(search, cart), devices=BOTH_SCREENS, errors=[harmless]), site=SHOP)
+    board.sweep(reported(loaded(search), cause, devices=BOTH_SCREENS, errors=[harmless, missing]), site=SHOP)

@@ -37,10 +37,10 @@ class Board:
         self.story.rewrite(*self._sites, **self._settings | settings)
         self.monitor.config = self.story.config
 
-    def sweep(self, *visits, site=None):
+    def sweep(self, *visits, **options):
         # On another thread, because Playwright runs an event loop on this one.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self.story.sweep, *visits, site=site).result()
+            return thread.submit(self.story.sweep, *visits, **options).result()
 
     def write(self, change, *args, **kwargs):
         return self.run(self.story.store.write(change, *args, **kwargs))

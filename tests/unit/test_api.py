@@ -1,6 +1,8 @@
 """The JSON API, over real HTTP."""
 
+import contextlib
 import json
+import sqlite3
 from datetime import timedelta
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from auditor.model.base import utcnow
 from tests.support.agency import BAKERY, BOOKS, CLINIC, DOWN, RIVAL, STALE, serving_agency
 from tests.support.dashboard import serving_board
+from tests.support.product import ROOT
 from tests.support.stories import SHOP, failing, loaded, made
 
 
@@ -176,3 +179,15 @@ def test_healthz_fails_when_sweeps_have_stopped(board, monkeypatch):
     monkeypatch.setattr("auditor.service.monitor.utcnow", lambda: utcnow() + timedelta(minutes=6))
     assert board.get("/healthz").status == 503
     assert "Sweeps have stopped" in board.get("/").text
+
+
+def test_every_page_opens_on_a_database_of_the_first_release(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "auditor.db")) as connection:
+        connection.executescript((ROOT / "tests/formats/0001.sql").read_text())
+    with serving_board(tmp_path, {"url": SHOP}) as board:
+        paths = ["/", "/sites/shop.test", "/sites/shop.test/tool?name=search", "/changes", "/tokens", "/deliveries"]
+        paths += ["/metrics", *(f"/changes/{event['id']}" for event in board.api("changes")["events"])]
+        assert [path for path in paths if board.get(path).status != 200] == []
+        findings = board.api("sites/shop.test")["site"]["findings"]
+        assert findings
+        assert all(finding["title"] for finding in findings)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.request import urlopen
 
 import pytest
 from click.testing import CliRunner
@@ -14,6 +15,7 @@ from tests.support.agency import PRIVATE, RIVAL, SITES, serving_agency
 from tests.support.product import write_config
 
 SHARED_PATHS = [path for _, path in shared_routes()]
+SCREENSHOT_PATH = "/sites/{slug}/screenshot.jpg"
 PRIVATE_ROUTES = [route for route in all_routes() if route not in shared_routes()]
 
 
@@ -40,14 +42,20 @@ def run_share(agency, tmp_path):
 
 def filled(path, agency, site):
     path = path.replace("{slug}", f"{site}.test").replace("{id}", agency.events[site]).replace("{name}", "app.js")
-    return re.sub(r"\{id:.*\}", "1", path) + f"?name=search&page={f'https://{site}.test/' if '.jpg' in path else 1}"
+    query = f"page=https://{site}.test/" if path.endswith(".jpg") else "name=search"
+    return re.sub(r"\{id:.*\}", "1", path) + f"?{query}"
 
 
 def shared_json(agency, path):
     return json.loads(agency.get(f"{agency.link}/api/{path}").text)
 
 
-@pytest.mark.parametrize("path", SHARED_PATHS)
+def test_a_screenshot_needs_no_password(agency):
+    with urlopen(agency.url + agency.link + filled(SCREENSHOT_PATH, agency, "shop")) as answer:
+        assert answer.headers.get_content_type() == "image/jpeg"
+
+
+@pytest.mark.parametrize("path", [path for path in SHARED_PATHS if path != SCREENSHOT_PATH])
 def test_a_route_needs_no_password_and_names_nothing_private(agency, path):
     answer = agency.get(agency.link + filled(path, agency, "shop"))
     assert answer.status == 200
@@ -119,9 +127,8 @@ def test_the_scope_ends_with_its_query(agency):
 def test_the_command_prints_a_link_whose_key_is_not_stored(agency, run_share):
     key = re.fullmatch(r"http://127.0.0.1:8080/share/([\w-]{43})/\n", run_share("Rival").stdout)[1]
     assert "Rival Coffee" in agency.get(f"/share/{key}/").text
-    assert not any(
-        key.encode() in path.read_bytes() for path in agency.story.store.path.parent.glob("*.db*") if path.is_file()
-    )
+    database = agency.story.store.path
+    assert key.encode() not in database.read_bytes() + database.with_name(f"{database.name}-wal").read_bytes()
 
 
 def test_revoking_ends_every_link_to_the_tag_and_no_other(agency, run_share):

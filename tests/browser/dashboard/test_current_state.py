@@ -1,0 +1,108 @@
+"""A page never shows what is not so."""
+
+from datetime import timedelta
+from unittest.mock import AsyncMock
+
+import pytest
+from playwright.sync_api import expect
+
+from auditor.model.base import utcnow
+from auditor.model.evidence import Frame, Sighting
+from auditor.model.status import Status
+from tests.support.kit import token
+from tests.support.stories import SHOP, loaded, made
+
+SITE = "/sites/shop.test"
+
+
+def cell(page, slug, label):
+    return page.locator(f'[id="site-{slug}"] td[data-label="{label}"]')
+
+
+def with_widget(visit, days):
+    """The page has a frame from another origin, with a tool and a token of its own."""
+
+    def evidence(job):
+        url, seen = "https://widget.test/", visit(job)
+        tool = made("chat").model_copy(update={"frame": url, "in_top_frame": False})
+        tokens = [Sighting(text=token("widget.test", days), source="meta")]
+        frame = Frame(id="widget", parent_id="top", url=url, api=True, tools_allowed=True, tokens=tokens, tools=[tool])
+        return seen.model_copy(update={"visit": seen.visit.model_copy(update={"frames": [*seen.visit.frames, frame]})})
+
+    return evidence
+
+
+def test_a_site_without_a_fault_has_nothing_to_fix(visit, agency):
+    expect(visit(agency, "/sites/bakery.test").locator("#summary")).to_have_text("Nothing to fix.")
+
+
+def test_a_failing_audit_is_something_to_fix(visit, board):
+    board.sweep(loaded("search", llms_status=500))
+    page = visit(board, SITE)
+    expect(page.locator("#failing-audits")).to_contain_text("llms-txt")
+    expect(page.get_by_text("Nothing to fix")).to_have_count(0)
+
+
+def test_an_expired_token_is_called_expired(visit, agency):
+    expect(cell(visit(agency, "/"), "clinic.test", "Token")).to_contain_text("expired")
+
+
+def test_an_expired_token_shows_beside_another_pages_valid_one(visit, board):
+    board.configure({"url": SHOP, "pages": ["/", "/cart"]})
+    board.sweep({f"{SHOP}/": loaded("search"), f"{SHOP}/cart": loaded("search", days=-1)})
+    expect(cell(visit(board, "/"), "shop.test", "Token")).to_contain_text("expired")
+
+
+@pytest.mark.parametrize(("warning_days", "marks"), [(60, 1), (7, 0)])
+def test_the_token_warning_follows_the_sites_setting(visit, board, warning_days, marks):
+    board.configure({"url": SHOP, "expiry_warning_days": warning_days})
+    board.sweep(loaded("search", days=40 if marks else 10))
+    page = visit(board, None)
+    for path, place in (("/", "td[data-label=Token]"), (SITE, "#stats"), ("/tokens", "td[data-label=Left]")):
+        page.goto(path)
+        expect(page.locator(f"{place} .warn")).to_have_count(marks)
+
+
+def test_a_frames_token_is_first_when_it_ends_first(visit, board):
+    board.sweep(with_widget(loaded("search"), days=20))
+    expect(visit(board, "/tokens").locator("tbody tr").first).to_contain_text("In a frame from widget.test")
+
+
+@pytest.mark.parametrize("slug", ["down.test", "stale.test"])
+def test_the_overview_marks_what_is_only_last_known(visit, agency, slug):
+    page = visit(agency, "/")
+    expect(cell(page, slug, "Tools")).to_contain_text("last known")
+    expect(cell(page, slug, "Pass ratio")).to_contain_text("last known")
+    expect(cell(page, "bakery.test", "Tools")).to_have_text("2")
+
+
+@pytest.mark.parametrize("slug", ["down.test", "stale.test", "removed.test"])
+def test_a_sites_pages_mark_what_is_only_last_known(visit, agency, slug):
+    page = visit(agency, f"/sites/{slug}")
+    expect(page.locator("#stats .last-known")).to_have_count(2)
+    expect(page.locator(".page h3")).to_contain_text("last known")
+    expect(page.get_by_text("Nothing to fix")).to_have_count(0)
+    page.get_by_role("link", name="search").first.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("last known")
+
+
+def test_a_removed_site_is_not_watched(visit, agency):
+    page = visit(agency, "/sites/removed.test")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("not watched")
+    expect(page.get_by_role("button", name="Check now")).to_have_count(0)
+
+
+def test_the_last_probe_is_shown(visit, board, monkeypatch):
+    board.sweep(loaded("search"))
+    status = Status(probed_at={SHOP: utcnow() - timedelta(hours=2)})
+    monkeypatch.setattr(board.monitor, "status", AsyncMock(return_value=status))
+    expect(visit(board, SITE).locator("#stats div", has_text="Last probe")).to_contain_text("2 hours ago")
+
+
+def test_a_sweep_that_a_deploy_started_says_so(visit, board):
+    board.sweep(loaded("search"))
+    board.sweep(loaded("search", "list_teas"), trigger="deploy")
+    page = visit(board, SITE)
+    expect(page.locator("#stats")).to_contain_text("Started by a deploy")
+    page.get_by_role("link", name="list_teas added").click()
+    expect(page.locator("h1 + p")).to_contain_text("A deploy started this sweep")

@@ -1,0 +1,83 @@
+"""Alerts that do not get through, and alerts that were not sent."""
+
+import pytest
+from playwright.sync_api import expect
+
+from auditor.alerts.sender import Sender
+from tests.support.dashboard import serving_board
+from tests.support.kit import text
+from tests.support.stories import SHOP, loaded
+
+
+@pytest.fixture
+def outage(tmp_path, shared_web):
+    """Two alerts wait for a receiver that answers 503."""
+    hook = shared_web.local("/hook")
+    shared_web[hook] = text("", status=503)
+    with serving_board(tmp_path, {"url": SHOP}, webhooks=[{"url": hook, "name": "ops"}]) as board:
+        for tools in (["search"], ["search", "list_teas"], ["search", "list_teas", "list_cups"]):
+            board.sweep(loaded(*tools))
+        board.run(Sender(board.story.store, board.story.config).flush())
+        shared_web.seen.clear()
+        yield board
+
+
+@pytest.fixture
+def receiver_is_back(outage, shared_web):
+    shared_web[shared_web.local("/hook")] = text("")
+
+
+def send_row(page, alert):
+    page.get_by_role("row").filter(has_text=alert).get_by_role("button").click()
+
+
+def test_a_receiver_that_is_down_has_a_banner_and_is_under_failed(visit, outage):
+    page = visit(outage, "/")
+    expect(page.locator("#banners")).to_contain_text("Alerts are not getting through to ops")
+    page.get_by_role("link", name="See the 2 undelivered alerts").click()
+    expect(page.locator("#tab-failed")).to_have_attribute("aria-current", "true")
+    expect(page.locator("td[data-label=Result]")).to_contain_text(["Waiting for its turn", "HTTP 503"])
+
+
+def test_send_again_says_that_it_did_not_get_through(visit, outage):
+    page = visit(outage, "/deliveries?status=failed")
+    send_row(page, "list_teas added")
+    expect(page.get_by_role("alert")).to_contain_text("It did not get through to ops (HTTP 503)")
+    expect(page.locator("#tab-failed")).to_have_attribute("aria-current", "true")
+
+
+@pytest.mark.usefixtures("receiver_is_back")
+def test_a_delivery_that_is_not_the_oldest_is_sent_and_ends_the_banner(visit, outage, shared_web):
+    page = visit(outage, "/deliveries")
+    send_row(page, "list_cups added")
+    expect(page.get_by_role("alert")).to_have_text("It was delivered to ops.")
+    expect(page.locator("#banners")).to_be_empty()
+    assert b"list_cups" in shared_web.seen[-1].body
+
+
+@pytest.mark.usefixtures("receiver_is_back")
+def test_a_duplicate_is_sent_only_after_asking(visit, outage, shared_web):
+    page = visit(outage, "/deliveries", java_script_enabled=False)
+    send_row(page, "list_teas added")
+    expect(page.get_by_role("alert")).to_have_text("It was delivered to ops.")
+    send_row(page, "list_teas added")
+    expect(page.get_by_role("alert")).to_contain_text("makes a duplicate")
+    assert len(shared_web.seen) == 1
+    page.get_by_role("button", name="Send a duplicate").click()
+    expect(page.get_by_role("alert")).to_have_text("It was delivered to ops.")
+    first, second = shared_web.seen
+    assert first.headers["webhook-id"] == second.headers["webhook-id"]
+
+
+@pytest.mark.parametrize(
+    ("filters", "mute", "reason"),
+    [({}, "2099-01-01", "it was muted"), ({"min_class": "breaking"}, "", "no receiver's filters matched")],
+)
+def test_an_alert_that_was_not_sent_says_why(visit, board, shared_web, filters, mute, reason):
+    board.configure(webhooks=[{"url": shared_web.local("/hook"), **filters}])
+    board.sweep(loaded("search"))
+    board.post("/api/sites/shop.test/mute", {"until": mute})
+    board.sweep(loaded("search", "list_teas"))
+    page = visit(board, "/changes")
+    page.get_by_role("link", name="list_teas added").click()
+    expect(page.locator(".empty")).to_contain_text(reason)
