@@ -9,6 +9,7 @@ from auditor.collect.auth.sessions import Session
 from auditor.collect.browser.browser_set import BrowserSet, Kind
 from auditor.collect.browser.screens import SCREENS
 from auditor.collect.browser.slots import Slots
+from auditor.collect.discovery.rendered_links import rendered_links
 from auditor.collect.gatherers.calls import CALL_SHIMS
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
@@ -58,6 +59,12 @@ class Browsing:
                 yield await open_for_calls(profile, self.gate, plan)
             finally:
                 await self.browsers.check_network(kind)
+
+    async def rendered_links(self, url: str) -> str:
+        """On the wider screen, where no menu hides them."""
+        plan = replace(self.plan(min(self.site.devices)), url=url)
+        async with self.slots.take(), self.browsers.profile(self.kind, plan.device, self.session.state) as profile:
+            return await rendered_links(profile, self.gate, plan)
 
     async def get_as(self, device: Device, url: str) -> Answer:
         """A plain request with that screen's headers."""

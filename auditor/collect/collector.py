@@ -83,11 +83,15 @@ class Collector:
         from auditor.collect.discovery.crawl import discover
 
         site = self._site(job.site)
-        state = self._sessions.known(site).state
-        if site.login and state is None:
-            with self._pool.lease() as browsers, contextlib.suppress(BrowserLostError):
-                state = (await self._sessions.current(site, browsers, job.batch)).state
-        return await discover(self._http, credentials_of(site, state), site, job)
+        with self._pool.lease() as browsers:
+            page = Job(site=site.key, url=site.url, forced=site.force)
+            browsing = Browsing(page, site, browsers, self._gate, self._http, self._slots)
+            try:
+                browsing.session = await self._sessions.current(site, browsers, job.batch)
+                credentials = credentials_of(site, browsing.session.state)
+                return await discover(self._http, credentials, browsing.rendered_links, site, job)
+            except BrowserLostError:
+                return Discovered(urls=job.keep)
 
     async def probe(self, job: ProbeJob) -> Reading:
         site = self._site(job.site)

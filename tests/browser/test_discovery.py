@@ -1,24 +1,12 @@
+"""Finding pages on real servers."""
+
 import asyncio
 import gzip
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from auditor.collect.collector import Collector
-from auditor.collect.discovery.links import choose, page_url, read_sitemap
 from auditor.model.jobs import DiscoveryJob
-from tests.support.kit import SEARCH, enrolled, page, text
+from tests.support.kit import SEARCH, SHOP, enrolled, js, later, page, script, sitemap, text
 from tests.support.product import audit, configured, rules
-
-SHOP = "https://shop.test"
-
-
-def sitemap(*paths, index=False):
-    outer, inner = ("sitemapindex", "sitemap") if index else ("urlset", "url")
-    entries = "".join(f"<{inner}><loc> {SHOP}{path} </loc></{inner}>" for path in paths)
-    namespace = "http://www.sitemaps.org/schemas/sitemap/0.9"
-    return f'<?xml version="1.0"?><{outer} xmlns="{namespace}">{entries}</{outer}>'.encode()
 
 
 def links(*paths):
@@ -31,56 +19,6 @@ def discover(web, most, **job):
             return await collector.discover(DiscoveryJob(site=SHOP, **job))
 
     return [url.removeprefix(SHOP) for url in asyncio.run(run()).urls]
-
-
-@pytest.mark.parametrize(
-    ("link", "path"),
-    [
-        ("/a?utm_source=x&size=2&gclid=1&fbclid=2#top", "/a?size=2"),
-        ("about.html", "/about.html"),
-        ("/blog/how-to-cancel-a-trip", "/blog/how-to-cancel-a-trip"),
-        *(
-            (link, None)
-            for link in (
-                "/menu.PDF",
-                "/logout",
-                "/users/sign_out",
-                "/cart/add?id=1",
-                "/?add-to-cart=2",
-                "/x?action=trash",
-            )
-        ),
-        *(
-            (link, None)
-            for link in ("//other.test/", "http://shop.test/", "mailto:a@shop.test", "javascript:x()", "http://[")
-        ),
-    ],
-)
-def test_which_links_are_pages(link, path):
-    assert page_url(f"{SHOP}/", link) == (path and SHOP + path)
-
-
-@given(st.text())
-def test_any_link_stays_on_the_origin(link):
-    assert (page_url(f"{SHOP}/", link) or f"{SHOP}/").startswith(f"{SHOP}/")
-
-
-@given(st.binary(max_size=20), st.integers(0, 200))
-def test_a_broken_sitemap_gives_what_came_before_the_fault(junk, place):
-    whole = sitemap("/a", "/b")
-    assert len(read_sitemap(whole[:place] + junk)[0]) <= 2
-    assert read_sitemap(gzip.compress(whole)[:place] + junk)[1] == []
-
-
-def test_a_sitemap_defines_no_entities():
-    assert read_sitemap(b'<!DOCTYPE x [<!ENTITY a "aaaa">]><urlset><url><loc>&a;</loc></url></urlset>')[0] == []
-
-
-@given(
-    st.permutations([*(f"{SHOP}/products/{n}" for n in range(20)), f"{SHOP}/cart", f"{SHOP}/blog/a", f"{SHOP}/de/cart"])
-)
-def test_kinds_come_before_more_of_one_in_any_order(candidates):
-    assert sorted(choose(candidates, [], [], 3)) == [f"{SHOP}/blog/a", f"{SHOP}/cart", f"{SHOP}/products/0"]
 
 
 def test_robots_sitemaps_and_links(web):
@@ -119,4 +57,25 @@ def test_discovered_pages_are_audited_gently(web):
     assert {key: rules(report) for key, report in reports.items()} == {
         f"shop.test{path}": [] for path in ("", "/a", "/b", "/c")
     }
-    assert (max(most), len(web.requests("/llms.txt"))) == (1, 1)
+    assert max(most) == 1
+    assert len(web.requests("/llms.txt")) == 1
+
+
+def test_links_of_a_single_page_app_are_found(web):
+    routes = {"/": links("/cart", "#/help") + '<a href="/bye">Sign out</a>', "/cart": links("/cart/saved")}
+    web["shop.test/*"] = page(
+        body=script(f"routes={routes!r}") + later(200, "document.body.innerHTML=routes[location.pathname]??''")
+    )
+    assert sorted(discover(web, 3)) == ["/#/help", "/cart", "/cart/saved"]
+    assert web.requests("/bye") == []
+
+
+def test_a_doubtful_ending_is_decided_by_content_type(web):
+    web["shop.test"] = page(body=links("/app.js", "/docs/next.js", "/item.do", "/menu.pdf"))
+    web["shop.test/app.js"], web["shop.test/docs/next.js"], web["shop.test/item.do"] = (
+        js(""),
+        page(body=""),
+        page(body=""),
+    )
+    assert sorted(discover(web, 2)) == ["/docs/next.js", "/item.do"]
+    assert web.requests("/menu.pdf") == []

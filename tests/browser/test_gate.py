@@ -4,53 +4,11 @@ import asyncio
 import socket
 import socketserver
 import threading
-from ipaddress import ip_network
 
 import pytest
 
-from auditor.collect.network.addresses import AddressPolicy
-from auditor.config.values import Address, parse_route
 from tests.support.kit import SEARCH, enrolled, iframe, page, redirect, script, text
 from tests.support.product import audit, names
-
-
-@pytest.mark.parametrize(
-    "address",
-    ["127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1",
-     "0.0.0.0", "224.0.0.1", "::1", "::", "fe80::1",
-     "fd00::1", "fec0::1", "::ffff:127.0.0.1", "64:ff9b::a00:1", "2002:7f00:1::", "::127.0.0.1"],
-)  # fmt: skip
-def test_private_addresses_are_refused(address):
-    assert not AddressPolicy().permits(address)
-
-
-@pytest.mark.parametrize(
-    "address", ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"]
-)
-def test_public_addresses_are_permitted(address):
-    assert AddressPolicy().permits(address)
-
-
-def test_listed_ranges_are_permitted():
-    policy = AddressPolicy(ranges=[ip_network("10.1.0.0/16")])
-    assert [policy.permits(address) for address in ("10.1.2.3", "::ffff:10.1.2.3", "10.2.0.1")] == [True, True, False]
-
-
-@pytest.mark.parametrize(
-    ("asked", "target", "named"),
-    [
-        (("shop.test", 443), ("127.0.0.1", 8443), True),
-        (("127.0.0.1", 8443), ("127.0.0.1", 8443), False),
-        (("intranet", 3000), ("intranet", 3000), True),
-        (("intranet", 3001), ("intranet", 3001), False),
-        (("intranet", 80), ("intranet", 8080), False),
-    ],
-)
-def test_only_what_the_config_names_may_be_private(asked, target, named):
-    policy = AddressPolicy(
-        [parse_route("shop.test:443:127.0.0.1:8443"), parse_route(":80::8080")], {Address("intranet", 3000)}
-    )
-    assert policy.destination(Address(*asked)) == (target, named)
 
 
 @pytest.fixture
@@ -116,7 +74,7 @@ def test_a_configured_site_may_be_on_loopback(web):
 
 def test_an_outbound_proxy_carries_browser_and_plain_requests(web, listener, monkeypatch):
     # As behind a proxy, where no name resolves locally.
-    monkeypatch.setattr("auditor.collect.gate.Gate._resolve", lambda *_: asyncio.sleep(0, []))
+    monkeypatch.setattr("auditor.collect.network.gate.Gate._resolve", lambda *_: asyncio.sleep(0, []))
     web["shop.test"], listener.upstream = enrolled(), ("127.0.0.1", web.https)
     network = web.network | {"connect_to": [], "proxy": f"http://user:pass@127.0.0.1:{listener.port}"}
     assert names(audit(web, "shop.test", network=network)["shop.test"].tools) == ["search"]

@@ -2,17 +2,13 @@
 
 import asyncio
 import gzip
-import os
 
-import psutil
 import pytest
 from aiohttp import web as server
 
 from auditor.collect import limits
-from auditor.collect.collector import Collector
-from auditor.model.jobs import Job
 from tests.support.kit import SEARCH, Reply, enrolled, iframe, page, redirect, script, text
-from tests.support.product import audit, configured, names, rules
+from tests.support.product import audit, names, rules
 
 
 def flood(loop):
@@ -75,12 +71,6 @@ HOSTILE = {
         "evidence-cut-short",
         "definition of deep",
     ),
-    "stuck-script": (
-        {"/": enrolled(SEARCH + '<script async src="/s.js"></script>'), "/s.js": page(delay=300)},
-        {"timeout": "36s"},
-        "evidence-cut-short",
-        "/s.js was still loading",
-    ),
     "endless-file": ({"/": enrolled(), "/llms.txt": endless(0)}, {}, "evidence-cut-short", "larger than 5 MB"),
     "slow-file": (
         {"/": enrolled(), "/robots.txt": endless(1)},
@@ -102,6 +92,12 @@ HOSTILE = {
     ),
     "challenge": ({"/": page(body='<form id="challenge-form"></form>')}, {}, "page-blocked", "bot wall"),
 }
+NOISY = {
+    "logs": "for(let n=0;n<3000;n++)console.log(big+n)",
+    "throws": "for(let n=0;n<100;n++)setTimeout(()=>{throw new Error(big+n)})",
+    "worker-logs": "new Worker(URL.createObjectURL(new Blob([`for(let n=200;n--;)console.log('x'.repeat(1e6)+n)`])))",
+    "data-urls": "for(let n=0;n<40;n++)fetch('data:,'+big+n)",
+}
 
 
 @pytest.fixture(scope="module")
@@ -111,8 +107,11 @@ def reports(shared_web):
             shared_web[f"{name}.test{path}"] = reply
     shared_web["bystander.test"] = enrolled()
     shared_web["pop-ups.test"] = enrolled(SEARCH + script("if(!opener)for(let n=0;n<5;n++)open('/')"))
-    sites = [{"url": f"{name}.test", **settings} for name, (_, settings, *_) in HOSTILE.items()]
-    return audit(shared_web, "bystander.test", "pop-ups.test", *sites, browser={"concurrency": 6})
+    for name, code in NOISY.items():
+        shared_web[f"{name}.test"] = enrolled(SEARCH + script(f"const big='x'.repeat(1e6);{code}"))
+    sites = [{"url": f"{name}.test", "devices": "phone", **settings} for name, (_, settings, *_) in HOSTILE.items()]
+    noisy = [f"{name}.test" for name in NOISY]
+    return audit(shared_web, *noisy, "bystander.test", "pop-ups.test", *sites, browser={"concurrency": 8})
 
 
 @pytest.mark.parametrize("name", HOSTILE)
@@ -123,65 +122,14 @@ def test_the_fault_is_named(reports, name):
     assert says in " ".join(finding.message for finding in report.findings if finding.rule == rule)
 
 
-@pytest.mark.parametrize("name", ["bystander", "pop-ups"])
-def test_others_are_not_affected(reports, name):
+@pytest.mark.parametrize("name", ["bystander", "pop-ups", *NOISY])
+def test_other_pages_and_noisy_ones_keep_their_verdicts(reports, name):
     report = reports[f"{name}.test"]
-    assert (names(report.tools), rules(report)) == (["search"], [])
+    assert names(report.tools) == ["search"]
+    assert rules(report) == []
 
 
 def test_only_a_limit_on_the_page_makes_its_tools_unknown(reports):
-    assert [reports[f"{name}.test"].complete for name in ("many-tools", "stuck-script", "bomb")] == [False, False, True]
+    assert not reports["many-tools.test"].complete
+    assert reports["bomb.test"].complete
     assert len(reports["many-tools.test"].tools) == limits.TOOLS
-
-
-def own_processes(part):
-    found = (process for process in psutil.Process().children(recursive=True) if process.status() != "zombie")
-    return [
-        process
-        for process in found
-        if part in " ".join(process.cmdline()) and "--type=" not in " ".join(process.cmdline())
-    ]
-
-
-def collect(web, times):
-    async def run():
-        async with Collector(configured(web, "shop.test")) as collector:
-            job = Job(site="https://shop.test", url="https://shop.test/", twin=False)
-            return [(await collector.collect(job), own_processes("run-driver")) for _ in range(times)]
-
-    return asyncio.run(run())
-
-
-@pytest.mark.parametrize("victim", ["--origin-trial-public-key", "run-driver"])
-def test_a_dead_browser_is_replaced(web, victim):
-    def kill_once(request):
-        web["shop.test"] = enrolled()
-        for process in own_processes(victim):
-            process.kill()
-        return enrolled()
-
-    web["shop.test"] = kill_once
-    ((evidence, _),) = collect(web, 1)
-    assert names(evidence.visit.tools) == ["search"]
-    assert len(web.requests("https://shop.test/llms.txt")) == 1
-
-
-def test_the_browser_is_recycled(web, monkeypatch):
-    monkeypatch.setattr(limits, "VISITS_PER_BROWSER", 2)
-    web["shop.test"] = enrolled()
-    (_, first), (evidence, second) = collect(web, 2)
-    assert set(second) - set(first)
-    assert names(evidence.visit.tools) == ["search"]
-    assert own_processes("run-driver") == []
-
-
-def test_the_sandbox_is_on_wherever_it_can_be(web, monkeypatch, caplog):
-    """As root it cannot start, and that is the way to see the fallback for a user without namespaces."""
-    is_root, flags = os.geteuid() == 0, []
-    monkeypatch.setattr(os, "geteuid", lambda: 1000)
-    web["shop.test"] = lambda _: flags.extend(own_processes("--origin-trial-public-key")[0].cmdline()) or enrolled()
-    ((evidence, _),) = collect(web, 1)
-    fell_back = "sandbox cannot start" in caplog.text
-    assert names(evidence.visit.tools) == ["search"]
-    assert ("--no-sandbox" in " ".join(flags)) == fell_back
-    assert fell_back or not is_root

@@ -11,6 +11,7 @@ from tests.support.kit import (
     enrolled,
     iframe,
     js,
+    later,
     meta,
     offer,
     page,
@@ -27,10 +28,6 @@ FORM = '<form toolname="ask" tooldescription="Asks the shop."><label>Text <input
 SPACE = '<div style="height:9000px"></div>'
 LLMS = "# Shop\n\n> Spices and noodles.\n\n- [Catalog](https://shop.test/catalog.md): all that we sell\n"
 ENTRY = {"identifier": "urn:air:shop.test:shop", "displayName": "Shop", "type": "application/json", "data": {}}
-
-
-def later(milliseconds, code):
-    return script(f"setTimeout(()=>{{{code}}},{milliseconds})")
 
 
 def in_shift_jis(request):
@@ -136,14 +133,14 @@ INVENTORIES = {
         ["search"],
     ),
     "undisturbed": (enrolled(UNDISTURBED), ["undisturbed"]),
-    "handler-twin": (
+    "handler-fallback": (
         enrolled(
             FORM + "<img alt='Logo' src='/none' onerror=\"'agentInvoked' in SubmitEvent.prototype || "
             "document.modelContext.registerTool({name:'ask',description:'Asks.',execute(){}})\">"
         ),
         ["ask"],
     ),
-    "form-twin": (
+    "form-fallback": (
         enrolled(
             FORM
             + later(
@@ -216,7 +213,9 @@ def reports(shared_web, request):
 @pytest.mark.parametrize("name", INVENTORIES)
 def test_inventory(reports, name):
     report = reports[f"{name}.test"]
-    assert (names(report.tools), rules(report), report.complete) == (INVENTORIES[name][1], [], True)
+    assert names(report.tools) == INVENTORIES[name][1]
+    assert rules(report) == []
+    assert report.complete
 
 
 @pytest.mark.parametrize("name", AUDITS)
@@ -235,7 +234,8 @@ def test_ratio_counts_only_what_applies(reports):
 def test_definitions_arrive_whole(reports):
     assert reports["shift-jis.test"].tools[0].description == "花椒を探す"
     (odd,) = reports["odd-text.test"].tools
-    assert (odd.title, list(odd.input_schema["properties"])) == ("Find", ["guid"])
+    assert odd.title == "Find"
+    assert list(odd.input_schema["properties"]) == ["guid"]
     assert odd.description.startswith("half ")
     assert reports["shadow.test"].tools[0].kind == "declarative"
     assert reports["lazy-frame.test"].tools[0].frame == WIDGET
@@ -244,10 +244,16 @@ def test_definitions_arrive_whole(reports):
 def test_chatgpt_sees_script_tools_of_the_top_document(reports):
     seen = {
         name: reports[f"{name}.test"].tools[0].seen_by["chatgpt"].visible
-        for name in ("late", "lazy-frame", "shadow", "form-twin", "handler-twin")
+        for name in ("late", "lazy-frame", "shadow", "form-fallback", "handler-fallback")
     }
-    assert seen == {"late": "yes", "lazy-frame": "no", "shadow": "no", "form-twin": "yes", "handler-twin": "yes"}
-    assert reports["form-twin.test"].chatgpt_only_tools == ["ask_more"]
+    assert seen == {
+        "late": "yes",
+        "lazy-frame": "no",
+        "shadow": "no",
+        "form-fallback": "yes",
+        "handler-fallback": "yes",
+    }
+    assert reports["form-fallback.test"].chatgpt_only_tools == ["ask_more"]
 
 
 def test_we_say_who_we_are(reports, shared_web):

@@ -54,6 +54,8 @@ def test_skipping_axe_never_changes_the_audit(web, monkeypatch):
         reports = audit(web, *(f"page{number}.test" for number in range(len(bodies))))
         return [report.agentic.audits["agent-accessibility-tree"] for report in reports.values()]
 
-    with_shortcut, real = outcomes(), scripts.with_helpers
-    monkeypatch.setattr(scripts, "with_helpers", lambda name: "() => true" if name == "needs_axe" else real(name))
+    with_shortcut, real = outcomes(), scripts.in_isolated_world
+    monkeypatch.setattr(
+        scripts, "in_isolated_world", lambda name: "() => true" if name == "gatherers/needs_axe" else real(name)
+    )
     assert with_shortcut == outcomes() == ["pass"] + ["fail"] * 6

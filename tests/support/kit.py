@@ -1,11 +1,13 @@
 """Building blocks for test sites: tokens, pages, tools and responses."""
 
+import asyncio
 import base64
 import hashlib
 import json
 import time
 from dataclasses import dataclass, field
 
+from aiohttp import web
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -107,3 +109,39 @@ def text(body, **reply):
 
 def redirect(url, **headers):
     return Reply(status=302, headers={"Location": url, **headers})
+
+
+SHOP = "https://shop.test"
+
+
+def sitemap(*paths, index=False):
+    outer, inner = ("sitemapindex", "sitemap") if index else ("urlset", "url")
+    entries = "".join(f"<{inner}><loc> {SHOP}{path} </loc></{inner}>" for path in paths)
+    namespace = "http://www.sitemaps.org/schemas/sitemap/0.9"
+    return f'<?xml version="1.0"?><{outer} xmlns="{namespace}">{entries}</{outer}>'.encode()
+
+
+def later(milliseconds, code):
+    return script(f"setTimeout(()=>{{{code}}},{milliseconds})")
+
+
+def src(url, **attributes):
+    extra = "".join(f' {name.rstrip("_")}="{value}"' for name, value in attributes.items())
+    return f'<script src="{url}"{extra}></script>'
+
+
+NEVER = 600
+
+
+def socket_after(seconds):
+    """A WebSocket that sends one message after this long."""
+
+    async def reply(request):
+        peer = web.WebSocketResponse()
+        await peer.prepare(request)
+        await asyncio.sleep(seconds)
+        await peer.send_str("ready")
+        await peer.receive()
+        return peer
+
+    return reply

@@ -14,6 +14,7 @@ import urllib.request
 from pathlib import Path
 
 from auditor.config.loading import validate
+from auditor.model.page_key import PageKey
 from auditor.service.check import check
 
 ROOT = Path(__file__).parents[2]
@@ -107,3 +108,15 @@ def fetch(url, data=None, **headers):
 
 def fetch_json(url):
     return json.loads(fetch(url).text)
+
+
+def audit_expecting(web, expected_by_host, *sites, **more):
+    """Like `audit`, for hosts whose pages should have these tools."""
+    expected = {PageKey(f"https://{host}/"): tools for host, tools in expected_by_host.items()}
+    reports = asyncio.run(check(configured(web, *sites, **more), lambda *_: None, expected=expected))
+    return {report.url.removeprefix("https://").removesuffix(".test/"): report for report in reports}
+
+
+def finding(report, rule):
+    (found,) = [each for each in report.findings if each.rule == rule]
+    return found

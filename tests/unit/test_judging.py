@@ -4,11 +4,11 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from auditor.collect.gatherers.access_failures import stand_in
 from hypothesis import given
 from hypothesis import strategies as st
 
 from auditor.collect.gatherers.removed_apis import scan
+from auditor.collect.tab.access_failures import failure_shown_by
 from auditor.model.evidence import Evidence, Fetched, Frame, Shift, Visit
 from auditor.model.jobs import Job
 from auditor.model.policy import Policy
@@ -59,7 +59,8 @@ def test_removed_calls_in_a_script(code, calls):
 )
 def test_a_redirect_to_a_login(asked, landed, blocked):
     assert (
-        bool(stand_in(SHOP + asked, Visit(frames=[Frame(id="top", url=SHOP + landed)]), has_session=False)) == blocked
+        bool(failure_shown_by(SHOP + asked, Visit(frames=[Frame(id="top", url=SHOP + landed)]), has_session=False))
+        == blocked
     )
 
 

@@ -16,6 +16,7 @@ from auditor.model.evidence import BrowserInfo
 from auditor.trials.format import issue
 
 _ORIGIN = "https://control.invalid"
+_POLL_SECONDS = 0.05
 _WITHOUT_TOKEN = "without-token"
 
 
@@ -61,7 +62,10 @@ async def _load(session: Session, token: str) -> None:
     serving = asyncio.create_task(serve())
     try:
         await session.send("Page.navigate", {"url": f"{_ORIGIN}/"})
-        await loaded.wait()
+        while not loaded.is_set():
+            # A browser that has died sends no event, but fails a command.
+            await session.send("Page.getFrameTree")
+            await asyncio.sleep(_POLL_SECONDS)
     finally:
         serving.cancel()
 

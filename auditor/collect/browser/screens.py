@@ -33,7 +33,8 @@ class Screen:
         hints = {"platform": self._platform, "platformVersion": "", "architecture": "", "model": ""}
         return {
             "Emulation.setDeviceMetricsOverride": {**size, "deviceScaleFactor": 1, "mobile": self.is_mobile},
-            "Emulation.setTouchEmulationEnabled": {"enabled": self.is_mobile},
+            # To turn it off would take the mouse away too.
+            **({"Emulation.setTouchEmulationEnabled": {"enabled": True}} if self.is_mobile else {}),
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Emulation.setUserAgentOverride": {
                 "userAgent": self.user_agent(version),

@@ -1,0 +1,91 @@
+"""A page is audited on a desktop and on a phone."""
+
+import pytest
+
+from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, token
+from tests.support.product import audit, finding, names, rules
+
+WIDE = register("wide")
+HIDDEN_ON_PHONES = "<style>@media(max-width:800px){aside{display:none}}</style>"
+
+
+def is_phone(request):
+    return "Mobile" in request.headers["User-Agent"]
+
+
+DESKTOP_ONLY = {
+    "media-query": enrolled(SEARCH + script(f"if(matchMedia('(min-width:900px)').matches){WIDE}")),
+    "hidden-name": enrolled(SEARCH + script(f"if(window['inner'+'Width']>900){WIDE}")),
+    "layout": enrolled(f"{SEARCH}{HIDDEN_ON_PHONES}<aside id=a>x</aside>" + script(f"if(a.offsetParent){WIDE}")),
+    "pointer": enrolled(SEARCH + script(f"if(matchMedia('(pointer:fine)').matches){WIDE}")),
+    "touch": enrolled(SEARCH + script(f"if(!('ontouchstart' in window)){WIDE}")),
+    "after-timer": enrolled(SEARCH + script(f"setTimeout(()=>{{if(innerWidth>900){WIDE}}},5000)")),
+    "served-page": lambda request: enrolled(SEARCH if is_phone(request) else SEARCH + offer("wide")),
+    "served-script": enrolled(SEARCH + src("/tools.js")),
+    "lazy-frame": enrolled(
+        f"{SEARCH}{HIDDEN_ON_PHONES}<aside>{iframe('https://widget.test/', allow='tools', loading='lazy')}</aside>"
+    ),
+}
+OTHERS = {
+    "plain": enrolled(),
+    "phone-fails": lambda request: page(status=500) if is_phone(request) else enrolled(),
+    "desktop-fails": lambda request: enrolled() if is_phone(request) else page(status=500),
+    "phone-token": lambda request: page("" if is_phone(request) else meta(token(request.host))),
+    "only-wide": enrolled(script(f"if(innerWidth>900){WIDE}")),
+    "wide-fault": enrolled(SEARCH + script("if(innerWidth>900)document.body.append(document.createElement('button'))")),
+}
+
+
+@pytest.fixture(scope="module")
+def reports(shared_web):
+    for name, reply in (DESKTOP_ONLY | OTHERS | {"one-screen": DESKTOP_ONLY["media-query"]}).items():
+        shared_web[f"{name}.test"] = reply
+    shared_web["widget.test"] = enrolled(offer("wide"))
+    shared_web["served-script.test/tools.js"] = lambda request: js("" if is_phone(request) else WIDE)
+    sites = [{"url": f"{name}.test", "expect": [{"tool": "wide"}]} for name in DESKTOP_ONLY]
+    sites += [*(f"{name}.test" for name in OTHERS), {"url": "one-screen.test", "devices": "Phone"}]
+    return {key.removesuffix(".test"): report for key, report in audit(shared_web, *sites).items()}
+
+
+def devices(report):
+    return {tool.name: tool.devices for tool in report.tools}
+
+
+@pytest.mark.parametrize("name", DESKTOP_ONLY)
+def test_a_tool_on_one_screen_is_found_and_keeps_the_contract(reports, name):
+    assert devices(reports[name]) == {"search": ["desktop", "phone"], "wide": ["desktop"]}
+    assert rules(reports[name]) == []
+
+
+def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_web):
+    loads = [
+        seen for seen in shared_web.requests("https://plain.test/") if seen.headers.get("sec-fetch-dest") == "document"
+    ]
+    assert len(loads) == 1
+    assert devices(reports["plain"]) == {"search": ["desktop", "phone"]}
+
+
+@pytest.mark.parametrize(("name", "other"), [("phone-fails", "desktop"), ("desktop-fails", "phone")])
+def test_if_one_screen_fails_the_other_decides(reports, name, other):
+    assert reports[name].devices == [other]
+    assert devices(reports[name]) == {"search": [other]}
+    assert rules(reports[name]) == []
+    assert "HTTP 500" in finding(reports[name], "evidence-cut-short").message
+
+
+def test_a_fault_on_one_screen_is_reported(reports):
+    assert rules(reports["phone-token"]) == ["token-missing"]
+    assert devices(reports["phone-token"]) == {"search": ["desktop"]}
+
+
+def test_a_page_with_tools_on_one_screen_has_tools(reports):
+    assert rules(reports["only-wide"]) == []
+
+
+def test_the_ratio_is_the_phones(reports):
+    assert reports["wide-fault"].agentic.audits["agent-accessibility-tree"] == "pass"
+
+
+def test_only_the_configured_screens_are_visited(reports):
+    assert names(reports["one-screen"].tools) == ["search"]
+    assert reports["one-screen"].devices == ["phone"]
