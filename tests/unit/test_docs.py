@@ -18,6 +18,7 @@ from auditor.model.events import Event, EventType, FindingEvent, RatioChanged, T
 from auditor.model.report import Report
 from auditor.rules import RULES
 from dashboards.app import ACTIONS, PAGES
+from dashboards.metrics import GAUGES
 from scripts.rules_doc import rules_doc
 from tests.support.product import ROOT, SECRET
 
@@ -82,7 +83,7 @@ def test_the_compose_config_loads():
     assert load_config(ROOT / "deploy/config/config.toml").dashboard.password
 
 
-@pytest.mark.parametrize("name", ["docs/config.md", "docs/deployment.md"])
+@pytest.mark.parametrize("name", ["docs/config.md", "docs/deployment.md", "docs/alerts.md"])
 def test_toml_in_the_docs_loads(name, tmp_path):
     for block in blocks(name, "toml"):
         (tmp_path / "config.toml").write_text(block)
@@ -96,10 +97,7 @@ def test_the_rules_page_is_current():
 
 def test_every_route_metric_and_report_field_is_documented():
     routes = [re.sub(r":.*\}\}", "}", route) for route in (*PAGES, *ACTIONS)]
-    metrics = [
-        f"auditor_{name}" for name in re.findall(r'\(\s*"(site\w+|healthy|deliveries)", ', read("dashboards/probes.py"))
-    ]
-    assert len(metrics) == 10
+    metrics = [gauge.name for gauge in GAUGES]
     assert [name for name in (*routes, *metrics, *fields(Report)) if f"`{name}`" not in read("docs/api.md")] == []
 
 

@@ -69,7 +69,7 @@ async def _with_polyfill_tools(tab: Tab, top: Frame) -> Frame:
 
 
 async def _scripts(tab: Tab, contents: list[FrameContent]) -> list[Script]:
-    registrars = {each.script_url for tools in tab.registry.by_frame.values() for each in tools.values()}
+    registrars = {tool.script for content in contents for tool in content.frame.tools}
     loaded = sorted(tab.traffic.scripts.items(), key=lambda item: item[1].url not in registrars)
     loaded = loaded[: limits.SCRIPTS_SEARCHED]
     texts = await asyncio.gather(*(_text_if_relevant(tab, request_id) for request_id, _ in loaded))

@@ -18,6 +18,7 @@ from auditor.parsing.urls import is_same_site, is_web, without_query, without_ve
 from auditor.text import clip
 
 _MAX_EXCEPTIONS_READ, _MESSAGE_CHARACTERS, _URL_CHARACTERS = 200, 300, 500
+_STACK_CHARACTERS = 5000
 # Numbers, IDs, URLs and minified names differ from one load or build to the next.
 _VARYING_WORD = re.compile(r"https?://\S+|\w*\d\w*|(?<![\w$])[\w$]{1,2}(?![\w$])")
 
@@ -83,8 +84,10 @@ def _message(details: Json) -> str:
 
 
 def _script_of(details: Json) -> str | None:
-    callers = (frame.get("url", "") for frame in details.get("stackTrace", {}).get("callFrames", []))
-    return next(filter(is_web, (details.get("url", ""), *callers)), None)
+    """From the exception's stack, since the browser's own answer may be one of our wrappers."""
+    stack = str(details.get("exception", {}).get("description", ""))[-_STACK_CHARACTERS:]
+    callers = re.findall(r"(?m)^ +at .*?(https?://\S+?):\d+:\d+\)?$", stack)
+    return next(filter(is_web, (*callers, details.get("url", ""))), None)
 
 
 async def _refused_scripts(

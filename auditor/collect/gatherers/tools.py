@@ -40,8 +40,7 @@ def _fields(registration: Registration, details: Json, frame_url: str) -> Json:
     definition = registration.definition
     # CDP drops a schema that is nested very deep.
     truncated = registration.truncated or (details.get("hasSchema", False) and definition.input_schema is None)
-    # A script that was inserted as text has no URL of its own.
-    script = (registration.script_url or frame_url).partition("#")[0]
+    script = (details.get("script") or registration.script_url or frame_url).partition("#")[0]
     return dict(definition) | {
         "title": details.get("title") or None,
         "output_schema": definition.output_schema or (None if truncated else _schema(details.get("outputSchema"))),

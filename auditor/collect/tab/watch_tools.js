@@ -1,9 +1,9 @@
-// Notes what CDP does not say of a registration: its title, output schema and time, or why the browser refused it.
+// Notes what CDP does not say of a registration: its script, title, output schema and time, or why the browser refused it.
 ({ channel, maxTools, maxBytes }) => {
   const { stringify } = JSON;
   const { then } = Promise.prototype;
   const { toString } = Function.prototype;
-  const NativePromise = Promise;
+  const [NativePromise, NativeError] = [Promise, Error];
   const accepted = new Map();
   const seen = { refusals: [], oversized: [], overflow: false, legacy: [], fallbacks: [] };
   const status = { hasApi: false, pendingCalls: 0, pendingPromises: 0 };
@@ -18,6 +18,22 @@
       return stringify(value) ?? "";
     } catch {
       return ""; // The browser refuses what cannot be serialised, and says why.
+    }
+  }
+
+  // CDP gives only the top of the stack, and that is this script.
+  function callingScript() {
+    const { prepareStackTrace, stackTraceLimit } = NativeError;
+    try {
+      NativeError.stackTraceLimit = 20;
+      NativeError.prepareStackTrace = (_, sites) => sites.map((site) => site.getFileName());
+      return new NativeError().stack.find((url) => url?.startsWith("http")).slice(0, 2000);
+    } catch {
+      return null; // A script that was inserted as text has no URL.
+    } finally {
+      Reflect.set(NativeError, "stackTraceLimit", stackTraceLimit);
+      if (prepareStackTrace) Reflect.set(NativeError, "prepareStackTrace", prepareStackTrace);
+      else Reflect.deleteProperty(NativeError, "prepareStackTrace");
     }
   }
 
@@ -45,6 +61,7 @@
       title: typeof title === "string" ? title.slice(0, 1000) : null,
       hasSchema: Boolean(own(tool, "inputSchema")),
       outputSchema,
+      script: callingScript(),
       seconds: accepted.get(name)?.seconds ?? pageSeconds(),
     };
     let result;
