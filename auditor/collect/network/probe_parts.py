@@ -13,7 +13,7 @@ from itertools import islice
 from auditor.collect.network.probe_markup import Element, relevant_elements
 from auditor.model.base import digest
 from auditor.model.probe import Fingerprint, script_tag_part
-from auditor.parsing.urls import host_of, origin_of, registrable_domain, resolve, without_query
+from auditor.parsing.urls import is_same_site, origin_of, resolve, without_query
 from auditor.trials.format import FEATURE, MalformedError, from_header, tokens_within, unpack
 
 MAX_SPLIT_CHARACTERS = 100_000
@@ -144,7 +144,6 @@ def _attributes(element: Element, names: Sequence[str]) -> list[tuple[str, str]]
 
 def _script_tag_values(url: str, base: str, elements: Sequence[Element]) -> dict[str, object]:
     """All of the site's own scripts count, because the one that registers tools is often imported by another."""
-    site = registrable_domain(host_of(url))
     own_scripts: set[str] = set()
     values: dict[str, object] = {}
     references = ((element, reference) for element in elements for reference in _script_references(element))
@@ -152,7 +151,7 @@ def _script_tag_values(url: str, base: str, elements: Sequence[Element]) -> dict
         script = resolve(base, reference) or ""
         tag = (script, element.get("type"), element.get("integrity"), element.attributes.get("crossorigin"))
         values[script_tag_part(without_query(script))] = tag
-        if registrable_domain(host_of(script)) == site:
+        if is_same_site(script, url):
             own_scripts.add(without_query(script))
             values[f"script version {part_digest(without_query(script))}"] = tag
     return values | {"scripts": sorted(own_scripts)}
