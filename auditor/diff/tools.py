@@ -14,7 +14,7 @@ from auditor.text import listing
 
 __all__ = ["across_pages", "by_name", "definition_differences", "page_changes", "with_differences", "with_note"]
 
-_MAX_DIFFERENCES, _MAX_IN_SUMMARY = 50, 3
+MAX_DIFFERENCES, _MAX_IN_SUMMARY = 50, 3
 
 
 def by_name(tools: Iterable[Tool]) -> dict[str, list[Tool]]:
@@ -143,5 +143,5 @@ def _differences_with_pages(on_pages: Mapping[PageKey, ToolChange]) -> list[Diff
         for each in change.differences:
             differences[each.summary] = each
             pages[each.summary][page] = None
-    worst_first = sorted(differences.values(), key=lambda each: -each.impact.rank)[:_MAX_DIFFERENCES]
+    worst_first = sorted(differences.values(), key=lambda each: -each.impact.rank)[:MAX_DIFFERENCES]
     return [each.model_copy(update={"pages": list(pages[each.summary]), "values": None}) for each in worst_first]

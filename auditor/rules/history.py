@@ -40,5 +40,6 @@ MONITOR_FAULT = declare(
     Severity.ERROR,
     Topic.HISTORY,
     title="The monitor has a fault",
-    text="The fault is ours: the browser or the workers are unavailable, or all of three or more sites failed to load.",
+    text="The fault is ours: the browser, the workers or the database are unavailable, a sweep crashed, "
+    "the schedule stays behind, or all of three or more sites failed to load.",
 )

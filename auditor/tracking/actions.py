@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from auditor.model.events import Event
 from auditor.model.state import SiteState
+from auditor.model.tools import Definition
 from auditor.rules.history import NOISE_RULES, TOOL_FLAPPING, TOOL_LOST
-from auditor.tracking import audits, finding_changes
 from auditor.tracking.events import finding_event
+from auditor.tracking.noise import audits, warnings
 
 _MAX_FORMER_TOOLS, _MAX_FORMER_DEFINITIONS = 500, 5
 
@@ -24,7 +25,7 @@ def accept(site: str, old: SiteState, tools: Collection[str], now: datetime) -> 
     incidents = [each for each in old.findings if each.rule == TOOL_LOST.id and (not tools or each.subject in tools)]
     names = {*tools, *(each.subject for each in incidents)}
     accepted = [lost.tool for page in old.pages.values() for lost in page.lost if lost.tool.name in names]
-    former = {name: definitions for name, definitions in old.former_tools.items() if name not in names}
+    former: dict[str, list[Definition]] = {}
     for tool in {tool.version: tool for tool in accepted}.values():
         former[tool.name] = [*former.get(tool.name, []), tool.definition][-_MAX_FORMER_DEFINITIONS:]
     pages = {
@@ -53,7 +54,7 @@ def forget_noise(site: str, old: SiteState, subject: str, now: datetime) -> tupl
         update["flapping"] = old.flapping | {subject: record}
     elif (audit := subject.removeprefix(audits.SUBJECT_PREFIX)) in old.audit_flips:
         update["audit_flips"] = old.audit_flips | {audit: old.audit_flips[audit].model_copy(update={"count": 0})}
-    elif (key := subject.removeprefix(finding_changes.SUBJECT_PREFIX)) in old.warning_flips:
+    elif (key := subject.removeprefix(warnings.SUBJECT_PREFIX)) in old.warning_flips:
         update["warning_flips"] = {each: flips for each, flips in old.warning_flips.items() if each != key}
     else:
         update["field_noise"] = {each: noise for each, noise in old.field_noise.items() if each != subject}

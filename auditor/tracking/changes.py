@@ -1,7 +1,7 @@
 """The tool changes of one sweep, sorted into those that are sent and those that are only history."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from auditor.diff.tools import across_pages, with_note
@@ -12,7 +12,8 @@ from auditor.model.state import SiteState
 from auditor.model.tools import Tool
 from auditor.text import listing
 from auditor.tracking.comparison import PageComparison
-from auditor.tracking.noise import fields, flapping
+from auditor.tracking.noise import flapping
+from auditor.tracking.noise.learner import FieldLearner
 from auditor.tracking.noise.memory import Clock
 
 ByPage = Mapping[PageKey, list[ToolChange]]
@@ -29,13 +30,8 @@ class SweepChanges:
     flapping: dict[str, Flapping]
 
 
-def sweep_changes(
-    old: SiteState,
-    pages: Mapping[PageKey, PageComparison],
-    disagreements: Sequence[fields.Disagreement],
-    clock: Clock,
-) -> SweepChanges:
-    learner = fields.FieldLearner(old.field_noise, disagreements, clock)
+def sweep_changes(old: SiteState, pages: Mapping[PageKey, PageComparison], clock: Clock) -> SweepChanges:
+    learner = FieldLearner(old.field_noise, [each for page in pages.values() for each in page.disagreements()], clock)
     elsewhere = _gone_elsewhere(old, pages)
     found: list[ToolChange] = []
     real, noise, baseline = (defaultdict[PageKey, list[ToolChange]](list) for _ in range(3))

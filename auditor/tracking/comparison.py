@@ -7,12 +7,15 @@ from functools import cached_property
 from auditor.config import Site
 from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name, page_changes, with_differences, with_note
-from auditor.model.events import ToolChange
+from auditor.model.events import Impact, ToolChange
 from auditor.model.report import Finding, Report
 from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
 from auditor.text import clip
 from auditor.tracking.causes import dormancy_warning, explanation
+from auditor.tracking.confirming import tool_changes
+from auditor.tracking.noise.edits import Disagreement, disagreements
+from auditor.tracking.unknowns import with_unknowns
 
 _REDACTED = "[secret]"
 
@@ -26,6 +29,8 @@ class PageComparison:
     new: PageState
     before: Report
     after: Report
+    visits: Sequence[Report]
+    """Those of this sweep that loaded."""
 
     @cached_property
     def screens(self) -> list[Device]:
@@ -34,12 +39,7 @@ class PageComparison:
 
     @property
     def has_new_screen(self) -> bool:
-        return bool({*self.after.devices, *self.new.screens} - {*self.old.screens})
-
-    @property
-    def sees_more(self) -> bool:
-        """Whether this sweep can show things that were there before, and that we did not see."""
-        return self.old.upgraded or self.has_new_screen
+        return not set(self.after.devices) <= set(self.old.screens)
 
     @cached_property
     def old_tools(self) -> dict[str, list[Tool]]:
@@ -62,12 +62,25 @@ class PageComparison:
             [tool for tools in self.old_tools.values() for tool in tools],
             [tool for tools in self.new_tools.values() for tool in tools],
             self.site.ignores,
-            {**earlier, **self._lost_on_judged_screens()},
+            {**earlier, **self.lost_tools},
             sees_more=self.old.upgraded or self.before.browser != self.after.browser,
         )
         if self.old.upgraded:
             found = list(filter(None, map(_without_redactions, found)))
         return [self._with_cause(change) for change in found]
+
+    @cached_property
+    def both_visits(self) -> tuple[Report, Report] | None:
+        """The first and the confirming visit, if this sweep made both."""
+        if len(self.visits) < 2:
+            return None
+        first, second = (with_unknowns(self.old, visit, self.site.devices) for visit in self.visits[-2:])
+        return first, second
+
+    def disagreements(self) -> list[Disagreement]:
+        if self.both_visits is None or not (between := tool_changes(self.site, *self.both_visits)):
+            return []
+        return disagreements(tool_changes(self.site, self.before, self.both_visits[0]), between)
 
     def is_due_to_upgrade(self, change: ToolChange, former: Mapping[str, object]) -> bool:
         """The first release missed late tools, kept the missing tools of an incomplete page, and gave no input."""
@@ -77,11 +90,8 @@ class PageComparison:
             return change.tool not in former and change.cause is None
         if change.kind == "removed":
             return not self.before.complete or dormancy_warning(change.tool, self.after) is not None
-        return all(each.summary.startswith("it is now also in") for each in change.differences)
-
-    def _lost_on_judged_screens(self) -> dict[str, list[Tool]]:
-        """A tool that returns while one screen fails to load has not left that screen."""
-        return {name: on_screens(tools, self.after.devices) or tools for name, tools in self.lost_tools.items()}
+        in_more_frames = len(self.new_tools[change.tool]) > len(self.old_tools[change.tool])
+        return in_more_frames and all(each.keyword == "frame" for each in change.differences)
 
     def _with_cause(self, change: ToolChange) -> ToolChange:
         name = change.tool
@@ -94,7 +104,9 @@ class PageComparison:
         if change.kind == "removed":
             finding = explanation(self.old_tools[name][0], self.after, self.before)
             finding = finding or dormancy_warning(name, self.after)
-        elif any(each.keyword in ("frame", "devices") and each.impact == "breaking" for each in change.differences):
+        elif any(
+            each.keyword in ("frame", "devices") and each.impact is Impact.BREAKING for each in change.differences
+        ):
             finding = next(filter(None, (explanation(t, self.after, self.before) for t in self.old_tools[name])), None)
         return with_note(change, clip(finding.message, 500), cause=finding.rule) if finding else change
 

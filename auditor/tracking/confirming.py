@@ -9,6 +9,7 @@ from auditor.model.state import PageState
 from auditor.tracking.backoff import asks_to_wait
 from auditor.tracking.identity import by_identity
 from auditor.tracking.noise import fields
+from auditor.tracking.noise.edits import Field
 from auditor.tracking.unknowns import rebuilt, with_unknowns
 
 
@@ -48,7 +49,7 @@ def agreed(site: Site, known: Report, first: Report, second: Report) -> Report:
 
 
 def _changed_fields(change: ToolChange) -> set[str]:
-    return {fields.Field.of(change.tool, each).subject for each in change.differences} or {change.kind}
+    return {Field.of(change.tool, each).subject for each in change.differences} or {change.kind}
 
 
 def _warnings_and_errors(report: Report) -> dict[str, Finding]:

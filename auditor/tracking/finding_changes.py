@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from auditor.model.events import EventType, Resolution, Suppression, ToolChange
+from auditor.model.events import EventType, Resolution, Suppression
 from auditor.model.noise import Flips
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
-from auditor.model.report import Finding, Severity
+from auditor.model.report import Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
-from auditor.rules import RULES, Problem, Topic
-from auditor.rules.history import NOISE_LEARNED, TOOL_FLAPPING, TOOL_LOST
+from auditor.rules import RULES, Topic
+from auditor.rules.history import TOOL_FLAPPING, TOOL_LOST
+from auditor.tracking.baseline import NewBaseline
 from auditor.tracking.findings import Tracked
-from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REMEMBERED_SWEEPS, Clock
+from auditor.tracking.noise.memory import CHANGES_TO_LEARN, Clock
 from auditor.tracking.reminders import due_reminders
-
-SUBJECT_PREFIX = "finding "
 
 
 class FindingChange(NamedTuple):
@@ -34,9 +34,7 @@ class FindingChanges:
     pages: Mapping[PageKey, PageState]
     ignores: Ignores
     clock: Clock
-    sees_more_on: set[PageKey]
-    """The pages of which we see more than before, after an upgrade or on a new screen."""
-    sent_changes: Sequence[ToolChange]
+    baseline: NewBaseline
     changes: list[FindingChange] = field(default_factory=list)
     open: list[OpenFinding] = field(default_factory=list)
     hidden: list[OpenFinding] = field(default_factory=list)
@@ -75,34 +73,15 @@ class FindingChanges:
                 self._count_flip(finding)
                 yield self._opening(finding, finding.pages)
         elif is_error:
-            if spread_to := [key for key in finding.pages if key in self.old.pages and key not in was.pages]:
+            known_on = {key for each in self.old.findings if each.key == finding.key for key in each.pages}
+            if spread_to := [key for key in finding.pages if key in self.old.pages and key not in known_on]:
                 yield self._opening(finding, spread_to)
         elif was not in self.old.findings and self._keeps_flipping(finding):
             self._count_flip(finding)
             yield FindingChange("finding.opened", finding, "noise")
 
     def _opening(self, finding: OpenFinding, pages: Sequence[PageKey]) -> FindingChange:
-        was_there_before = self._sees_more(pages) and not self._is_surely_new(finding)
-        return FindingChange("finding.opened", finding, "baseline" if was_there_before else None)
-
-    def _sees_more(self, pages: Sequence[PageKey]) -> bool:
-        return bool(pages) and self.sees_more_on.issuperset(pages)
-
-    def _is_surely_new(self, finding: OpenFinding) -> bool:
-        """Whether the finding comes from a change of the site or from time, even on a page of which we see more."""
-        if finding.expires:
-            return finding.expires in self._known_token_dates()
-        if finding.rule == "token-expired":
-            return any(map(self._had_report, finding.pages))
-        return finding.severity is Severity.ERROR and (
-            finding.rule == TOOL_LOST.id
-            or any(finding.rule == each.cause or each.tool in finding.tools for each in self.sent_changes)
-        )
-
-    def _known_token_dates(self) -> set[object]:
-        reports = self.old.reports
-        by_vendor = [each.tokens for report in reports for each in (*report.hosts, *report.frames)]  # type: ignore[attr-defined]
-        return {token.expires for tokens in by_vendor for token in tokens.values()}
+        return FindingChange("finding.opened", finding, "baseline" if self.baseline.reveals(finding, pages) else None)
 
     def _note_ended(self, finding: OpenFinding) -> None:
         resolution = self.resolutions[finding.key] = self._resolution(finding)
@@ -112,7 +91,7 @@ class FindingChanges:
             if finding.announced and not is_warning:
                 self.hidden.append(finding)
         elif resolution == "fixed" and is_warning and self._left_with_its_tools(finding):
-            if self._lost_tools().intersection(finding.tools):
+            if self._lost_tools.intersection(finding.tools):
                 self.hidden.append(finding)
         elif resolution == "fixed" and self._keeps_flipping(finding):
             self.hidden.append(finding)
@@ -120,7 +99,7 @@ class FindingChanges:
                 self._count_flip(finding)
                 self.changes.append(FindingChange("finding.resolved", finding, "noise"))
         elif finding.announced and not (is_warning and resolution == "ignored"):
-            suppressed: Suppression | None = "baseline" if self._was_wrong_before_upgrade(finding) else None
+            suppressed: Suppression | None = "baseline" if self.baseline.corrects(finding) else None
             self.changes.append(FindingChange("finding.resolved", finding, suppressed, resolution))
             if was_open:
                 self._count_flip(finding)
@@ -139,31 +118,17 @@ class FindingChanges:
         if new.subject != old.subject:
             return False
         if (old.rule, new.rule) == (TOOL_LOST.id, TOOL_FLAPPING.id):
-            return old.subject in self._lost_tools()
+            return old.subject in self._lost_tools
         if {old.rule, new.rule} == {"page-unreachable", "page-blocked"}:
             return True
         if (old.rule, new.rule) == ("token-expiring", "token-expired"):
             return new.severity is not Severity.INFO
         return new.rule == old.rule and new.severity.rank > old.severity.rank
 
-    def _was_wrong_before_upgrade(self, finding: OpenFinding) -> bool:
-        """Whether it ends only because we now see more, such as `no-tools` on a page whose tools come late."""
-        upgraded = [
-            self.old.pages[key] for key in finding.pages if key in self.old.pages and self.old.pages[key].upgraded
-        ]
-        if not (upgraded and self._sees_more(finding.pages)) or finding.expires or finding.rule == "token-expired":
-            return False
-        if finding.severity is Severity.WARNING or RULES[finding.rule].last_resort:
-            return True
-        newly_seen = self._tool_names() - self.old.tool_names - {change.tool for change in self.sent_changes}
-        return bool(newly_seen.intersection(finding.tools))
-
     def _left_with_its_tools(self, finding: OpenFinding) -> bool:
         """For a finding about the definition of tools, which cannot be judged without them."""
         had_tools = self.old.tool_names.intersection(finding.tools) or finding in self.old.hidden_findings
-        return bool(finding.pages and finding.tools and had_tools) and not self._tool_names().intersection(
-            finding.tools
-        )
+        return bool(finding.pages and finding.tools and had_tools) and not self._tool_names.intersection(finding.tools)
 
     def _keeps_flipping(self, finding: OpenFinding) -> bool:
         return self.flips.get(finding.key, Flips()).count >= CHANGES_TO_LEARN and finding.announced
@@ -178,21 +143,10 @@ class FindingChanges:
     def _had_report(self, key: PageKey) -> bool:
         return key in self.old.pages and self.old.pages[key].report is not None
 
+    @cached_property
     def _tool_names(self) -> set[str]:
         return {tool.name for page in self.pages.values() for tool in page.tools}
 
+    @cached_property
     def _lost_tools(self) -> set[str]:
         return {each.tool.name for page in self.pages.values() for each in page.lost}
-
-
-def flipping_warnings(flips: Mapping[str, Flips]) -> Iterator[Finding]:
-    """A finding for each warning of which a flip was not sent."""
-    for key, record in flips.items():
-        if record.count > CHANGES_TO_LEARN:
-            rule, _, subject = key.split(" ", 2)
-            message = (
-                f"The warning {f'{rule} {subject}'.strip()} keeps opening and ending, so we no longer send that. "
-                f"We forget this once it has not changed for {REMEMBERED_SWEEPS} sweeps, and resolve it if it is gone."
-            )
-            fix = "Fix what the warning describes, or add its rule to the site's ignore_rules."
-            yield NOISE_LEARNED.finding(Problem(message, fix, subject=SUBJECT_PREFIX + key))

@@ -93,7 +93,7 @@ def _updated(site: Site, page: PageState, earlier: Report | None, latest: Report
     if earlier and page.report:
         report = agreed(site, page.report, with_unknowns(page, earlier, site.devices), report)
     screens = {screen for screen in page.screens if screen in site.devices}
-    if page.report is None or (latest.complete and (earlier is None or set(latest.devices) <= set(earlier.devices))):
+    if page.report is None or earlier is None or set(latest.devices) <= set(earlier.devices):
         screens.update(latest.devices)
     unseen = {tool.name for tool in report.tools} - {tool.name for tool in latest.tools}
     return page.model_copy(

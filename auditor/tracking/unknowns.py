@@ -33,12 +33,13 @@ def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device])
             kept.add(name)
         elif (unseen := on_screens(old, missing_screens)) and (seen or not (was_visible and judge_by_others)):
             if len(old) == len(seen) == 1 and was_visible:
-                # The tool was the same on all screens, so we take it that a change is on all of them too.
-                devices = sorted({*seen[0].devices, *unseen[0].devices})
-                tools[name] = [seen[0].model_copy(update={"devices": devices})]
+                tools[name] = [_also_on_screens_of(seen[0], unseen[0])]
             else:
                 tools[name] = seen + unseen
                 kept.add(name)
+    for name, unseen in by_name(on_screens((each.tool for each in stored.lost), missing_screens)).items():
+        if len(tools.get(name, [])) == 1:
+            tools[name] = [_also_on_screens_of(tools[name][0], unseen[0])]
     findings = visit.findings + _unknown_findings(known, visit, kept, bool(missing_screens))
     audits = _audits(known, visit, is_phone_missing="phone" in missing_screens)
     return rebuilt(visit, tools, findings, audits, known)
@@ -59,6 +60,11 @@ def rebuilt(
             details[audit] = source.details[audit]
     flat = [tool for name in sorted(tools) for tool in tools[name]]
     return report.model_copy(update={"tools": flat, "findings": findings, "agentic": Agentic.of(audits, details)})
+
+
+def _also_on_screens_of(seen: Tool, unseen: Tool) -> Tool:
+    """A tool that was the same on all screens is taken to have changed, or returned, on all of them."""
+    return seen.model_copy(update={"devices": sorted({*seen.devices, *unseen.devices})})
 
 
 def _registrations(tools: Sequence[Tool]) -> int:

@@ -20,7 +20,7 @@ _UNITS = "(?:second|minute|hour|day|week|month|year)s?|[ap]m|[AP]M|UTC|GMT"
 _WORD = re.compile(r"[A-Za-z\d_-]+")
 _TOKEN = re.compile(rf"{_WORD.pattern}|\S")
 _DATE_WORD, _UNIT = re.compile(_DATE_WORDS), re.compile(_UNITS)
-_WITHIN_VALUE = re.compile(r"[.,:/+]|,?\s")
+_WITHIN_VALUE = re.compile(r"[.,:/+']|,?\s")
 _MAX_ID_LENGTH = 128
 _SENTENCE_ENDS = frozenset(".!?;。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}")
 
@@ -86,23 +86,23 @@ def _has_digit(text: str) -> bool:
 def _tokens(text: str) -> list[_Token]:
     """Words, marks and values. One value may be several words, such as `Sat, 26 Dec 2026` or `3 minutes`."""
     tokens: list[_Token] = []
-    value_start, value_end, tokens_at_value_end = 0, 0, 0
+    value_start, value_end, value_index = 0, 0, 0
     for match in _TOKEN.finditer(text):
         word = match.group()
         is_near = 0 < value_end < match.start() <= value_end + 2
         follows_value = is_near and bool(_WITHIN_VALUE.fullmatch(text, value_end, match.start()))
         is_value = (_has_digit(word) and len(word) <= _MAX_ID_LENGTH) or _DATE_WORD.fullmatch(word)
-        if follows_value and (is_value or _UNIT.fullmatch(word)):
-            del tokens[tokens_at_value_end - 1 :]
+        has_room = match.end() - value_start <= _MAX_ID_LENGTH
+        if follows_value and has_room and (is_value or _UNIT.fullmatch(word)):
+            del tokens[value_index:]
         elif is_value:
             value_start = match.start()
         else:
             # "1 seat" and "2 seats" have the same wording.
             tokens.append(_Token(word.removesuffix("s") if follows_value else word))
             continue
-        value_end = match.end()
-        tokens.append(_Token(_PLACEHOLDER, text[value_start:value_end][-_MAX_ID_LENGTH * 4 :]))
-        tokens_at_value_end = len(tokens)
+        value_end, value_index = match.end(), len(tokens)
+        tokens.append(_Token(_PLACEHOLDER, text[value_start:value_end]))
     return tokens
 
 

@@ -1,0 +1,146 @@
+"""Tools, audits and warnings that keep switching between two states."""
+
+from tests.support.stories import CART, HOME, SHOP, finding, loaded, made, reported
+
+A, AB = loaded("a"), loaded("a", "b")
+AUDIT_FAILS = loaded("a", llms_status=500)
+SLOW = reported(A, finding("call-slow", "a", ["a"]))
+FOUR_FLIPS = [AB, A, AB, A, AB]
+
+
+def test_the_fourth_flip_opens_tool_flapping(story):
+    story.sweeps(FOUR_FLIPS[:-1])
+    assert story.sweep(AB) == ["opened tool-flapping", "resolved tool-lost"]
+
+
+def test_tool_flapping_takes_the_place_of_tool_lost(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweeps([A, AB, A]) == []
+    assert story.open_rules == ["tool-flapping"]
+
+
+def test_every_flip_is_history(story):
+    story.sweeps([*FOUR_FLIPS, A])
+    rows = story.rows("SELECT suppressed FROM events WHERE type = 'tools.changed'")
+    assert [row["suppressed"] for row in rows] == [None, None, None, "flapping", "flapping"]
+
+
+def test_a_flapping_tool_that_returns_broken_is_sent(story):
+    story.sweeps([*FOUR_FLIPS, A])
+    assert story.sweep(loaded("a", made("b", hints=()))) == ["b added breaking"]
+
+
+def test_an_explained_loss_of_a_flapping_tool_is_sent(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweep(loaded("a", "b", days=-1))[0] == "a removed breaking, b removed breaking"
+
+
+def test_a_flapping_tool_that_leaves_another_page_is_lost(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
+    story.sweeps({HOME: look, CART: AB} for look in FOUR_FLIPS)
+    assert story.sweep({HOME: AB, CART: A}) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_tool_that_stops_flapping_is_sent_in_the_state_that_it_ended_in(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweeps([AB] * 9) == []
+    assert story.sweep(AB) == ["b added info", "resolved tool-flapping"]
+
+
+def test_a_flapping_tool_that_stays_away_is_lost(story):
+    story.sweeps([*FOUR_FLIPS, A])
+    assert story.sweeps([A] * 10) == ["opened tool-lost", "resolved tool-flapping"]
+
+
+def test_flapping_can_be_forgotten(story):
+    story.sweeps([*FOUR_FLIPS, A])
+    assert story.forget_noise("b")
+    assert story.sweep(A) == ["opened tool-lost"]
+
+
+def test_explained_flips_are_no_flapping(story):
+    story.sweep(AB)
+    assert len(story.sweeps([loaded("a", "b", days=-1), AB] * 3)) == 12
+
+
+def test_flips_that_are_far_apart_are_no_flapping(story):
+    sent = story.sweeps(look for look in FOUR_FLIPS for _ in range(4))
+    assert "opened tool-flapping" not in sent
+
+
+def test_a_tool_that_arrives_on_one_page_after_another_is_not_flapping(story):
+    pages = [f"{SHOP}/{n}" for n in range(4)]
+    story.rewrite({"url": SHOP, "pages": pages})
+    story.sweeps({page: AB if index < n else A for index, page in enumerate(pages)} for n in range(5))
+    assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_changed_audit_gives_the_ratio_before_and_after(story):
+    assert story.sweeps([A, AUDIT_FAILS]) == ["changed ratio"]
+    data = story.events[0].data
+    assert data.before.model_dump() == {"passed": 3, "total": 3}
+    assert data.after.model_dump() == {"passed": 3, "total": 4}
+    assert data.severity == "warning"
+
+
+def test_an_audit_that_no_longer_fails_is_info(story):
+    story.sweeps([AUDIT_FAILS, A])
+    assert story.events[0].data.severity == "info"
+
+
+def test_an_audit_that_keeps_flipping_sends_three_messages(story):
+    assert story.sweeps([A, AUDIT_FAILS] * 4) == ["changed ratio"] * 3
+    assert story.open_rules == ["noise-learned"]
+
+
+def test_an_audit_that_differs_between_two_visits_sends_one_message(story):
+    story.sweep(A)
+    story.sweep(AUDIT_FAILS, A)
+    story.sweep(AUDIT_FAILS, A)
+    assert story.sweeps([AUDIT_FAILS, A] * 2) == ["changed ratio"]
+
+
+def test_an_audit_that_stops_flipping_is_sent_as_it_ended(story):
+    story.sweeps([AUDIT_FAILS, A, AUDIT_FAILS, A, AUDIT_FAILS])
+    assert story.sweeps([AUDIT_FAILS] * 9) == []
+    assert story.sweep(AUDIT_FAILS) == ["changed ratio"]
+    assert story.events[0].data.before.total == 3
+    assert story.open_rules == []
+
+
+def test_an_audit_that_ends_as_it_was_last_sent_sends_nothing_more(story):
+    story.sweeps([A, AUDIT_FAILS] * 3)
+    assert story.sweeps([AUDIT_FAILS] * 10) == []
+
+
+def test_a_flipping_audit_that_fails_on_another_page_is_sent(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
+    story.sweeps({HOME: look, CART: A} for look in [A, AUDIT_FAILS] * 3)
+    assert story.sweep({HOME: A, CART: AUDIT_FAILS}) == ["changed ratio"]
+    assert [str(each.page) for each in story.events[0].data.pages] == [CART]
+
+
+def test_a_flipping_audit_can_be_forgotten(story):
+    story.sweeps([A, AUDIT_FAILS] * 3)
+    assert story.forget_noise("audit llms-txt")
+    assert story.sweep(A) == ["changed ratio"]
+
+
+def test_a_warning_that_keeps_flipping_sends_three_messages(story):
+    assert story.sweeps([A, SLOW] * 4 + [A]) == ["opened call-slow", "resolved call-slow", "opened call-slow"]
+    assert story.open_rules == ["noise-learned"]
+
+
+def test_a_warning_that_stops_flipping_is_resolved(story):
+    story.sweeps([A, SLOW, A, SLOW, A])
+    assert story.sweeps([A] * 10) == ["resolved call-slow"]
+
+
+def test_a_flipping_warning_can_be_forgotten(story):
+    story.sweeps([A, SLOW, A, SLOW, A])
+    assert story.forget_noise(story.state.findings[0].subject)
+    assert story.sweep(A) == ["resolved call-slow"]
+
+
+def test_an_error_that_keeps_flipping_is_always_sent(story):
+    assert len(story.sweeps([A, reported(A, finding("call-failed", "a", ["a"]))] * 3)) == 5

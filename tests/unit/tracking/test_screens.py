@@ -1,0 +1,114 @@
+"""A page is judged on each screen that loads."""
+
+import pytest
+
+from tests.support.stories import SHOP, edited, finding, loaded, made, reported
+
+DESKTOP_B, PHONE_B = edited("b", devices=["desktop"]), edited("b", devices=["phone"])
+FRAME_ERROR = finding("frame-not-delegated", "https://w.test/ attribute")
+
+
+def both(*tools, findings=()):
+    return reported(loaded(*tools), *findings, devices=["desktop", "phone"])
+
+
+def only(screen, *tools, **look):
+    return reported(loaded(*tools, **look), devices=[screen])
+
+
+def test_a_tool_that_leaves_one_screen_is_changed_and_not_lost(story):
+    story.sweep(both("a", "b"))
+    assert story.sweep(both("a", PHONE_B)) == ["b changed breaking"]
+    assert story.changes["b"].summary == "it no longer registers on a desktop."
+    assert story.state.health == "healthy"
+
+
+def test_a_tool_that_leaves_one_screen_has_a_cause(story):
+    story.sweep(both("a", "b"))
+    story.sweep(both("a", PHONE_B, findings=[finding("registration-failed", "b", ["b"])]))
+    assert story.changes["b"].cause == "registration-failed"
+
+
+def test_a_tool_that_gains_a_screen_is_info(story):
+    assert story.sweeps([both("a", PHONE_B), both("a", "b")]) == ["b changed info"]
+
+
+def test_a_tool_that_leaves_its_only_screen_is_lost(story):
+    assert story.sweeps([both("a", DESKTOP_B), both("a")]) == ["b removed breaking", "opened tool-lost"]
+
+
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+def test_a_screen_that_fails_changes_nothing(story, screen):
+    other = edited("b", devices=["phone" if screen == "desktop" else "desktop"])
+    story.sweep(both("a", other))
+    assert story.sweeps([only(screen, "a"), only(screen, "a"), only(screen, "a"), both("a", other)]) == []
+
+
+def test_the_ratio_is_kept_while_the_phone_fails(story):
+    assert story.sweeps([both("a"), only("desktop", "a", llms_status=500)]) == []
+
+
+def test_a_frames_error_is_kept_while_a_screen_fails(story):
+    story.sweep(both("a", findings=[FRAME_ERROR]))
+    assert story.sweep(only("phone", "a")) == []
+
+
+def test_a_tool_is_kept_for_a_screen_that_has_just_failed(story):
+    story.sweep(both("a", "b"))
+    assert story.sweep(only("phone", "a")) == ["b changed breaking"]
+
+
+def test_a_screen_that_keeps_failing_hides_no_loss(story):
+    story.sweeps([both("a", "b"), only("phone", "a", "b")])
+    assert story.sweep(only("phone", "a")) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_change_that_is_seen_while_a_screen_fails_is_sent_once(story):
+    reworded = made("a", "New words.")
+    assert story.sweeps([both("a"), only("phone", reworded), both(reworded)]) == ["a changed review"]
+
+
+def test_a_tool_that_returns_while_a_screen_fails_is_back_as_it_was(story):
+    story.sweeps([both("a", "b"), both("a")])
+    assert story.sweep(only("phone", "a", "b")) == ["b added info", "resolved tool-lost"]
+    assert story.sweep(both("a", "b")) == []
+
+
+def test_a_new_screen_sets_its_baseline(story):
+    story.sweep(only("phone", "a"))
+    assert story.sweeps([both("a", DESKTOP_B, findings=[FRAME_ERROR])] * 2) == []
+    assert story.open_rules == ["frame-not-delegated"]
+
+
+def test_the_baseline_of_a_new_screen_is_watched_from_then_on(story):
+    story.sweeps([only("phone", "a"), both("a", DESKTOP_B)])
+    assert story.sweep(both("a")) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_new_screen_hides_no_loss_on_the_old_one(story):
+    story.sweep(only("phone", "a", "c"))
+    assert story.sweep(both("a", DESKTOP_B)) == ["c removed breaking", "opened tool-lost"]
+
+
+def test_a_tool_that_is_now_only_on_the_new_screen_is_not_lost(story):
+    assert story.sweeps([only("phone", "a", "b"), both("a", DESKTOP_B)]) == ["b changed breaking"]
+
+
+def test_dropping_a_screen_from_the_config_is_no_loss(story):
+    story.sweep(both("a", DESKTOP_B))
+    story.rewrite({"url": SHOP, "devices": ["phone"]})
+    assert story.sweep(only("phone", "a")) == []
+    assert [tool.name for tool in story.jobs[0].expected] == ["a"]
+    assert story.state.tool_names == {"a"}
+
+
+def test_dropping_a_screen_ends_the_losses_on_it(story):
+    story.sweeps([both("a", DESKTOP_B), both("a")])
+    story.rewrite({"url": SHOP, "devices": ["phone"]})
+    assert story.sweep(only("phone", "a")) == ["resolved tool-lost"]
+
+
+def test_the_ratio_has_a_new_baseline_when_the_phone_is_dropped(story):
+    story.sweep(both("a"))
+    story.rewrite({"url": SHOP, "devices": ["desktop"]})
+    assert story.sweep(only("desktop", "a", llms_status=500)) == []
