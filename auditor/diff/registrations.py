@@ -7,16 +7,17 @@ from auditor.model.events import Difference, Impact
 from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import host_of, is_web, origin_of, registrable_domain
 
-_PHONE_ONLY: list[Device] = ["phone"]
-
 
 def on_screens(tools: Iterable[Tool], screens: Collection[Device]) -> list[Tool]:
     """The tools that register on these screens, without their other screens.
 
-    A tool that names none was stored when only a phone's screen was visited.
+    A tool that names none was stored by the first release, and may be on any.
     """
-    narrowed = ((tool, [screen for screen in tool.devices or _PHONE_ONLY if screen in screens]) for tool in tools)
-    return [tool.model_copy(update={"devices": devices}) for tool, devices in narrowed if devices]
+    return [
+        tool.model_copy(update={"devices": [screen for screen in tool.devices if screen in screens]})
+        for tool in tools
+        if not tool.devices or any(screen in screens for screen in tool.devices)
+    ]
 
 
 def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_more: bool = False) -> list[Difference]:

@@ -29,6 +29,8 @@ class PageState(Data):
     """What is known of the page when it loads. An outage leaves it as it was."""
     screens: list[Device] = []
     """The screens that have a baseline in `report`."""
+    absent_on: dict[str, list[Device]] = {}
+    """For findings, frames and errors that are kept while a screen is not judged: the screens that lack them."""
     pending: Report | None = None
     """A visit that showed a change, and that could not be confirmed in its own sweep."""
     lost: list[LostTool] = []

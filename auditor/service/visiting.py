@@ -55,7 +55,7 @@ class Visiting:
             async with self._inspector.turn(page.job.url):
                 if not reports and not self._refusals.allows(stored):
                     break
-                reports.append(_with_screens(await self._inspector.inspect(self._prepared(page, stored, len(reports)))))
+                reports.append(await self._inspector.inspect(self._prepared(page, stored, len(reports))))
                 self._refusals.note(stored, reports[-1])
         return PageVisits(page.job.key, page.discovered, reports, page.job.sibling_host)
 
@@ -66,17 +66,9 @@ class Visiting:
         return await asyncio.to_thread(needs_confirming, self._site, stored, reports[-1], self._old.field_noise)
 
     def _prepared(self, page: Assignment, stored: PageState, earlier_visits: int) -> Assignment:
-        expected = {tool.name: tool for tool in (*page.job.expected, *expected_tools(self._site, stored))}
         is_of_interest = earlier_visits > 0 or self._old.needs_screenshot(page.job.key)
         return page.changed(
             batch=f"{page.job.batch}.{earlier_visits}",
-            expected=list(expected.values()),
+            expected=expected_tools(self._site, stored),
             screenshot=self._site.allows_screenshots and is_of_interest,
         )
-
-
-def _with_screens(report: Report) -> Report:
-    """Evidence that names no screen is from a phone's."""
-    screens = report.devices or ["phone"]
-    tools = [tool if tool.devices else tool.model_copy(update={"devices": screens}) for tool in report.tools]
-    return report.model_copy(update={"devices": screens, "tools": tools}) if report.loaded else report

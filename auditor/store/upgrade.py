@@ -43,7 +43,7 @@ def _describe(finding: Json) -> None:
 def _upgrade_page(db: Database, page_id: int) -> None:
     page = json.loads(scalar(db, "SELECT state FROM pages WHERE id = :id", id=page_id))
     report = page["report"]
-    page.update(lost=[], upgraded=report is not None, screens=["phone"] if report else [])
+    page.update(lost=[], upgraded=report is not None)
     for each in filter(None, (report, page["outage"])):
         for finding in each["findings"]:
             _describe(finding)

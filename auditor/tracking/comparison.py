@@ -7,7 +7,7 @@ from functools import cached_property
 from auditor.config import Site
 from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name, page_changes, with_differences, with_note
-from auditor.model.events import Impact, ToolChange
+from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.report import Finding, Report
 from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
@@ -34,7 +34,9 @@ class PageComparison:
 
     @cached_property
     def screens(self) -> list[Device]:
-        """Those that had a baseline, and that the config still names."""
+        """Those that had a baseline, and that the config still names. An upgraded report may be of any screen."""
+        if self.old.upgraded:
+            return self.site.devices
         return [screen for screen in self.old.screens if screen in self.site.devices]
 
     @property
@@ -66,7 +68,7 @@ class PageComparison:
             sees_more=self.old.upgraded or self.before.browser != self.after.browser,
         )
         if self.old.upgraded:
-            found = list(filter(None, map(_without_redactions, found)))
+            found = list(filter(None, map(_without_upgrade_effects, found)))
         return [self._with_cause(change) for change in found]
 
     @cached_property
@@ -88,10 +90,9 @@ class PageComparison:
             return False
         if change.kind == "added":
             return change.tool not in former and change.cause is None
-        if change.kind == "removed":
-            return not self.before.complete or dormancy_warning(change.tool, self.after) is not None
-        in_more_frames = len(self.new_tools[change.tool]) > len(self.old_tools[change.tool])
-        return in_more_frames and all(each.keyword == "frame" for each in change.differences)
+        may_be_on_other_screen = len(self.after.devices) == 1
+        is_dormant = dormancy_warning(change.tool, self.after) is not None
+        return change.kind == "removed" and (not self.before.complete or is_dormant or may_be_on_other_screen)
 
     def _with_cause(self, change: ToolChange) -> ToolChange:
         name = change.tool
@@ -111,7 +112,16 @@ class PageComparison:
         return with_note(change, clip(finding.message, 500), cause=finding.rule) if finding else change
 
 
-def _without_redactions(change: ToolChange) -> ToolChange | None:
-    """The first release redacted harmless header values too, such as media types, wherever they were in a tool."""
-    real = [each for each in change.differences if not (each.values and _REDACTED in each.values[0])]
+def _without_upgrade_effects(change: ToolChange) -> ToolChange | None:
+    """The first release missed the copies of a tool in late frames and on the other screen.
+
+    It also redacted harmless header values, such as media types, wherever they were in a tool.
+    """
+
+    def is_real(difference: Difference) -> bool:
+        if difference.values:
+            return _REDACTED not in difference.values[0]
+        return difference.keyword != "frame" or difference.impact is Impact.BREAKING
+
+    real = list(filter(is_real, change.differences))
     return change if len(real) == len(change.differences) else with_differences(change, real)

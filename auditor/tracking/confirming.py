@@ -3,7 +3,7 @@
 from auditor.config import Site
 from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name, page_changes
-from auditor.model.events import ToolChange
+from auditor.model.events import Impact, ToolChange
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import PageState
 from auditor.tracking.backoff import asks_to_wait
@@ -11,6 +11,8 @@ from auditor.tracking.identity import by_identity
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.edits import Field
 from auditor.tracking.unknowns import rebuilt, with_unknowns
+
+_MISSING = "missing"
 
 
 def needs_confirming(site: Site, stored: PageState, visit: Report, noise: fields.Records) -> bool:
@@ -39,8 +41,8 @@ def agreed(site: Site, known: Report, first: Report, second: Report) -> Report:
         name, once, twice = change.tool, in_first.get(change.tool, set()), _changed_fields(change)
         if not once & twice:
             tools[name] = before.get(name, [])
-        elif once < twice:
-            tools[name] = earlier[name]
+        elif once < twice or (_MISSING in once and _shows_more(first, second, name)):
+            tools[name] = earlier.get(name, [])
     audits = {
         audit: was if (was := known.agentic.audits.get(audit, outcome)) == first.agentic.audits.get(audit) else outcome
         for audit, outcome in second.agentic.audits.items()
@@ -49,7 +51,21 @@ def agreed(site: Site, known: Report, first: Report, second: Report) -> Report:
 
 
 def _changed_fields(change: ToolChange) -> set[str]:
-    return {Field.of(change.tool, each).subject for each in change.differences} or {change.kind}
+    """A visit that sees only one screen cannot tell a removal from a loss on that screen, so those two agree."""
+    if change.kind != "changed":
+        return {_MISSING if change.kind == "removed" else change.kind}
+    return {
+        _MISSING
+        if each.keyword == "devices" and each.impact is Impact.BREAKING
+        else Field.of(change.tool, each).subject
+        for each in change.differences
+    }
+
+
+def _shows_more(first: Report, second: Report, name: str) -> bool:
+    """Whether the first visit judged more screens than the second, or still saw a tool that the second lacks."""
+    seen = {tool.name for tool in on_screens(first.tools, first.devices)} - {tool.name for tool in second.tools}
+    return set(first.devices) > set(second.devices) or name in seen
 
 
 def _warnings_and_errors(report: Report) -> dict[str, Finding]:

@@ -19,7 +19,7 @@ def expected_tools(site: Site, page: PageState) -> list[ExpectedTool]:
         _expected(tools, lost_errors[name], is_lost=True)
         for name, tools in by_name(on_screens((each.tool for each in page.lost), site.devices)).items()
     ]
-    return [tool for tool in expected if not site.ignores.has_tool(tool.name)]
+    return expected
 
 
 def _expected(tools: list[Tool], harmless_errors: list[str] | None, *, is_lost: bool) -> ExpectedTool:

@@ -72,11 +72,12 @@ class FindingChanges:
             if is_error or not finding.pages or any(map(self._had_report, finding.pages)):
                 self._count_flip(finding)
                 yield self._opening(finding, finding.pages)
-        elif is_error:
+        elif is_error and finding.rule != "host-uncovered":
+            # An error that spreads is sent again. That of the sibling host only moves with the page that checks it.
             known_on = {key for each in self.old.findings if each.key == finding.key for key in each.pages}
             if spread_to := [key for key in finding.pages if key in self.old.pages and key not in known_on]:
                 yield self._opening(finding, spread_to)
-        elif was not in self.old.findings and self._keeps_flipping(finding):
+        elif not is_error and was not in self.old.findings and self._keeps_flipping(finding):
             self._count_flip(finding)
             yield FindingChange("finding.opened", finding, "noise")
 

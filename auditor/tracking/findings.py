@@ -74,6 +74,8 @@ def _current(
     found: dict[str, Finding] = {}
     confirmed: defaultdict[str, list[PageKey]] = defaultdict(list)
     held: defaultdict[str, list[PageKey]] = defaultdict(list)
+    # A visit that failed can still judge the sibling host. That counts only while no page that loads can do it.
+    is_site_down = all(page.outage for page in pages.values() if not page.discovered)
     for finding, on_pages in of_site:
         found[finding.key], confirmed[finding.key] = finding, on_pages
     for key, page in pages.items():
@@ -81,6 +83,8 @@ def _current(
             found[finding.key] = _joined(found.get(finding.key), finding)
             confirmed[finding.key].append(key)
         for finding in page.outage.findings if page.outage and not page.discovered else []:
+            if finding.rule == "host-uncovered" and not is_site_down:
+                continue
             was = known.get(finding.key)
             has_lasted = outage_after is not None and page.failures >= outage_after
             if not confirmed[finding.key]:

@@ -1,20 +1,17 @@
 """Recognising a finding whose subject has changed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from auditor.model.report import Finding
-from auditor.parsing.urls import is_web, origin_of
-from auditor.tracking.noise.parts import wording
+from auditor.parsing.urls import is_web, origin_of, path_of, without_version
 
 
 def identity(finding: Finding, subject: str | None = None) -> str:
-    """The finding's key, without the versions and hashes in a URL that is its subject."""
+    """The finding's key, without the versions and hashes in the URLs of its subject."""
     subject = finding.subject if subject is None else subject
-    url, _, rest = subject.partition(" ")
-    if is_web(url):
-        origin = origin_of(url)
-        subject = f"{origin} {wording(url.removeprefix(origin))} {rest}"
+    subject = " ".join(_without_numbers(word) if is_web(word) else word for word in subject.split(" "))
     return f"{finding.rule} {finding.severity} {subject}"
 
 
@@ -37,3 +34,7 @@ def key_before_upgrade(finding: Finding) -> str:
     elif finding.rule in ("call-failed", "call-slow", "call-refused"):
         subject = first_word
     return finding.model_copy(update={"subject": subject}).key
+
+
+def _without_numbers(url: str) -> str:
+    return origin_of(url) + re.sub(r"[\d*]+", "*", path_of(without_version(url)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from auditor.config import Site
+from auditor.diff.registrations import on_screens
 from auditor.model.noise import Flapping
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding
@@ -38,7 +39,7 @@ def with_losses(
             each
             for each in page.lost
             if each.tool.name not in present and not site.ignores.has_tool(each.tool.name)
-            if set(each.tool.devices) & set(site.devices)
+            if on_screens([each.tool], site.devices)
         ]
         if comparison := compared.get(key):
             lost = [_explained(each, comparison) for each in lost]

@@ -30,13 +30,7 @@ def handed_to(state: SiteState, key: PageKey) -> SiteState:
                 other_key: other.model_copy(update={"report": from_report}),
                 key: page.model_copy(update={"report": to_report}),
             }
-            findings = [
-                each.model_copy(update={"pages": [key]})
-                if _is_about(each, sibling.origin) and each.pages == [other_key]
-                else each
-                for each in state.findings
-            ]
-            state = state.model_copy(update={"pages": pages, "findings": findings})
+            state = state.model_copy(update={"pages": pages})
     return state
 
 

@@ -9,6 +9,7 @@ from auditor.model.events import BrowserChange, Event, Resolution, ToolsChanged
 from auditor.model.noise import AuditFlips
 from auditor.model.page_key import PageKey
 from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.rules.across_pages import with_site_fixes
 from auditor.rules.history import TOOL_LOST
 from auditor.tracking import actions, losses, sibling_host
 from auditor.tracking.availability import is_available
@@ -57,6 +58,10 @@ def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now:
         for page in visits
         if page.reports or page.key in old.pages
     }
+    reports = [page.report for page in pages.values() if page.report]
+    for key in (page.key for page in visits if page.loaded):
+        if (report := pages[key].report) and report is not old.pages.get(key, PageState()).report:
+            pages[key] = pages[key].model_copy(update={"report": with_site_fixes(report, reports)})
     return Observed(site, clock, old, visits, pages)
 
 

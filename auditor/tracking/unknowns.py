@@ -4,15 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 
 from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name
-from auditor.model.report import Agentic, Finding, Outcome, Report
+from auditor.model.evidence import PageError
+from auditor.model.report import Agentic, Finding, FrameReport, Outcome, Report
 from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
+from auditor.parsing.urls import without_version
 from auditor.rules import RULES, Topic
 from auditor.tracking.causes import loss_errors
 from auditor.tracking.identity import identity
 
 _JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
-_ACCESSIBILITY = "agent-accessibility-tree"
+_MEASURED_AUDITS = ("agent-accessibility-tree", "cumulative-layout-shift")
+"""These are not applicable only where we could not measure them."""
 
 
 def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device]) -> Report:
@@ -20,29 +23,43 @@ def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device])
     known = stored.report
     if known is None:
         return visit
-    missing_screens = {screen for screen in stored.screens if screen in screens and screen not in visit.devices}
-    # A screen that keeps failing must not hide a loss for ever.
-    judge_by_others = any(screen in screens and screen not in known.devices for screen in stored.screens)
-    tools, kept = by_name(visit.tools), set[str]()
-    for name, old in by_name(on_screens(known.tools, screens)).items():
-        seen = tools.get(name, [])
-        was_visible = on_screens(old, visit.devices)
-        is_cut_off = not visit.complete and _registrations(seen) < _registrations(was_visible)
-        if is_cut_off or name in visit.unknown_tools or any(tool.truncated for tool in seen):
-            tools[name] = old
-            kept.add(name)
-        elif (unseen := on_screens(old, missing_screens)) and (seen or not (was_visible and judge_by_others)):
-            if len(old) == len(seen) == 1 and was_visible:
-                tools[name] = [_also_on_screens_of(seen[0], unseen[0])]
-            else:
-                tools[name] = seen + unseen
-                kept.add(name)
-    for name, unseen in by_name(on_screens((each.tool for each in stored.lost), missing_screens)).items():
-        if len(tools.get(name, [])) == 1:
-            tools[name] = [_also_on_screens_of(tools[name][0], unseen[0])]
-    findings = visit.findings + _unknown_findings(known, visit, kept, bool(missing_screens))
-    audits = _audits(known, visit, is_phone_missing="phone" in missing_screens)
-    return rebuilt(visit, tools, findings, audits, known)
+    missing_screens = _missing_screens(stored, visit, screens)
+    tools, kept_tools = _tools(stored, known, visit, screens)
+    elsewhere = absences(stored, visit, screens).keys()
+    findings = visit.findings + _unknown_findings(known, visit, kept_tools, elsewhere)
+    audits = _audits(known, visit, is_phone_missing="phone" in screens and "phone" not in visit.devices)
+    report = rebuilt(visit, tools, findings, audits, known)
+    if not missing_screens:
+        return report
+    frames = [frame for frame in known.frames if _key(frame) in elsewhere]
+    dates = [
+        visit.token_expires,
+        *(each.expires for f in frames for each in f.tokens.values() if each.status == "valid"),
+    ]
+    dormant = {tool.name for tool in visit.dormant_tools}
+    return report.model_copy(
+        update={
+            "frames": visit.frames + frames,
+            "token_expires": min(filter(None, dates), default=None),
+            "errors": visit.errors + [error for error in known.errors if _key(error) in elsewhere],
+            "dormant_tools": visit.dormant_tools
+            + [tool for tool in on_screens(known.dormant_tools, missing_screens) if tool.name not in dormant],
+        }
+    )
+
+
+def absences(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
+    """The findings, frames and errors that this visit lacks and another screen may still have.
+
+    A report does not say which screen has them. So each is listed with the screens that are known to lack it, and it
+    is gone once all of them do.
+    """
+    missing_screens = _missing_screens(stored, visit, screens)
+    if stored.report is None or not missing_screens:
+        return {}
+    seen = _keys(visit)
+    lacking = {key: {*stored.absent_on.get(key, []), *visit.devices} for key in _keys(stored.report) - seen}
+    return {key: sorted(lack) for key, lack in sorted(lacking.items()) if missing_screens - lack}
 
 
 def rebuilt(
@@ -62,25 +79,73 @@ def rebuilt(
     return report.model_copy(update={"tools": flat, "findings": findings, "agentic": Agentic.of(audits, details)})
 
 
+def _missing_screens(stored: PageState, visit: Report, screens: Collection[Device]) -> set[Device]:
+    return {screen for screen in stored.screens if screen in screens and screen not in visit.devices}
+
+
+def _keys(report: Report) -> set[str]:
+    return {*map(_key, report.findings), *map(_key, report.frames), *map(_key, report.errors)}
+
+
+def _key(item: Finding | FrameReport | PageError) -> str:
+    if isinstance(item, Finding):
+        return identity(item)
+    return without_version(item.url) if isinstance(item, FrameReport) else item.key
+
+
+def _tools(
+    stored: PageState, known: Report, visit: Report, screens: Collection[Device]
+) -> tuple[dict[str, list[Tool]], set[str]]:
+    """The tools by name, and the names of those that are kept as they were on some screen."""
+    missing_screens = _missing_screens(stored, visit, screens)
+    # If the last sweep lacked a screen too, we judge by the others. A screen that keeps failing must not hide a loss.
+    judge_by_others = bool(_missing_screens(stored, known, screens))
+    # A tool that is on both screens has the phone's definition, and the desktop's may differ from it.
+    keeps_phone_definition = "phone" in missing_screens and "phone" in known.devices
+    tools, kept = by_name(visit.tools), set[str]()
+    for name, old in by_name(on_screens(known.tools, screens)).items():
+        seen, was_visible = tools.get(name, []), on_screens(old, visit.devices)
+        unseen = on_screens(old, missing_screens) if missing_screens else []
+        is_cut_off = not visit.complete and _registrations(seen) < _registrations(was_visible)
+        if is_cut_off or name in visit.unknown_tools or any(tool.truncated for tool in seen):
+            tools[name] = old
+            kept.add(name)
+        elif unseen and was_visible and len(old) == len(seen) == 1:
+            tools[name] = old if keeps_phone_definition else [_also_on_screens_of(seen[0], unseen[0])]
+        elif unseen and (seen or not (was_visible and judge_by_others)):
+            tools[name] = seen + unseen
+            kept.add(name)
+    for name, unseen in by_name(on_screens((each.tool for each in stored.lost), missing_screens)).items():
+        if len(tools.get(name, [])) == 1:
+            tools[name] = [_also_on_screens_of(tools[name][0], unseen[0])]
+    return tools, kept
+
+
 def _also_on_screens_of(seen: Tool, unseen: Tool) -> Tool:
     """A tool that was the same on all screens is taken to have changed, or returned, on all of them."""
     return seen.model_copy(update={"devices": sorted({*seen.devices, *unseen.devices})})
 
 
 def _registrations(tools: Sequence[Tool]) -> int:
-    return sum(len(tool.devices) for tool in tools)
+    return sum(len(tool.devices) or 1 for tool in tools)
 
 
-def _unknown_findings(known: Report, visit: Report, kept_tools: set[str], is_screen_missing: bool) -> list[Finding]:
+def _unknown_findings(known: Report, visit: Report, kept_tools: set[str], elsewhere: Collection[str]) -> list[Finding]:
     """The known findings of which this visit cannot show whether they are fixed."""
     seen_rules = {finding.rule for finding in visit.findings}
-    seen = {identity(finding) for finding in visit.findings}
+    seen, seen_tools = set(map(identity, visit.findings)), {tool.name for tool in visit.tools}
     hides_all_tools = not visit.tools and bool(loss_errors(visit.findings))
 
     def is_unknown(finding: Finding) -> bool:
         rule = RULES[finding.rule]
-        if kept_tools.intersection(finding.tools) or (is_screen_missing and rule.topic is Topic.FRAMES):
+        if kept_tools.intersection(finding.tools):
             return identity(finding) not in seen
+        # A tool that we saw is judged, and so is the page's own token. Anything else may be on the other screen.
+        is_judged = seen_tools.intersection(finding.tools) or (
+            rule.topic in _JUDGED_WITHOUT_TOOLS and not finding.party
+        )
+        if identity(finding) in elsewhere and not is_judged:
+            return True
         needs_tools = rule.id == "host-uncovered" or not (rule.topic in _JUDGED_WITHOUT_TOOLS or rule.last_resort)
         return rule.id not in seen_rules and (not visit.complete or (hides_all_tools and needs_tools))
 
@@ -88,9 +153,8 @@ def _unknown_findings(known: Report, visit: Report, kept_tools: set[str], is_scr
 
 
 def _audits(known: Report, visit: Report, *, is_phone_missing: bool) -> dict[str, Outcome]:
-    """The ratio is the phone's. The accessibility audit is not applicable only where it did not finish."""
+    """The ratio is the phone's."""
     if is_phone_missing or not visit.complete:
         return known.agentic.audits
-    if visit.agentic.audits.get(_ACCESSIBILITY) == "not-applicable" and _ACCESSIBILITY in known.agentic.audits:
-        return visit.agentic.audits | {_ACCESSIBILITY: known.agentic.audits[_ACCESSIBILITY]}
-    return visit.agentic.audits
+    unmeasured = [audit for audit in _MEASURED_AUDITS if visit.agentic.audits.get(audit) == "not-applicable"]
+    return visit.agentic.audits | {audit: was for audit, was in known.agentic.audits.items() if audit in unmeasured}

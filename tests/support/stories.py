@@ -22,6 +22,7 @@ from tests.support.kit import PUBLIC_KEY, token
 
 SHOP = "https://shop.test"
 HOME, CART = f"{SHOP}/", f"{SHOP}/cart"
+SCREENS = ["desktop", "phone"]
 SCREENSHOT = b"a JPEG"
 QUERY = {"type": "string", "description": "Words to look for."}
 
@@ -41,7 +42,7 @@ def loaded(*tools, days=90, browser="156.0.1", llms_status=404, cut_short=(), ne
     """The look of a page that has these tools, and a token that ends in so many days."""
 
     def evidence(job):
-        live = [tool.model_copy(update={"frame": tool.frame or job.url}) for tool in evidence.tools]
+        live = [tool.model_copy(update={"frame": tool.frame or job.url, "devices": SCREENS}) for tool in evidence.tools]
         tokens = [Sighting(text=token(host_of(job.url), days), source="meta")]
         forced = Frame(id="top", url=job.url, api=True, tools_allowed=True, tokens=tokens, tools=live).model_copy(
             update=frame
@@ -51,8 +52,8 @@ def loaded(*tools, days=90, browser="156.0.1", llms_status=404, cut_short=(), ne
             job=job,
             at=datetime.now(UTC),
             browser=BrowserInfo(version=browser, needs_token=needs_token),
-            visit=Visit(frames=[top], violations=[], cut_short=list(cut_short)),
-            diagnosis=None if top.api else Visit(frames=[forced]),
+            visit=Visit(frames=[top], devices=SCREENS, violations=[], cut_short=list(cut_short)),
+            diagnosis=None if top.api else Visit(frames=[forced], devices=SCREENS),
             llms_txt=Fetched(url=f"{job.site}/llms.txt", status=llms_status),
         )
 
@@ -73,7 +74,7 @@ def reported(look, *findings, **fields):
 
     def edit(report):
         report = report.model_copy(update={"findings": [*findings, *report.findings], **fields})
-        own_screens = {tool.name: tool.devices for tool in look.tools}
+        own_screens = {tool.name: tool.devices for tool in getattr(look, "tools", [])}
         tools = [tool.model_copy(update={"devices": own_screens[tool.name] or report.devices}) for tool in report.tools]
         return report.model_copy(update={"tools": tools})
 

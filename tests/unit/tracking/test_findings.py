@@ -167,8 +167,10 @@ def test_a_version_that_reaches_one_page_after_another_does_not_reopen_the_findi
 
 
 def test_a_second_blocked_frame_of_one_origin_has_its_own_finding(story):
-    story.sweep(frames("https://w.test/1.html"))
-    assert story.sweep(frames("https://w.test/1.html", "https://w.test/2.html")) == ["opened frame-not-delegated"]
+    story.sweep(frames("https://w.test/1.0/a.html"))
+    assert story.sweep(frames("https://w.test/1.0/a.html", "https://w.test/2.0/a.html")) == [
+        "opened frame-not-delegated"
+    ]
 
 
 def test_another_blocked_frame_in_place_of_a_fixed_one_is_sent(story):
@@ -204,3 +206,20 @@ def test_a_first_page_that_stays_down_costs_no_extra_visit(story):
     story.rewrite(TWO_PAGES)
     story.sweeps([A, *[{HOME: failing(), CART: A}] * 2])
     assert sorted((job.url, job.sibling_host) for job in story.jobs) == [(HOME, False), (CART, True)]
+
+
+def test_a_site_that_is_down_still_reports_on_its_sibling_host(story):
+    down = reported(failing(), finding("host-uncovered", WWW))
+    assert story.sweeps([A, down, down]) == ["opened host-uncovered", "opened page-unreachable"]
+
+
+def test_a_failed_visit_does_not_judge_the_sibling_host_while_another_page_loads(story):
+    story.rewrite(TWO_PAGES | {"outage_after": 1})
+    down = reported(failing(), finding("host-uncovered", WWW))
+    assert story.sweeps([A, {HOME: down, CART: A}]) == ["opened page-unreachable"]
+
+
+def test_a_page_that_lacks_only_the_token_is_pointed_to_one_that_has_it(story):
+    story.rewrite(TWO_PAGES)
+    story.sweep({HOME: A, CART: reported(A, finding("token-missing", SHOP), tokens=[])})
+    assert story.events[0].data.fix.startswith(f"{HOME} has a working token.")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from auditor.model.evidence import PageError
+from auditor.model.report import FrameReport
 from tests.support.stories import SHOP, edited, finding, loaded, made, reported
 
 DESKTOP_B, PHONE_B = edited("b", devices=["desktop"]), edited("b", devices=["phone"])
@@ -112,3 +114,52 @@ def test_the_ratio_has_a_new_baseline_when_the_phone_is_dropped(story):
     story.sweep(both("a"))
     story.rewrite({"url": SHOP, "devices": ["desktop"]})
     assert story.sweep(only("desktop", "a", llms_status=500)) == []
+
+
+def test_what_only_one_screen_has_is_kept_while_the_screens_take_turns(story):
+    frame = FrameReport(url="https://w.test/", api=True, tools_allowed=False)
+    error = PageError(kind="script", url="https://ads.test/a.js", message="blocked")
+    desktop = reported(loaded("a", DESKTOP_B), FRAME_ERROR, devices=["desktop"], frames=[frame], errors=[error])
+    story.sweep(reported(loaded("a", DESKTOP_B), FRAME_ERROR, frames=[frame], errors=[error]))
+    for look in (only("phone", "a"), desktop, only("phone", "a"), only("phone", "a")):
+        assert story.sweep(look) == []
+        assert len(story.jobs) == 1
+        assert story.state.reports[0].frames == [frame]
+        assert story.state.reports[0].errors == [error]
+
+
+def test_a_finding_is_resolved_once_each_screen_has_lacked_it(story):
+    story.sweeps([both("a", findings=[FRAME_ERROR]), only("phone", "a")])
+    assert story.sweep(only("desktop", "a"), both("a")) == ["resolved frame-not-delegated"]
+
+
+def test_a_renewed_token_is_judged_on_one_screen(story):
+    story.sweep(loaded("a", days=-1))
+    assert "resolved token-expired" in story.sweep(only("phone", "a"))
+
+
+@pytest.mark.parametrize("was_partial", [False, True])
+@pytest.mark.parametrize(
+    ("on_both", "expected"), [(both("a"), "b removed breaking"), (both("a", DESKTOP_B), "b changed breaking")]
+)
+@pytest.mark.parametrize("is_partial_first", [False, True])
+def test_the_visit_with_both_screens_decides_whether_a_tool_is_lost(
+    story, was_partial, on_both, expected, is_partial_first
+):
+    story.sweeps([both("a", "b"), only("desktop", "a", "b") if was_partial else both("a", "b")])
+    visits = [only("phone", "a"), on_both] if is_partial_first else [on_both, only("phone", "a")]
+    assert story.sweep(*visits)[0] == expected
+
+
+def test_a_removal_that_the_first_visit_saw_on_one_screen_only_is_no_loss(story):
+    story.sweep(both("a", "b"))
+    assert story.sweep(both("a", DESKTOP_B), both("a")) == ["b changed breaking"]
+
+
+def test_the_desktops_wording_is_no_change_while_the_phone_fails_once(story):
+    assert story.sweeps([both("a"), only("desktop", made("a", "For a wide screen.")), both("a")]) == []
+
+
+def test_a_phone_that_keeps_failing_hides_no_change(story):
+    story.sweep(both("a"))
+    assert story.sweeps([only("desktop", made("a", hints=()))] * 2) == ["a changed breaking"]
