@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from auditor.diff.registrations import on_screens
-from auditor.diff.tools import across_pages, page_changes
+from auditor.diff.tools import across_pages, by_name, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
 from auditor.model.jobs import ExpectedTool
@@ -23,7 +23,7 @@ class SavedPage(Data):
     url: Annotated[str, AfterValidator(normalize_url)]
     scenario: str | None = None
     devices: list[Device] = []
-    """The screens that were visited. Empty if it was saved by a release that visited only a phone's screen."""
+    """The screens that were visited. Empty if it was saved by the first release, which did not record them."""
     tools: list[Tool]
 
     @property
@@ -101,9 +101,10 @@ def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Co
             uncertain = _uncertain_tools(saved, report)
             unknown |= {name for name in uncertain if not ignores.has_tool(name)}
             old, new = _on_one_host(saved, report)
-            old, new = _on_shared_screens(old, new, saved, report)
-            if not saved.devices:
-                new = _without_new_output_schemas(old, new)
+            if saved.devices:
+                old, new = _on_shared_screens(old, new, _screens(saved) & _screens(report))
+            else:
+                new = _as_the_first_release_saw(old, new, _screens(report))
             changes[report.key] = page_changes([tool for tool in old if tool.name not in uncertain], new, ignores, {})
     return Comparison(
         changes=across_pages(changes),
@@ -145,11 +146,8 @@ def _on_one_host(saved: SavedPage, report: Report) -> tuple[list[Tool], list[Too
     return rehosted(saved.tools), rehosted(report.tools)
 
 
-def _on_shared_screens(
-    old: list[Tool], new: list[Tool], saved: SavedPage, report: Report
-) -> tuple[list[Tool], list[Tool]]:
+def _on_shared_screens(old: list[Tool], new: list[Tool], shared: set[Device]) -> tuple[list[Tool], list[Tool]]:
     """A screen that only one side visited shows no change."""
-    shared = _screens(saved) & _screens(report)
     shared_old, shared_new = on_screens(old, shared), on_screens(new, shared)
     on_both_sides = _names(old) & _names(new)
     # A saved tool of a screen that was not visited is still compared by its definition.
@@ -165,10 +163,13 @@ def _names(tools: Iterable[Tool]) -> set[str]:
     return {tool.name for tool in tools}
 
 
-def _without_new_output_schemas(old: list[Tool], new: list[Tool]) -> list[Tool]:
-    """The release that saved no screens saw an output schema only if the browser reported it."""
-    unseen = {tool.name for tool in old if tool.output_schema is None}
-    return [tool.model_copy(update={"output_schema": None}) if tool.name in unseen else tool for tool in new]
+def _as_the_first_release_saw(old: list[Tool], new: list[Tool], screens: set[Device]) -> list[Tool]:
+    """It sent a desktop's user agent with a phone's viewport, so it may or may not have seen a tool of one screen."""
+    saved_names, kept = _names(old), []
+    for name, tools in by_name(new).items():
+        if name in saved_names or all(on_screens(tools, [screen]) for screen in screens):
+            kept += on_screens(tools, ["phone"]) or tools
+    return kept
 
 
 def _moved(tools: Iterable[Tool], old_origins: Collection[str], new_origin: str) -> list[Tool]:

@@ -65,4 +65,5 @@ def test_a_next_browser_that_does_not_start_is_an_error(tmp_path):
     results = asyncio.run(doctor.examine(write_config(tmp_path, browser={"next": "false"})))
     (error,) = [result for result in results if result.level == "error"]
     assert error.part == "next browser"
-    assert "did not start as a browser. Check [browser] next" in error.text
+    assert "did not start as a browser" in error.text
+    assert error.text.endswith("Check [browser] next in the config.")

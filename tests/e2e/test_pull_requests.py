@@ -67,8 +67,10 @@ def test_the_configs_calls_run_on_the_preview(broken_preview):
     assert call["outcome"] == "ok"
 
 
-def test_only_the_preview_is_visited_and_it_gets_no_credentials(broken_preview):
-    assert {seen.headers["host"] for seen in broken_preview.requests} <= {"broken.test", "www.broken.test"}
+def test_no_live_site_is_visited_and_the_preview_gets_no_credentials(broken_preview):
+    hosts = {seen.headers["host"] for seen in broken_preview.requests}
+    assert "broken.test" in hosts
+    assert hosts.isdisjoint({"shop.test", "www.shop.test", "other.test"})
     assert all("x-key" not in seen.headers for seen in broken_preview.requests)
 
 

@@ -73,9 +73,8 @@ def test_a_screen_that_gave_no_verdict_shows_no_change():
     assert comparison.unknown_tools == ["sidebar"]
 
 
-@pytest.mark.parametrize("saved", [a_report("search"), FIRST_RELEASE])
-def test_a_tool_that_leaves_one_screen_is_a_breaking_change(saved):
-    comparison = compared(saved, a_report(a_tool("search", devices=["desktop"])))
+def test_a_tool_that_leaves_one_screen_is_a_breaking_change():
+    comparison = compared(a_report("search"), a_report(a_tool("search", devices=["desktop"])))
     assert kinds(comparison) == {"search": "changed"}
     assert comparison.breaks
 
@@ -88,6 +87,12 @@ def test_a_desktop_tool_that_is_seen_when_only_a_phone_was_visited_is_no_change(
 def test_a_baseline_of_the_first_release_shows_no_change_for_what_we_now_also_see():
     search = a_tool("search", script="https://cdn.other.test/a.js", output_schema={"type": "object"})
     assert compared(FIRST_RELEASE, a_report(search, a_tool("sidebar", devices=["desktop"]))).changes == []
+
+
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+def test_a_baseline_of_the_first_release_says_nothing_of_screens(screen):
+    tools = [a_tool(name, devices=[screen]) for name in ("search", "sidebar")]
+    assert compared(FIRST_RELEASE, a_report(*tools)).changes == []
 
 
 def test_a_baseline_of_the_first_release_still_shows_real_changes():
