@@ -5,8 +5,9 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from auditor.chromium import age_warning, major
 from auditor.collect.auth.credentials import saved_state
-from auditor.collect.browser.executable import INSTALL, age_warning, choose_browser, major
+from auditor.collect.browser.executable import INSTALL, choose_browser
 from auditor.collect.collector import Collector
 from auditor.config import Config, ConfigError, load_config
 from auditor.config.loading import validate

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from auditor.chromium import age_warning
 from auditor.cli.baseline_file import read_baseline, write_baseline
 from auditor.cli.check_plan import Overrides, Plan, make_plan
 from auditor.cli.options import DURATION, FILE, URL, json_option
@@ -17,7 +18,6 @@ from auditor.cli.reports.markdown import markdown_report
 from auditor.cli.reports.result import CheckResult
 from auditor.cli.reports.terminal import show_result
 from auditor.cli.running import run_until_signal
-from auditor.collect.browser.executable import age_warning
 from auditor.config import ConfigError
 from auditor.diff.baseline import compare
 from auditor.model.base import utcnow
