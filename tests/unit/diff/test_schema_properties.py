@@ -1,0 +1,181 @@
+"""Properties that hold for any schema."""
+
+import copy
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from auditor.diff.normal_form import NOTES
+from auditor.diff.schemas import output_differences, schema_differences
+from tests.unit.diff.schemas import obj, worst
+
+SCALARS = st.sampled_from([None, True, False, 0, 1, 2, 3, 1.5, "", "a", "bb", "ccc"])
+NAMES, BOUNDS = st.sampled_from("xyz"), st.integers(0, 3)
+LEAVES = st.one_of(
+    st.fixed_dictionaries(
+        {"type": st.just("string")},
+        optional={"minLength": BOUNDS, "maxLength": BOUNDS, "pattern": st.sampled_from(["a", "b"])},
+    ),
+    st.fixed_dictionaries(
+        {"type": st.sampled_from(["integer", "number"])},
+        optional={"minimum": BOUNDS, "exclusiveMaximum": BOUNDS, "multipleOf": st.integers(1, 3)},
+    ),
+    st.fixed_dictionaries(
+        {"enum": st.lists(SCALARS, min_size=1, max_size=3)},
+        optional={"type": st.sampled_from(["string", "integer"]), "maximum": BOUNDS},
+    ),
+    st.sampled_from([{"type": "boolean"}, {"type": ["string", "null"]}, {"const": "a"}, {}]),
+)
+
+
+def objects(children):
+    optional = {"required": st.lists(NAMES, max_size=2, unique=True), "additionalProperties": st.booleans() | LEAVES}
+    return st.fixed_dictionaries(
+        {"type": st.just("object"), "properties": st.dictionaries(NAMES, children, max_size=3)}, optional=optional
+    )
+
+
+SCHEMAS = st.recursive(
+    LEAVES,
+    lambda children: (
+        objects(children)
+        | st.fixed_dictionaries({"type": st.just("array"), "items": children}, optional={"maxItems": BOUNDS})
+        | st.dictionaries(
+            st.sampled_from(["anyOf", "oneOf", "allOf"]),
+            st.lists(children, min_size=1, max_size=3),
+            min_size=1,
+            max_size=1,
+        )
+    ),
+    max_leaves=5,
+)
+
+
+def parts(schema):
+    yield schema
+    children = [*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else [])]
+    for child in children + [each for keyword in ("anyOf", "oneOf", "allOf") for each in schema.get(keyword, [])]:
+        yield from parts(child)
+
+
+def rewritten(schema, random, definitions):
+    """Within a `oneOf` that may overlap, only the order is free: there, any other edit is rightly for review."""
+    new = {key: schema[key] for key in random.sample(list(schema), len(schema))}
+    for key in {"enum", "required", "anyOf", "oneOf", "allOf"} & new.keys():
+        new[key] = random.sample(new[key], len(new[key]))
+    if "properties" in new:
+        new["properties"] = {
+            name: rewritten(child, random, definitions) for name, child in reversed(new["properties"].items())
+        }
+    if "items" in new:
+        new["items"] = rewritten(new["items"], random, definitions)
+    if "anyOf" in new:
+        new["anyOf"] = [rewritten(child, random, definitions) for child in new["anyOf"]]
+    if "const" in new:
+        new["enum"] = [new.pop("const")]
+    if isinstance(new.get("type"), str) and random.random() < 0.5:
+        new["type"] = [new["type"]]
+    if random.random() < 0.3:
+        definitions[name := f"d{len(definitions)}"] = new
+        return {"$ref": f"#/$defs/{name}"}
+    return random.choice([new, {"allOf": [new]}, {"anyOf": [new]}])
+
+
+@settings(max_examples=300)
+@given(SCHEMAS, st.randoms(use_true_random=False))
+def test_a_schema_never_differs_from_itself_rewritten(schema, random):
+    definitions = {}
+    other = obj(p=rewritten(schema, random, definitions)) | {"$defs": definitions}
+    assert schema_differences(obj(p=schema), other) == []
+    assert schema_differences(other, obj(p=schema)) == []
+
+
+def inputs(schema, random):
+    """A value that may well fit, and uses declared parameters only."""
+    for keyword in {"anyOf", "oneOf", "allOf"} & schema.keys():
+        return inputs(random.choice(schema[keyword]), random)
+    if "properties" in schema:
+        return {name: inputs(child, random) for name, child in schema["properties"].items() if random.random() < 0.8}
+    if "items" in schema:
+        return [inputs(schema["items"], random) for _ in range(random.randrange(4))]
+    return random.choice([*schema.get("enum", []) * 4, None, True, False, 0, 1, 2, 3, 1.5, "", "a", "bb", "ccc"])
+
+
+def edited(old, donor, data):
+    """A copy in which one part has lost some keywords, or has taken some from the donor."""
+    new = copy.deepcopy(old)
+    part = data.draw(st.sampled_from(list(parts(new["properties"]["p"]))))
+    for key in data.draw(st.lists(st.sampled_from(sorted(part)), max_size=2, unique=True) if part else st.just([])):
+        del part[key]
+    part |= data.draw(st.sampled_from([{}, donor, {key: donor[key] for key in list(donor)[-1:]}]))
+    return new
+
+
+@settings(max_examples=300)
+@given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
+def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, random, data):
+    old = obj(p=schema)
+    new = edited(old, donor, data)
+    if worst(old, new) in (None, "info"):
+        was, now = Draft202012Validator(old), Draft202012Validator(new)
+        values = [{"p": inputs(schema, random)} for _ in range(40)]
+        assert [value for value in values if was.is_valid(value) and not now.is_valid(value)] == []
+
+
+@settings(max_examples=300)
+@given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
+def test_after_an_info_change_of_an_output_every_result_was_valid_before(schema, donor, random, data):
+    """New properties are allowed, so results use only those that were declared before."""
+    old = obj(p=schema)
+    new = edited(old, donor, data)
+    if worst(old, new, output_differences) in (None, "info"):
+        was, now = Draft202012Validator(old), Draft202012Validator(new)
+        values = [{"p": inputs(schema, random)} for _ in range(40)]
+        assert [value for value in values if now.is_valid(value) and not was.is_valid(value)] == []
+
+
+KEYWORDS = sorted(
+    {*Draft202012Validator.VALIDATORS, *NOTES, "definitions", "$defs", "additionalItems", "then", "else", "nullable"}
+)
+WRONG_VALUES = [
+    None,
+    True,
+    False,
+    0,
+    -1,
+    2.5,
+    1e308,
+    5e-324,
+    10**400,
+    "",
+    "#",
+    "a",
+    [],
+    [None],
+    [[]],
+    [{}],
+    {},
+    {"a": 1},
+]
+JUNK = st.recursive(
+    st.sampled_from([*WRONG_VALUES, "string", "object", "#/properties/p"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYWORDS), inner, max_size=3),
+    max_leaves=10,
+)
+JUNK_SCHEMAS = st.dictionaries(st.sampled_from(KEYWORDS), JUNK, max_size=5)
+
+
+@pytest.mark.parametrize("keyword", KEYWORDS)
+def test_any_keyword_may_have_a_value_of_any_type(keyword):
+    for around in ({}, {"enum": [1, "a", [], {}, None]}, {"allOf": [{keyword: 2}]}):
+        for old, new in zip(WRONG_VALUES, [*WRONG_VALUES[1:], 3], strict=True):
+            assert all(each.summary for each in schema_differences(*(obj(p=around | {keyword: v}) for v in (old, new))))
+
+
+@settings(max_examples=300)
+@given(JUNK_SCHEMAS, JUNK_SCHEMAS)
+def test_any_json_can_be_compared(old, new):
+    found = schema_differences(obj(p=old), obj(p=new)) + schema_differences(old, new) + output_differences(old, new)
+    assert all(each.summary for each in found)
