@@ -30,16 +30,17 @@ _FIXES: dict[CallFault, str] = {
 
 def _is_unexplained(page: Page, name: str) -> bool:
     """Whether a tool is known to be absent, and no other rule says why."""
-    refused = [refusal.tool for frame in page.visit.frames for refusal in frame.refusals]
-    explained = [*refused, *page.unknown_tools, *(tool.name for tool in (*page.visit.tools, *page.dormant))]
-    return page.complete and name not in explained and (page.top.api or not page.dormant)
+    frames = [frame for screen in page.screens for frame in screen.visit.frames]
+    refused = [refusal.tool for frame in frames for refusal in frame.refusals]
+    explained = [*refused, *page.unknown_tools, *(tool.name for tool in (*page.registered, *page.all_dormant))]
+    return page.complete and name not in explained and (page.top.api or not page.all_dormant)
 
 
 @rule("contract-broken", Severity.ERROR, Topic.CONTRACT, title="A tool breaks its contract")
 def contract_broken(page: Page) -> Iterator[Problem]:
     """A tool in `[[sites.expect]]` is missing, requires other parameters, or lacks a hint."""
     for expected in page.policy.expect:
-        tools = [tool for tool in page.visit.tools if tool.name == expected.tool]
+        tools = [tool for tool in page.registered if tool.name == expected.tool]
         breaches = ["is not registered"] if _is_unexplained(page, expected.tool) else []
         if tools and not tools[0].truncated:
             breaches = list(_breaches(tools[0], expected))

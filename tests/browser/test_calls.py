@@ -113,7 +113,7 @@ def reports(shared_web):
         },
         {"url": "forms.test", "calls": form_calls} | phone,
         {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
-        {"url": "screens.test", "smoke": True},
+        {"url": "screens.test", "smoke": True, "expect": [{"tool": "wide"}, {"tool": "narrow"}]},
     )
 
 
@@ -195,3 +195,7 @@ def test_a_call_works_after_another_has_hung_or_left_the_page(reports, name):
 @pytest.mark.parametrize("name", ["wide", "narrow"])
 def test_a_tool_is_called_on_the_screen_that_has_it(reports, name):
     assert call_of(reports["screens.test"], name).outcome == "ok"
+
+
+def test_a_tool_on_one_screen_only_keeps_its_contract(reports):
+    assert [each.message for each in reports["screens.test"].findings if each.rule == "contract-broken"] == []

@@ -11,8 +11,8 @@ from playwright.async_api import Error
 
 from auditor.collect.gatherers.calls.caller import Caller
 from auditor.collect.gatherers.calls.plan import PlannedCall, by_device, config_block, plan_calls
+from auditor.collect.tab.navigation import NoVerdictError
 from auditor.collect.tab.tab import Tab
-from auditor.collect.visit import NoVerdictError
 from auditor.config import Site
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.evidence import Visit

@@ -112,7 +112,7 @@ class Caller:
         return None
 
     async def _invoke(self, call: PlannedCall, frame_id: str, registration: Registration) -> tuple[Json, float]:
-        tool_id = getattr(registration, "tool_id", None)
+        tool_id = registration.tool_id
         tool = {"toolName": call.tool.name} if tool_id is None else {"toolId": tool_id}
         started = time.monotonic()
         invocation = await self._session.send(

@@ -1,15 +1,10 @@
 // Runs in the page's own world before its scripts. It runs each of our calls inside a function named for that call,
 // so the async stack of a request shows whether the call started it.
-// Like watch.js, it never reads document.modelContext.
 ({ channel }) => {
-  const { apply } = Reflect;
-  const { addEventListener } = EventTarget.prototype;
   const markedTools = new Set();
   const markedListeners = new WeakMap();
   let marker = "";
   let hooked = false;
-
-  const intercept = (owner, method, trap) => (owner[method] = new Proxy(owner[method], { apply: trap }));
 
   function marked(callback, shouldMark = () => true) {
     return function (...args) {
@@ -74,6 +69,6 @@
 
   intercept(EventTarget.prototype, "addEventListener", withMarkedListener);
   intercept(EventTarget.prototype, "removeEventListener", withMarkedListener);
-  apply(addEventListener, window, ["submit", markSubmitAttribute, true]);
-  apply(addEventListener, window, [`${channel}:call`, beginCall]);
+  listen("submit", markSubmitAttribute);
+  listen(`${channel}:call`, beginCall);
 }
