@@ -7,6 +7,7 @@ import re
 
 from auditor.model.tools import Definition
 from auditor.parsing.names import words_of
+from auditor.text import clip
 
 # These verbs write whatever follows them. Most others are nouns too: order_status, book_details, post_list.
 _CONSEQUENTIAL_NAME = re.compile(
@@ -62,8 +63,9 @@ def _sign(tool: Definition, name_patterns: list[re.Pattern[str]], text_patterns:
     for pattern in text_patterns:
         match = pattern.search(text)
         if match and not _ONLY_ON_SCREEN.search(text[match.end() : match.end() + 25]):
-            quoted = re.sub(r"^(?:[.;]|and|then) ", "", match[0])
-            return f'its description says "{quoted}…"'
+            clause = re.sub(r"^(?:[.;]|and|then) ", "", text[match.start() :])
+            sentence = re.split(r"[.;](?: |$)", clause, maxsplit=1)[0]
+            return f'its description says "{clip(sentence, 60)}"'
     if any(pattern.fullmatch(name) for pattern in name_patterns) and not _seems_to_read(name, text):
         return "its name says so"
     return None

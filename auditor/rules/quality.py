@@ -79,11 +79,12 @@ def name_too_long(page: Page) -> Iterator[Problem]:
 def description_too_long(page: Page) -> Iterator[Problem]:
     """A description is longer than Chrome advises: 500 characters for a tool, 150 for a parameter."""
     for tool in page.tools:
-        texts = [("the tool", tool.description, DESCRIPTION_LENGTH)]
-        texts += [(each.path, each.description, PARAMETER_DESCRIPTION_LENGTH) for each in parameters(tool.input_schema)]
+        texts = [(tool.name, tool.description, DESCRIPTION_LENGTH)]
+        for each in parameters(tool.input_schema):
+            texts.append((f"{tool.name}'s parameter {each.path}", each.description, PARAMETER_DESCRIPTION_LENGTH))
         if long := [f"{what} ({len(text):,} characters)" for what, text, limit in texts if len(text) > limit]:
-            fix = f"Keep to {DESCRIPTION_LENGTH} characters, and {PARAMETER_DESCRIPTION_LENGTH} for a parameter."
-            yield about(tool, f"{tool.name} has a long description for {listing(long)}.", fix)
+            fix = f"Keep a tool to {DESCRIPTION_LENGTH} characters, and a parameter to {PARAMETER_DESCRIPTION_LENGTH}."
+            yield about(tool, f"The description is too long for {listing(long)}.", fix)
 
 
 @rule("parameter-undescribed", Severity.WARNING, Topic.QUALITY, title="A parameter has no description", advice=True)

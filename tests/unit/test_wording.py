@@ -69,3 +69,8 @@ def test_invisible_characters_are_found(text):
 )
 def test_everyday_spelling_is_not_invisible(text):
     assert invisible_in(text) == []
+
+
+def test_the_sign_quotes_the_rest_of_its_sentence():
+    tool = Definition(name="tidy", description="Opens the list. Deletes all old notes. Returns their number.")
+    assert sign_of_writing(tool) == 'its description says "deletes all old notes"'
