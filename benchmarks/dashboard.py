@@ -18,7 +18,9 @@ from benchmarks.replay import Replay
 from benchmarks.sites import Sites
 from dashboards.addresses import share_path
 
-_CHANGES, _VISITS_PER_SITE = 5, 1000
+# Different words, because a changing number would be learned as noise.
+_WORDINGS = ("Looks through", "Searches", "Browses", "Scans", "Reads", "Explores")
+_VISITS_PER_SITE = 1000
 _HOURS = "WITH RECURSIVE hours(ago) AS (SELECT 1 UNION ALL SELECT ago + 1 FROM hours WHERE ago < ?)"
 
 
@@ -67,8 +69,8 @@ def _change_some_sites(config: Config) -> None:
 async def _fill(config: Config) -> str:
     """Real sweeps in which every tool changes, then copies of the last for each hour before. Returns an event's ID."""
     replay = await Replay.of(config)
-    for version in range(_CHANGES + 1):
-        replay.description = f"Version {version} looks through"
+    for wording in _WORDINGS:
+        replay.description = wording
         await replay.sweep_all(config)
     with contextlib.closing(sqlite3.connect(config.database)) as db, db:
         db.execute("UPDATE deliveries SET status = 'delivered', attempts = 1")

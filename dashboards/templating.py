@@ -20,6 +20,8 @@ from auditor.summaries.deliveries import UNSENT_REASONS
 from dashboards import charts
 from dashboards.definition_lines import definition_lines
 
+_MINUTE, _HOUR, _DAY = 60, 3600, 86400
+
 
 def warning_days_in(config: Config) -> Callable[[str], int]:
     """Each site's `expiry_warning_days`, by its URL."""
@@ -41,11 +43,9 @@ def _relative(moment: datetime) -> str:
 def _duration(length: timedelta) -> str:
     """In its two largest units, such as `3 hours 20 minutes`."""
     seconds = int(length.total_seconds())
-    for unit, smaller_unit in ((86400, 3600), (3600, 60)):
-        if seconds >= unit and seconds % unit >= smaller_unit:
-            return f"{text.span(seconds)} {text.span(seconds % unit)}"
-        if seconds >= unit:
-            break
+    unit, smaller_unit = (_DAY, _HOUR) if seconds >= _DAY else (_HOUR, _MINUTE)
+    if seconds > unit and seconds % unit >= smaller_unit:
+        return f"{text.span(seconds)} {text.span(seconds % unit)}"
     return text.span(seconds)
 
 
@@ -57,6 +57,11 @@ def _page_title(page: PageKey | str, site: str) -> str:
     """A page of the site's origin is shown by its path."""
     key, origin = str(page), urls.origin_of(site)
     return key.removeprefix(origin) if key.startswith(f"{origin}/") else site_names.readable_url(key)
+
+
+def _anchor(finding: Json) -> str:
+    """An ID for the finding's element, which stays the same from sweep to sweep."""
+    return f"{finding['rule']}-{digest(finding['severity'] + finding['subject'], 8)}"
 
 
 def _kind_of(finding: Json) -> str:
@@ -73,7 +78,7 @@ def _affecting_state(findings: Sequence[Json]) -> list[Json]:
 
 
 def _tool_status(outcomes: Sequence[CallOutcome]) -> str:
-    """A tool works only if a call has shown that. A call that was refused or found no tool shows nothing."""
+    """A tool works only if a call has shown that. A call that was refused or found no tool proves nothing."""
     calls = [CallResult(tool="", outcome=outcome) for outcome in outcomes if outcome not in ("refused", "missing")]
     if not calls:
         return "registered"
@@ -104,7 +109,7 @@ TEMPLATES.filters |= {
     "site_title": _site_title,
     "page_title": _page_title,
     "site_path": urls.site_path,
-    "anchor": lambda finding: f"{finding['rule']}-{digest(finding['subject'], 8)}",
+    "anchor": _anchor,
     "of_kind": lambda findings, kind: [finding for finding in findings if _kind_of(finding) == kind],
     "affecting_state": _affecting_state,
     "tool_status": _tool_status,

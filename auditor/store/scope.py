@@ -4,20 +4,19 @@ SQLite looks for a name among temporary views before it looks among the tables. 
 the other clients' rows from every query, and no query has to remember a filter.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlite_utils import Database
 
-from auditor.store.rows import select
+from auditor.store.rows import execute, scalar, select
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_OF_SITE = "site_id IN (SELECT id FROM temp.sites)"
-_OF_PAGE = "page_id IN (SELECT id FROM temp.pages)"
+_OF_SITE = "site_id IN sites_in_scope"
+_OF_PAGE = "EXISTS (SELECT 1 FROM temp.pages WHERE id = page_id)"
 # Which rows a client may see. A table that is not listed here, such as deliveries, looks empty.
 _VISIBLE_ROWS = {
     **dict.fromkeys(("pages", "tool_spans", "sweeps", "findings", "incidents", "tokens", "events"), _OF_SITE),
@@ -41,14 +40,26 @@ def within(
     """Runs a query as if the database held only the sites in scope, and they had no other tag."""
     db.execute("SAVEPOINT scope")
     try:
+        _choose_sites(db, scope)
         for table, columns in _tables(db).items():
-            rows = _sites_in(db, scope, list(columns)) if table == "sites" else _rows_of(table, columns)
+            rows = _sites(db, scope, list(columns)) if table == "sites" else _rows_of(table, columns)
             db.execute(f"CREATE TEMP VIEW {table} AS {rows}")
         return query(db, *args, **kwargs)
     finally:
         # The connection is used again by other queries, which must see everything.
         db.execute("ROLLBACK TO scope")
         db.execute("RELEASE scope")
+
+
+def _choose_sites(db: Database, scope: Scope) -> None:
+    db.execute("CREATE TEMP TABLE sites_in_scope (id INTEGER PRIMARY KEY)")
+    execute(
+        db,
+        "INSERT INTO sites_in_scope SELECT id FROM main.sites WHERE url IN (SELECT value FROM json_each(:urls))"
+        " OR (active AND :tag IN (SELECT value FROM json_each(tags)))",
+        urls=list(scope.urls),
+        tag=scope.tag,
+    )
 
 
 def _tables(db: Database) -> dict[str, dict[str, bool]]:
@@ -63,13 +74,11 @@ def _tables(db: Database) -> dict[str, dict[str, bool]]:
     return tables
 
 
-def _sites_in(db: Database, scope: Scope, columns: list[str]) -> str:
-    # A view cannot have parameters, so SQLite quotes the values.
-    tag, urls = db.execute("SELECT quote(?), quote(?)", [scope.tag, json.dumps(list(scope.urls))]).fetchone()
-    tags = f"json_array({tag})" if scope.tag else "'[]'"
+def _sites(db: Database, scope: Scope, columns: list[str]) -> str:
+    # A view cannot have parameters, so SQLite quotes the value.
+    tags = scalar(db, "SELECT quote(:tags)", tags=[scope.tag] if scope.tag else [])
     shown = ", ".join(f"{tags} AS tags" if column == "tags" else column for column in columns)
-    has_tag = f"active AND {tag} IN (SELECT value FROM json_each(s.tags))"
-    return f"SELECT {shown} FROM main.sites s WHERE url IN (SELECT value FROM json_each({urls})) OR ({has_tag})"
+    return f"SELECT {shown} FROM main.sites WHERE id IN sites_in_scope"
 
 
 def _rows_of(table: str, columns: dict[str, bool]) -> str:

@@ -39,7 +39,7 @@ class SiteFilter:
 
 
 def matching_ids(db: Database, wanted: SiteFilter) -> list[int] | None:
-    """The watched sites that match. None stands for all of them."""
+    """The watched sites that match. None means that there is no filter."""
     if not wanted:
         return None
     rows = db.execute(

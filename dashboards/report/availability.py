@@ -48,7 +48,7 @@ def availability(sweeps: Sequence[Json], start: datetime, end: datetime, interva
     longest = 2 * max(interval, timedelta(seconds=median(gaps or [0])))
     periods: list[Period] = []
     for sweep, following in pairwise([*sweeps, {"at": end}]):
-        # Thinning keeps the first sweep of each day and each change, so there one sweep stands for a day's.
+        # Thinning keeps the first sweep of each day and each change, so one sweep may cover a whole day.
         holds_for = longest + _DAY if sweep["thinned"] else longest
         since, until = max(sweep["at"], start), min(following["at"], sweep["at"] + holds_for, end)
         if sweep["available"] is None or until <= since:

@@ -2,22 +2,30 @@
 
 from typing import get_args
 
+from sqlite_utils import Database
+
 from auditor.model.base import Json, utcnow
 from auditor.model.state import Health
 from auditor.rules import RULES
 from auditor.store import sites
+from auditor.store.rows import Paging
+from auditor.store.sites import SiteFilter
 from dashboards.context import Context
 from dashboards.inputs import choice, paged, paging, site_filter
 
 
 async def overview(context: Context) -> Json:
+    state = choice(context, "state", get_args(Health))
+    return await context.read(_overview, site_filter(context), state, paging(context))
+
+
+def _overview(db: Database, wanted: SiteFilter, state: str, asked: Paging) -> Json:
     """`counts` follows every filter but the state, since each count is a tab that sets the state."""
-    now, asked, state = utcnow(), paging(context), choice(context, "state", get_args(Health))
-    ids = await context.read(sites.matching_ids, site_filter(context))
+    now, ids = utcnow(), sites.matching_ids(db, wanted)
     return {
-        **paged("sites", await context.read(sites.list_sites, now, asked, ids, state), asked),
-        "counts": await context.read(sites.count_by_state, now, ids),
-        "tags": await context.read(sites.all_tags),
+        **paged("sites", sites.list_sites(db, now, asked, ids, state), asked),
+        "counts": sites.count_by_state(db, now, ids),
+        "tags": sites.all_tags(db),
     }
 
 

@@ -38,8 +38,7 @@ def diff(site: str, start: datetime, end: datetime, config_path: Path, as_json: 
         return
     show(plain(f"{name} from {start:%Y-%m-%d %H:%M:%S} to {end:%Y-%m-%d %H:%M:%S} UTC", "bold"))
     show_changes(changes)
-    show(
-        *(plain(f"Not watched at both times: {page}", "dim") for page in sorted(before.keys() ^ after.keys(), key=str))
-    )
+    for page in sorted(before.keys() ^ after.keys(), key=str):
+        show(plain(f"Not watched at both times: {page}", "dim"))
     if not changes:
         show(plain("No tool changed."))
