@@ -1,13 +1,19 @@
-"""The geometry of the charts, in percent. The templates draw it."""
+"""The geometry of the charts. The templates draw it. The strip is in pixels, and the rest is in percent."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from auditor.model.base import Json
+from auditor.store.sites import STRIP_LENGTH
 
 _NARROWEST_BAR = 0.4
+_STRIP_STEP = 6
+STRIP_WIDTH, STRIP_HEIGHT = STRIP_LENGTH * _STRIP_STEP, 22
+# The worse a sweep, the taller its bar. A vacant place has had no sweep yet.
+_BAR_HEIGHTS, _TALLEST_BAR = {"vacant": 3, "healthy": 9, "warning": 14}, 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,26 @@ class Bar:
     until: datetime | None
     changed: bool
     """It starts with another version than the one before."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Sweeps in a row that had the same result. One path draws all their bars, which keeps the overview quick."""
+
+    health: str
+    sweeps: Sequence[Json]
+    path: str
+
+
+def strip(sweeps: Sequence[Json]) -> list[Run]:
+    places = [{"health": "vacant"}] * (STRIP_LENGTH - len(sweeps)) + list(sweeps)
+    runs, start = [], 0
+    for health, group in groupby(places, key=lambda sweep: sweep["health"]):
+        members, height = list(group), _BAR_HEIGHTS.get(health, _TALLEST_BAR)
+        lefts = (place * _STRIP_STEP + 1 for place in range(start, start + len(members)))
+        runs.append(Run(health, members, "".join(f"M{x} {STRIP_HEIGHT - 1}v-{height}h4v{height}z" for x in lefts)))
+        start += len(members)
+    return runs
 
 
 def ratio_chart(axis: Axis, sweeps: Sequence[Json]) -> Chart:

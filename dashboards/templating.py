@@ -8,13 +8,13 @@ from markupsafe import Markup
 
 from auditor import text
 from auditor.config import Config
+from auditor.diff.tools import MAX_DIFFERENCES
 from auditor.model.base import Json, digest, utcnow
 from auditor.model.calls import CallOutcome, CallResult
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
 from auditor.parsing import site_names, urls
 from auditor.rules.history import NOISE_RULES
-from auditor.store.sites import STRIP_LENGTH
 from auditor.summaries import events
 from auditor.summaries.deliveries import UNSENT_REASONS
 from dashboards import charts
@@ -129,6 +129,6 @@ TEMPLATES.globals |= {
     "charts": charts,
     "tool_path": urls.tool_path,
     "timedelta": timedelta,
-    "STRIP_LENGTH": STRIP_LENGTH,
+    "MAX_DIFFERENCES": MAX_DIFFERENCES,
     "UNSENT_REASONS": UNSENT_REASONS,
 }

@@ -106,3 +106,9 @@ def test_a_sweep_that_a_deploy_started_says_so(visit, board):
     expect(page.locator("#stats")).to_contain_text("Started by a deploy")
     page.get_by_role("link", name="list_teas added").click()
     expect(page.locator("h1 + p")).to_contain_text("A deploy started this sweep")
+
+
+def test_the_strip_draws_the_recent_sweeps_in_order(visit, agency):
+    strip = cell(visit(agency, "/"), "down.test", "Recent sweeps").get_by_role("img")
+    expect(strip).to_have_accessible_name("1 of the last 2 sweeps healthy")
+    expect(strip.locator("path")).to_have_class(["vacant", "healthy", "down"])
