@@ -20,8 +20,7 @@ _FIXES: dict[CallFault, str] = {
     "needs-person": "Remove its entry from [[sites.calls]]. We never submit a form in a person's place.",
     "not-registered": "Register the tool on every load. If it comes late, raise the site's timeout.",
     "page": "Check that the page loads every time, and within the site's timeout.",
-    "request": "Repair the server behind that request. "
-    "If it is at a private address other than the site's, add that address to allow in [network].",
+    "request": "Repair the server behind that request, or the address that the tool asks for.",
     "output": "Return what outputSchema describes, or correct outputSchema.",
     "unclear": "If that error is a fault, repair the tool. If the tool needs other input or another state of the page, "
     "give it an entry in [[sites.calls]], or add it to ignore_tools.",

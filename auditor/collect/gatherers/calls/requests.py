@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from auditor.collect.gatherers.calls.stacks import Sender
-from auditor.parsing.urls import host_of, is_web, registrable_domain, without_query
+from auditor.parsing.urls import host_of, is_address, is_local, is_web, registrable_domain, without_query
 from auditor.text import clip
 
 WRITE_METHODS = ("DELETE", "PUT", "PATCH")
@@ -32,6 +32,12 @@ class Request:
     def is_for(self, domains: Collection[str]) -> bool:
         """Whether it asks one of these domains for data or code."""
         return self.type in _DATA_TYPES and registrable_domain(host_of(self.url)) in domains
+
+    def set_unreachable(self) -> None:
+        self.error = "could not connect"
+        host = host_of(self.url)
+        if is_local(host) or is_address(host):
+            self.error += " (if that is a private address other than the site's, add it to allow in [network])"
 
     @property
     def is_write(self) -> bool:

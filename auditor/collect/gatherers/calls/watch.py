@@ -211,9 +211,9 @@ def _on_failed(request: Request, event: Json) -> None:
     elif event.get("blockedReason") in ("csp", "mixed-content"):
         request.error = f"was blocked by the browser ({event['blockedReason']})"
     elif "blockedReason" not in event and "ERR_BLOCKED_BY_CLIENT" not in event["errorText"]:
-        request.error = "could not connect"
+        request.set_unreachable()
 
 
 def _on_socket_error(request: Request, _: Json) -> None:
     if request.status is None:
-        request.error = "could not connect"
+        request.set_unreachable()
