@@ -8,9 +8,17 @@ export function morph(current, fresh) {
   if (current.nodeType !== Node.ELEMENT_NODE) {
     if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
   } else if (!current.isEqualNode(fresh)) {
+    const picked = pickedOption(current);
     copyAttributes(current, fresh);
     morphChildren(current, fresh);
+    if (picked) picked.selected = true;
   }
+}
+
+// The option of a <select> that a person chose. A new default would take its place.
+function pickedOption(element) {
+  const option = element.selectedOptions?.[0];
+  return option && !option.defaultSelected ? option : null;
 }
 
 function copyAttributes(current, fresh) {

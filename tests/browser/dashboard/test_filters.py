@@ -47,6 +47,14 @@ def test_after_back_the_fields_match_the_list(visit, agency):
     expect(page.get_by_label("Tag")).to_have_value("")
 
 
+def test_a_page_from_the_back_forward_cache_resets_its_fields(visit, agency):
+    """Playwright turns that cache off, so the test sends the event that the browser would."""
+    page = visit(agency, "/?q=acme")
+    page.get_by_role("searchbox").fill("coffee")
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    expect(page.get_by_role("searchbox")).to_have_value("acme")
+
+
 def test_all_filters_are_cleared_in_one_step(visit, agency):
     page = visit(agency, "/?q=clinic&tag=acme&state=error&rule=token-expired")
     page.get_by_role("link", name="Clear filters").click()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.stories import SHOP, loaded
+from tests.support.stories import SHOP, loaded, made
 
 OTHER = "https://other.test"
 
@@ -56,6 +56,17 @@ def test_an_open_form_stays_with_its_finding_when_another_appears(open_with_cloc
     expect(page.get_by_role("heading", name="A tool is gone")).to_be_visible()
     warning.get_by_role("button", name="Save").click()
     expect(warning).to_contain_text("token-expiring muted until 2099-01-31")
+
+
+def test_a_chosen_version_survives_a_new_one(open_with_clock, board):
+    for description in ("Finds teas.", "Lists the teas in stock."):
+        board.sweep(loaded(made("search", description)))
+    page = open_with_clock("/sites/shop.test/tool?name=search")
+    (first,) = page.get_by_label("From").select_option(index=2)
+    board.sweep(loaded(made("search", "Shows what we sell.")))
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#description")).to_have_text("Shows what we sell.")
+    expect(page.get_by_label("From")).to_have_value(first)
 
 
 def test_a_monitor_that_does_not_answer_is_reported_with_the_age_of_the_data(open_with_clock):
