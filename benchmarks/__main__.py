@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import browsing, dashboard, storing
+from benchmarks import browsing, dashboard, probe, storing
 from benchmarks.sites import serve_sites
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "storage": storing.storage,
     "intake": storing.intake,
     "dashboard": dashboard.latency,
+    "probe": probe.probe,
     "memory": browsing.memory,
 }
 

@@ -13,9 +13,10 @@ from auditor.collect.discovery.rendered_links import rendered_links
 from auditor.collect.gatherers.calls import CALL_SHIMS
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
+from auditor.collect.plan import Outcome, Plan
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
-from auditor.collect.visit import Outcome, Plan, open_for_calls, visit
+from auditor.collect.visit import open_for_calls, visit
 from auditor.config import Site
 from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import ExpectedTool, Job

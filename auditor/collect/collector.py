@@ -15,6 +15,7 @@ from auditor.collect.browsing import Browsing
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Http
 from auditor.collect.network.probe import probe
+from auditor.collect.next_browser import NextBrowser
 from auditor.collect.page import PageCollection
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
@@ -40,7 +41,10 @@ class Collector:
         self._gate = await self._resources.enter_async_context(Gate(self._config))
         self._http = await self._resources.enter_async_context(Http(self._gate))
         self._pool = Pool(self._config, self._gate.browser_url)
+        self._next_pool = Pool(self._config, self._gate.browser_url, is_next=True)
         self._resources.push_async_callback(self._pool.close)
+        self._resources.push_async_callback(self._next_pool.close)
+        self._choose_next_browser()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -50,7 +54,13 @@ class Collector:
         self._config = config
         self._gate.configure(config)
         self._pool.configure(config)
+        self._next_pool.configure(config)
+        self._choose_next_browser()
         self._sessions.forget()
+
+    def _choose_next_browser(self) -> None:
+        path = self._config.browser.next
+        self._next_browser = NextBrowser(self._next_pool, path) if path else None
 
     async def browser(self) -> BrowserInfo:
         """Starts the browser, and raises if it can give no verdict."""
@@ -71,7 +81,7 @@ class Collector:
             with self._pool.lease() as browsers:
                 browsing = Browsing(job, site, browsers, self._gate, self._http, self._slots)
                 try:
-                    return await PageCollection(browsing, self._sessions, keys).evidence()
+                    return await PageCollection(browsing, self._sessions, keys, self._next_browser).evidence()
                 except BrowserLostError:
                     log.warning("The browser died or hung during the visit to %s; starting another.", job.url)
         raise BrowserError(

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from auditor.collect import steady
 from auditor.collect.auth.credentials import credentials_of, redact
 from auditor.collect.auth.sessions import Sessions
 from auditor.collect.browsing import Browsing
@@ -10,12 +11,15 @@ from auditor.collect.gatherers.agent_files import agent_files
 from auditor.collect.gatherers.calls import call_tools
 from auditor.collect.gatherers.sibling_host import sibling_host
 from auditor.collect.network.http import Answer
-from auditor.collect.screens import ScreenResult, forced_plan, labelled, visit_screens
+from auditor.collect.next_browser import NextBrowser, check_next_browser
+from auditor.collect.plan import Plan
+from auditor.collect.screen_visit import ScreenResult, forced_plan
+from auditor.collect.screens import Screens, screen_evidence
 from auditor.collect.tab.registry import well_formed
-from auditor.collect.visit import Plan
 from auditor.model.base import Json, utcnow
-from auditor.model.evidence import Evidence, Failure, ScreenEvidence, SiblingHost, Visit
-from auditor.model.tools import Device, join_screens
+from auditor.model.cache import PageCache, SiblingCache
+from auditor.model.evidence import Evidence, Failure, Visit
+from auditor.model.tools import join_screens
 from auditor.parsing.urls import is_secure
 from auditor.trials.keys import Keyring
 
@@ -25,59 +29,60 @@ class PageCollection:
     browsing: Browsing
     sessions: Sessions
     keys: Keyring
+    next_browser: NextBrowser | None = None
     _cut_short: list[str] = field(default_factory=list)
 
     async def evidence(self) -> Evidence:
         job, site = self.browsing.job, self.browsing.site
         control = self.browsing.browsers.info(self.browsing.kind)
         try:
-            results = await self._decide()
+            cache = await self._usable_cache((await control).version) if job.cache else PageCache()
+            results = await self._decide(cache)
         finally:
             browser = await control
         seconds = round(max(result.seconds for result in results), 2)
-        evidence = Evidence(job=job, at=utcnow(), seconds=seconds, browser=browser, **await self._follow_up(results))
+        found = await self._follow_up(results, cache, browser.version)
+        evidence = Evidence(job=job, at=utcnow(), seconds=seconds, browser=browser, **found)
         # A page can put anything in a string, our own secrets included.
-        cleaned = redact(well_formed(evidence.model_dump(exclude={"job", "at"})), site, self.browsing.session.state)
-        return Evidence(job=job, at=evidence.at, **cleaned)
+        data = well_formed(evidence.model_dump(exclude={"job"}))
+        return Evidence(job=job, **redact(data, site, self.browsing.session.state))
 
-    @property
-    def _devices(self) -> list[Device]:
-        """The phone first, because the ratio is the phone's."""
-        return sorted(set(self.browsing.site.devices), reverse=True)
+    async def _usable_cache(self, version: str) -> PageCache:
+        """The next browser is compared with a full audit."""
+        job = self.browsing.job
+        has_tools = any(not tool.lost for tool in job.expected)
+        if has_tools and self.next_browser and await self.next_browser.is_due(self.browsing, version):
+            job = job.model_copy(update={"full_audit": True})
+        return steady.usable_cache(job, self.browsing.site, version, utcnow())
 
-    async def _decide(self) -> list[ScreenResult]:
+    async def _decide(self, cache: PageCache) -> list[ScreenResult]:
         browsing, site, batch = self.browsing, self.browsing.site, self.browsing.job.batch
         browsing.session = await self.sessions.current(site, browsing.browsers, batch)
-        results = await self._visit_screens()
+        results = await self._visit_screens(cache)
         if site.login and all(_may_be_logged_out(result.seen) for result in results):
             lapsed, browsing.session = browsing.session, await self.sessions.renewed(site, browsing.browsers, batch)
             if browsing.session is not lapsed:
-                return await self._visit_screens()
+                return await self._visit_screens(cache)
         return results
 
-    async def _visit_screens(self) -> list[ScreenResult]:
+    async def _visit_screens(self, cache: PageCache) -> list[ScreenResult]:
         if failure := self.browsing.session.failure:
-            return [ScreenResult(self._devices, failure)]
-        return await visit_screens(self.browsing, self._devices)
+            return [ScreenResult(self.browsing.site.devices, failure)]
+        return await Screens(self.browsing, cache.screens).visit()
 
-    async def _follow_up(self, results: list[ScreenResult]) -> Json:
+    async def _follow_up(self, results: list[ScreenResult], cache: PageCache, version: str) -> Json:
         """The fields of `Evidence`. If one screen has failed, the other decides alone."""
-        screens = [
-            ScreenEvidence(
-                visit=labelled(seen, each.devices), diagnosis=each.diagnosis and labelled(each.diagnosis, each.devices)
-            )
-            for each in results
-            if isinstance(seen := each.seen, Visit)
-        ]
+        job, site, screens = self.browsing.job, self.browsing.site, screen_evidence(results)
         if not screens:
             is_limited = isinstance(results[0].seen, Failure) and results[0].seen.kind == "rate-limit"
-            return {"failure": results[0].seen, "sibling_host": None if is_limited else await self._sibling_host(None)}
+            sibling = None if is_limited else await self._sibling_host(None, cache.sibling_host)
+            return {"failure": results[0].seen, "sibling_host": sibling and sibling.found}
         first, other = screens[0], next(iter(screens[1:]), None)
         tools = join_screens(first.visit.tools, other.visit.tools if other else [])
-        job, site = self.browsing.job, self.browsing.site
-        formless, sibling, (llms_txt, catalog), (calls, skipped_calls) = await asyncio.gather(
+        has_same_code = steady.has_same_code(results, job.cache)
+        formless, sibling, (llms_txt, catalog), (calls, skipped_calls), (in_next, next_cache) = await asyncio.gather(
             self._without_form_tools(first.visit),
-            self._sibling_host(first.visit),
+            self._sibling_host(first.visit, cache.sibling_host if has_same_code else None),
             agent_files(self._get, first.visit),
             call_tools(
                 job,
@@ -85,12 +90,20 @@ class PageCollection:
                 Visit(frames=[first.visit.top.model_copy(update={"tools": tools})]),
                 self.browsing.open_for_calls,
             ),
+            check_next_browser(self.next_browser, self.browsing, screens, tools, version, has_same_code=has_same_code),
         )
+        kept = {
+            "screens": steady.screens_to_keep(results, cache, utcnow()),
+            "sibling_host": sibling,
+            "next_browser": next_cache,
+        }
         return dict(first) | {
             "other_screen": other,
             "failed_screens": {each.devices[0]: each.seen.reason for each in results if isinstance(each.seen, Failure)},
             "formless": formless,
-            "sibling_host": sibling,
+            "sibling_host": sibling and sibling.found,
+            "next_browser": in_next,
+            "cache": cache.model_copy(update=kept),
             "llms_txt": llms_txt,
             "catalog": catalog,
             "calls": calls,
@@ -107,17 +120,19 @@ class PageCollection:
         formless = (await self.browsing.visit(plan, forced=True)).seen
         return formless if isinstance(formless, Visit) else None
 
-    async def _sibling_host(self, seen: Visit | None) -> SiblingHost | None:
+    async def _sibling_host(self, seen: Visit | None, cached: SiblingCache | None) -> SiblingCache | None:
         browsing, url = self.browsing, seen.top.url if seen else self.browsing.job.url
 
         async def load(url: str, forced: bool) -> Visit | Failure:
             return (
-                await browsing.visit(Plan(url, browsing.site, self._devices[0]), forced=forced, anonymous=True)
+                await browsing.visit(
+                    Plan(url, browsing.site, max(browsing.site.devices)), forced=forced, anonymous=True
+                )
             ).seen
 
         if not browsing.job.sibling_host or browsing.job.forced or not is_secure(url):
             return None
-        return await sibling_host(url, seen.top if seen else None, browsing.http.get, load, self.keys)
+        return await sibling_host(url, seen.top if seen else None, browsing.http.get, load, self.keys, cached)
 
     async def _get(self, url: str) -> Answer:
         credentials = credentials_of(self.browsing.site, self.browsing.session.state)

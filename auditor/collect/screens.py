@@ -1,67 +1,105 @@
-"""The deciding visits of a page, on each of the site's screens."""
+"""The deciding visits of a page, on the screens that need one."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
+from auditor.collect import steady
 from auditor.collect.browsing import Browsing
-from auditor.collect.gatherers.screen_use import Resource, are_served_alike
-from auditor.collect.tab.access_failures import failure_shown_by
+from auditor.collect.gatherers.screen_use import are_served_alike
+from auditor.collect.plan import Plan
+from auditor.collect.screen_visit import ScreenResult, visit_screen
 from auditor.collect.tab.expectations import Expectations
-from auditor.collect.visit import Plan
-from auditor.model.evidence import Failure, Frame, Visit
+from auditor.model.cache import ScreenCache
+from auditor.model.evidence import Failure, ScreenEvidence, Visit
 from auditor.model.tools import Device, Tool
-from auditor.parsing.allowlists import delegates
-from auditor.parsing.urls import is_secure, is_web, origin_of
 
 
-@dataclass(frozen=True)
-class ScreenResult:
-    devices: list[Device]
-    seen: Visit | Failure
-    seconds: float = 0
-    diagnosis: Visit | None = None
-    resources: list[Resource] | None = None
+class Screens:
+    def __init__(self, browsing: Browsing, cache: Mapping[Device, ScreenCache], *, audits: bool = True) -> None:
+        """`cache` holds the screens whose last visits may be reused."""
+        self._browsing, self._cache, self._audits = browsing, cache, audits
+        # The phone first, because the ratio is the phone's.
+        self._devices = sorted(set(browsing.site.devices), reverse=True)
+        self._found: set[str] = set()
+        self._uses_screen = asyncio.Event()
 
+    async def visit(self) -> list[ScreenResult]:
+        """The first result gives the ratio."""
+        if len(self._devices) == 1:
+            return [await self._visit(self._devices[0])]
+        return await (self._in_turn() if self._cache.keys() >= set(self._devices) else self._both())
 
-async def visit_screens(browsing: Browsing, devices: list[Device]) -> list[ScreenResult]:
-    """The first screen gives the ratio. The second starts as soon as it is known to be needed."""
-    found: set[str] = set()
-    is_needed = asyncio.Event()
+    async def _both(self) -> list[ScreenResult]:
+        """The second screen starts as soon as it is known to be needed."""
+        first = asyncio.create_task(self._visit(self._devices[0]))
+        sign = asyncio.create_task(self._uses_screen.wait())
+        try:
+            await asyncio.wait([first, sign], return_when=asyncio.FIRST_COMPLETED)
+            if first.done() and (alone := await self._alone(first.result(), self._devices[1])):
+                return [alone]
+            has_failed = first.done() and isinstance(first.result().seen, Failure)
+            second = await self._visit(self._devices[1], replaces_first=has_failed)
+            return [await first, second]
+        finally:
+            for task in (first, sign):
+                task.cancel()
+            await asyncio.gather(first, sign, return_exceptions=True)
 
-    def plan(device: Device, *, audits: bool) -> Plan:
-        expected = Expectations([tool for tool in browsing.job.expected if tool.is_for([device])], found)
-        picture = audits and browsing.job.screenshot and browsing.site.allows_screenshots
+    async def _in_turn(self) -> list[ScreenResult]:
+        """While the page is as it was, each sweep visits only the screen that has waited longer."""
+        due, other = sorted(self._devices, key=lambda device: self._cache[device].visited_at)
+        result = await self._visit(due)
+        if alone := await self._alone(result, other):
+            return [alone]
+        if steady.is_as_it_was(result, self._cache[due]) and await steady.other_scripts_are_unchanged(
+            result, self._cache[other], partial(self._browsing.get_as, other)
+        ):
+            return [result]
+        second = await self._visit(other, replaces_first=isinstance(result.seen, Failure))
+        return sorted([result, second], key=lambda each: each.devices, reverse=True)
+
+    async def _alone(self, result: ScreenResult, other: Device) -> ScreenResult | None:
+        """The result, if it makes the other screen's visit needless or unwelcome."""
+        if isinstance(result.seen, Failure):
+            asks_us_to_stay_away = result.seen.kind in ("rate-limit", "login") or result.seen.retry_after is not None
+            return result if asks_us_to_stay_away else None
+        # Only the first screen has audits, so only it can stand for both.
+        may_hold_for_both = result.resources is not None and result.devices[0] == self._devices[0]
+        if may_hold_for_both and await are_served_alike(result.resources or [], partial(self._browsing.get_as, other)):
+            return replace(result, devices=sorted(self._devices))
+        return None
+
+    async def _visit(self, device: Device, *, replaces_first: bool = False) -> ScreenResult:
+        return await visit_screen(self._browsing, self._plan(device, replaces_first))
+
+    def _plan(self, device: Device, replaces_first: bool) -> Plan:
+        job, site = self._browsing.job, self._browsing.site
         return replace(
-            browsing.plan(device),
+            self._browsing.plan(device),
+            expectations=Expectations([tool for tool in job.expected if tool.is_for([device])], self._found),
             decides=True,
-            audits=audits,
-            screenshot=picture,
-            expectations=expected,
-            on_screen_use=is_needed.set,
+            audits=self._audits and (replaces_first or device == self._devices[0]),
+            screenshot=job.screenshot and site.allows_screenshots,
+            fingerprints=job.cache is not None,
+            cache=self._cache.get(device),
+            on_screen_use=self._uses_screen.set,
         )
 
-    if len(devices) == 1:
-        return [await _visit_screen(browsing, plan(devices[0], audits=True))]
-    first = asyncio.create_task(_visit_screen(browsing, plan(devices[0], audits=True)))
-    waiting = asyncio.create_task(is_needed.wait())
-    try:
-        await asyncio.wait([first, waiting], return_when=asyncio.FIRST_COMPLETED)
-        if first.done():
-            if _asks_us_to_stay_away(first.result().seen):
-                return [first.result()]
-            if await _holds_for(browsing, first.result(), devices[1]):
-                return [replace(first.result(), devices=sorted(devices))]
-        has_failed = first.done() and isinstance(first.result().seen, Failure)
-        second = await _visit_screen(browsing, plan(devices[1], audits=has_failed))
-        return [await first, second]
-    finally:
-        for task in (first, waiting):
-            task.cancel()
-        await asyncio.gather(first, waiting, return_exceptions=True)
+
+def screen_evidence(results: list[ScreenResult]) -> list[ScreenEvidence]:
+    """Of the screens that loaded."""
+    return [
+        ScreenEvidence(
+            visit=_labelled(seen, each.devices), diagnosis=each.diagnosis and _labelled(each.diagnosis, each.devices)
+        )
+        for each in results
+        if isinstance(seen := each.seen, Visit)
+    ]
 
 
-def labelled(visit: Visit, devices: list[Device]) -> Visit:
+def _labelled(visit: Visit, devices: list[Device]) -> Visit:
     """The visit and its tools, marked with the screens that they hold for."""
 
     def marked(tools: list[Tool]) -> list[Tool]:
@@ -71,57 +109,3 @@ def labelled(visit: Visit, devices: list[Device]) -> Visit:
     return visit.model_copy(
         update={"devices": devices, "frames": frames, "tools_after_input": marked(visit.tools_after_input)}
     )
-
-
-def forced_plan(plan: Plan, seen: Visit, shims: list[str]) -> Plan:
-    """Another load of the page that a deciding visit has ended on, which decides nothing."""
-    url = plan.url if plan.steps else seen.top.url
-    return Plan(url, plan.site, plan.device, plan.credentials, plan.steps, shims)
-
-
-async def _visit_screen(browsing: Browsing, plan: Plan) -> ScreenResult:
-    outcome = await browsing.visit(plan)
-    seen = outcome.seen if isinstance(outcome.seen, Failure) else _unless_replaced(plan, outcome.seen)
-    result = ScreenResult([plan.device], seen, outcome.seconds, resources=outcome.resources)
-    if isinstance(seen, Failure):
-        return result
-    uses_removed_api = any(script.mentions_removed_api for script in seen.scripts)
-    if not (is_secure(seen.top.url) and (uses_removed_api or any(_may_hide_tools(each, seen) for each in seen.frames))):
-        return result
-    shims = ["gatherers/removed_api"] if uses_removed_api else []
-    forced = await browsing.visit(forced_plan(plan, seen, shims), forced=True)
-    diagnosis = forced.seen if isinstance(forced.seen, Visit) else None
-    # With the API on, the page runs other code, which may use the screen.
-    is_same_code = [each.url for each in forced.resources or []] == [each.url for each in outcome.resources or []]
-    return replace(result, diagnosis=diagnosis, resources=outcome.resources if is_same_code else None)
-
-
-def _unless_replaced(plan: Plan, seen: Visit) -> Visit | Failure:
-    """A failure if a bot wall, a login or something that is no web page has answered in the page's place."""
-    if not is_web(seen.top.url):
-        return Failure(kind="unreachable", reason=f"it leads to {seen.top.url}, which is no web page")
-    # A scenario may well lead to a login form on purpose.
-    if plan.steps and not plan.site.has_session:
-        return seen
-    failure = failure_shown_by(plan.url, seen, has_session=plan.site.has_session)
-    return failure.model_copy(update={"screenshot": seen.screenshot}) if failure else seen
-
-
-def _asks_us_to_stay_away(seen: Visit | Failure) -> bool:
-    return isinstance(seen, Failure) and (seen.kind in ("rate-limit", "login") or seen.retry_after is not None)
-
-
-async def _holds_for(browsing: Browsing, result: ScreenResult, other: Device) -> bool:
-    if isinstance(result.seen, Failure) or result.resources is None:
-        return False
-    return await are_served_alike(result.resources, partial(browsing.get_as, other))
-
-
-def _may_hide_tools(frame: Frame, seen: Visit) -> bool:
-    """Whether tools might register here with WebMCP forced on, and do not now."""
-    if frame.api:
-        return frame.token_injected
-    if frame.parent_id is None:
-        return True
-    same_origin = origin_of(frame.url) == origin_of(seen.top.url) or frame.url == "about:srcdoc"
-    return (same_origin or delegates(frame.allow)) and (frame.has_scripts or frame.has_tool_forms)

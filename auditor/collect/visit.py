@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Error
@@ -12,60 +11,26 @@ from auditor.collect import limits
 from auditor.collect.auth.steps import StepError, perform
 from auditor.collect.browser.engine import Profile
 from auditor.collect.gatherers import accessibility, screen_use
+from auditor.collect.gatherers.fingerprint import fingerprint, script_hashes
 from auditor.collect.gatherers.input_tools import tools_after_input
 from auditor.collect.gatherers.page_content import read_visit
 from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.network.gate import Gate
-from auditor.collect.network.http import ANONYMOUS, Credentials
+from auditor.collect.plan import Outcome, Plan
 from auditor.collect.tab.clock import PageClock
-from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.navigation import NoVerdictError as NoVerdictError
 from auditor.collect.tab.navigation import check_status, explain, load
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
-from auditor.config import Site
-from auditor.config.site import Step
-from auditor.model.evidence import Failure, Violation, Visit
-from auditor.model.tools import Device
+from auditor.model.cache import Fingerprint
+from auditor.model.evidence import Failure, Visit
+from auditor.model.page_facts import Violation
 from auditor.parsing.urls import is_web, without_query
 
 _READING_SECONDS = 10
 _SCROLL_ROUNDS = 3
 _CRASHED = f"the page crashed, or used more than {limits.RENDERER_BYTES / 2**30:.1f} GB of memory"
 _TOO_MANY_NAVIGATIONS = f"it redirects or reloads more than {limits.NAVIGATIONS} times"
-
-
-@dataclass(frozen=True)
-class Plan:
-    url: str
-    site: Site
-    device: Device
-    credentials: Credentials = ANONYMOUS
-    steps: Sequence[Step] = ()
-    shims: Sequence[str] = ()
-    expectations: Expectations = field(default_factory=Expectations)
-    decides: bool = False
-    """Its result is the verdict, so the page also gets input."""
-    audits: bool = False
-    """Its result gives the ratio, so it runs axe and measures layout shifts."""
-    screenshot: bool = False
-    on_screen_use: Callable[[], object] = lambda: None
-    """Called as soon as the page shows that it may depend on the screen."""
-
-    async def open_tab(self, profile: Profile) -> Tab:
-        return await Tab.open(profile, self.credentials, self.shims, gets_input=bool(self.steps))
-
-    def wait_policy(self) -> WaitPolicy:
-        least = self.site.wait.total_seconds() if self.site.wait else 0
-        return WaitPolicy(self.site.timeout.total_seconds(), least, self.expectations)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    seen: Visit | Failure
-    seconds: float = 0
-    resources: list[screen_use.Resource] | None = None
-    """All the page's code, if the page has not used the screen."""
 
 
 async def visit(profile: Profile, gate: Gate, plan: Plan) -> Outcome:
@@ -126,6 +91,17 @@ async def _load_and_perform_steps(tab: Tab, gate: Gate, plan: Plan, waiter: Wait
         tab.navigations = 1
 
 
+@dataclass
+class _Measured:
+    """What a visit has gathered before it is cut short, or gets to its end."""
+
+    shifts_until: float | None = None
+    violations: list[Violation] | None = None
+    screenshot: str | None = None
+    fingerprint: Fingerprint | None = None
+    cut_short: list[str] = field(default_factory=list)
+
+
 class _Visitor:
     def __init__(self, tab: Tab, gate: Gate, plan: Plan, policy: WaitPolicy, timeout: asyncio.Timeout) -> None:
         self.tab, self._gate, self._plan, self._policy, self._timeout = tab, gate, plan, policy, timeout
@@ -144,37 +120,69 @@ class _Visitor:
 
     async def _wait_and_read(self) -> Outcome:
         tab, plan = self.tab, self._plan
-        shifts_until: float | None = None
-        violations: list[Violation] | None = None
-        picture, cut_short = None, []
+        measured = _Measured()
         try:
-            page_time = await self._waiter.until_ready(for_layout_shifts=plan.audits)
-            self._note_screen_use()
-            await self._waiter.while_tools_may_come()
-            if plan.audits:
-                shifts_until = page_time
-                self._allow(_READING_SECONDS)
-                violations = await self._clock.running(accessibility.violations(tab, self._seconds_left - 3))
-            picture = await screenshot(tab) if plan.screenshot else None
+            await self._wait_and_measure(measured)
             await self._bring_out_late_tools()
         except CutShortError as limit:
-            cut_short.append(str(limit))
+            measured.cut_short.append(str(limit))
             await tab.send("Page.stopLoading")
         self._allow(_READING_SECONDS)
-        seen, html = await read_visit(tab, shifts_until, plan.site.logged_in, self._waiter.overdue_scripts())
+        final = await self._with_late_scripts(measured.fingerprint)
+        known_scripts = (
+            plan.cache.scripts if plan.cache and final and final.has_code_of(plan.cache.fingerprint) else None
+        )
+        overdue = self._waiter.overdue_scripts()
+        seen, html = await read_visit(tab, measured.shifts_until, plan.site.logged_in, overdue, known_scripts)
         check_status(tab)
         if tab.url.startswith("chrome-error:"):
             raise NoVerdictError(explain("", self._gate, seen.top.url))
         added = {
-            "violations": violations,
-            "screenshot": picture,
+            "violations": measured.violations,
+            "screenshot": measured.screenshot,
             "unknown_tools": plan.expectations.unknown(tab),
-            "cut_short": list(dict.fromkeys(cut_short + seen.cut_short)),
+            "cut_short": list(dict.fromkeys(measured.cut_short + seen.cut_short)),
         }
         is_comparable = not (self._note_screen_use() or plan.steps or added["cut_short"])
         resources = await screen_use.resources(tab, plan.url, html) if is_comparable else None
         await self._note_onward_navigation(seen)
-        return Outcome(seen.model_copy(update=added), resources=resources)
+        return Outcome(seen.model_copy(update=added), resources=resources, fingerprint=final)
+
+    async def _wait_and_measure(self, measured: _Measured) -> None:
+        """All that must see the page as a visitor first does: before we scroll it or run its timers ahead."""
+        tab, plan, cache = self.tab, self._plan, self._plan.cache
+        page_time = await self._waiter.until_ready(for_layout_shifts=plan.audits)
+        self._note_screen_use()
+        if cache:
+            self._waiter.assume_unchanged(True)
+            await self._waiter.while_tools_may_come()
+            measured.fingerprint = await fingerprint(tab, self._tool_scripts)
+            self._waiter.assume_unchanged(self._is_unchanged(measured.fingerprint))
+        if not self._is_unchanged(measured.fingerprint):
+            await self._waiter.while_tools_may_come()
+            measured.fingerprint = await fingerprint(tab, self._tool_scripts) if plan.fingerprints else None
+        if plan.audits:
+            measured.shifts_until = page_time
+            measured.violations = await self._violations(measured.fingerprint)
+        if plan.screenshot:
+            measured.screenshot = await screenshot(tab)
+
+    async def _violations(self, now: Fingerprint | None) -> list[Violation] | None:
+        cache = self._plan.cache
+        if cache and cache.violations is not None and now and now.markup == cache.fingerprint.markup:
+            return cache.violations
+        self._allow(2 * _READING_SECONDS)
+        return await self._clock.running(accessibility.violations(self.tab, self._seconds_left - _READING_SECONDS / 2))
+
+    @property
+    def _tool_scripts(self) -> set[str | None]:
+        return {tool.script for tool in self._plan.expectations.tools}
+
+    def _is_unchanged(self, now: Fingerprint | None) -> bool:
+        return bool(self._plan.cache and now and now.is_within(self._plan.cache.fingerprint))
+
+    async def _with_late_scripts(self, first: Fingerprint | None) -> Fingerprint | None:
+        return first and first.model_copy(update={"scripts": await script_hashes(self.tab, self._tool_scripts)})
 
     async def _bring_out_late_tools(self) -> None:
         """Scrolls for lazy frames, waits for expected tools, and runs timers ahead. New frames get the same."""
@@ -193,6 +201,8 @@ class _Visitor:
         seen = outcome.seen
         assert isinstance(seen, Visit)
         if not (self._plan.decides and seen.top.api) or seen.cut_short or self.leads_to:
+            return outcome
+        if self._plan.cache and self._is_unchanged(outcome.fingerprint) and not self._plan.cache.has_tools_after_input:
             return outcome
         self._allow(2 * _READING_SECONDS)
         tools = None

@@ -32,6 +32,11 @@ class _Samples:
     async def page(self, request: web.Request) -> web.Response:
         name = (request.url.host or "").removeprefix("www.").removesuffix(".localhost")
         site = sample(name, time.monotonic() - self._started)
+        if site and request.path == "/api":
+            return web.json_response({"sample": True}, status=200 if site.has_working_api else 500)
+        if site and request.path == "/static/tools.js" and site.serves_script:
+            code = _templates.get_template("tools.js").render(tools=site.script_tools)
+            return web.Response(text=code, content_type="text/javascript")
         if site is None or request.path not in ("/", "/llms.txt"):
             raise web.HTTPNotFound
         if request.path == "/llms.txt":

@@ -1,10 +1,11 @@
-"""The sample sites, and the story of the one that changes."""
+"""The sample sites, and the deploys of those that change."""
 
 from dataclasses import dataclass, field
 
 from auditor.model.base import Json
 
-SECONDS_PER_CHAPTER = 24
+SECONDS_PER_DEPLOY = 24
+_FLORIST_DEPLOY_SECONDS = 15
 
 
 def _tool(
@@ -28,6 +29,11 @@ class Sample:
     covers_www: bool = True
     embeds: str | None = None
     has_llms_txt: bool = True
+    desktop_tools: list[Json] = field(default_factory=list)
+    script_tools: list[Json] = field(default_factory=list)
+    """Those that /static/tools.js registers."""
+    serves_script: bool = True
+    has_working_api: bool = True
 
 
 _QUERY = _text("Words to look for.")
@@ -48,11 +54,13 @@ _STRICTER_SEARCH = _tool(
 _CART = _tool("add_to_cart", "Adds a product to the cart.", ("sku",), reads=False, sku=_text("The product's code."))
 _TRACK = _tool("track_order", "Tells where an order is.", ("order",), order=_text("The order's number."))
 _STORES = _tool("find_stores", "Lists the stores near a town.", ("town",), town=_text("A town or postcode."))
+_FILTER = _tool("filter_products", "Filters the list in the sidebar.", kind=_text("A kind.", "bread", "cake"))
+_STOCK = _tool("list_stock", "Lists what is in stock today.")
 _HOURS = _tool("opening_hours", "Tells when we are open.", day=_text("A day of the week."))
 
 CHANGING = "market"
-# The tools of each chapter, and the days left on its token.
-_STORY = [
+# The tools of each deploy, and the days left on its token.
+_DEPLOYS = [
     ([_SEARCH, _CART, _TRACK], 95),
     ([_SEARCH, _CART, _TRACK, _STORES], 95),
     ([_STRICTER_SEARCH, _CART, _TRACK, _STORES], 95),
@@ -61,17 +69,23 @@ _STORY = [
     ([_STRICTER_SEARCH, _CART, _STORES], 95),
 ]
 _STEADY = {
-    "bakery": Sample("Bakery", [_SEARCH, _CART, _HOURS], ["shops"]),
+    "bakery": Sample("Bakery", [_SEARCH, _CART, _HOURS], ["shops"], desktop_tools=[_FILTER]),
     "bookshop": Sample("Bookshop", [_SEARCH, _TRACK], ["shops"], token_days=40, covers_www=False),
     "clinic": Sample("Clinic", [_HOURS], ["services"], embeds="calendar", has_llms_txt=False),
+    "pharmacy": Sample("Pharmacy", [_STOCK], ["services"], has_working_api=False),
     "calendar": Sample("Calendar", [_tool("list_free_slots", "Lists free appointments.", day=_text("An ISO date."))]),
 }
-WATCHED = ("bakery", "bookshop", "clinic", CHANGING)
+WATCHED = ("bakery", "bookshop", "clinic", "florist", "pharmacy", CHANGING)
 
 
 def sample(name: str, seconds: float) -> Sample | None:
     """A site as it is this long after the start."""
+    if name == "florist":
+        # A deploy leaves its script out, once the first sweep has seen the tool.
+        return Sample(
+            "Florist", [_SEARCH], ["shops"], script_tools=[_TRACK], serves_script=seconds < _FLORIST_DEPLOY_SECONDS
+        )
     if name != CHANGING:
         return _STEADY.get(name)
-    tools, token_days = _STORY[int(seconds // SECONDS_PER_CHAPTER) % len(_STORY)]
+    tools, token_days = _DEPLOYS[int(seconds // SECONDS_PER_DEPLOY) % len(_DEPLOYS)]
     return Sample("Market", tools, ["shops"], token_days)

@@ -16,7 +16,7 @@ class Data(BaseModel):
 
 
 class AuditorError(Exception):
-    """A fault on our side or the user's. Its text names the cause and the cure, and holds no secret."""
+    """A fault on our side or the user's. Its text names the cause and the fix, and holds no secret."""
 
 
 def utcnow() -> datetime:
@@ -29,4 +29,4 @@ def canonical(value: object) -> str:
 
 
 def digest(text: str, length: int = 16) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:length]

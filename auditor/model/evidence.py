@@ -4,21 +4,13 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.model.base import Data
+from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
+from auditor.model.page_facts import Script, Violation
+from auditor.model.tokens import SiblingHost, Sighting
 from auditor.model.tools import Device, Tool
-
-TokenSource = Literal["header", "meta", "script", "redirect"]
-
-
-class Sighting(Data):
-    """A token's text, and where it stood."""
-
-    text: str
-    source: TokenSource
-    browser_status: str | None = None
-    misplaced: Literal["outside-head", "name-attribute", "redirect"] | None = None
 
 
 class Refusal(Data):
@@ -75,15 +67,6 @@ class Frame(Data):
         return any(token.source == "script" and token.browser_status == "Success" for token in self.tokens)
 
 
-class Script(Data):
-    """A script that mentions WebMCP."""
-
-    url: str
-    registers_tools: bool = False
-    mentions_removed_api: bool = False
-    unguarded_calls: list[str] = []
-
-
 class PageError(Data):
     """An uncaught exception, or a script that did not load."""
 
@@ -97,12 +80,6 @@ class PageError(Data):
     @property
     def key(self) -> str:
         return self.signature or f"{self.kind} {self.url} {self.message}"
-
-
-class Violation(Data):
-    rule: str
-    help: str
-    elements: list[str]
 
 
 class Shift(Data):
@@ -186,17 +163,6 @@ class Fetched(Data):
     """It is HTML, and the server answers a path that cannot exist with HTML too."""
 
 
-class SiblingHost(Data):
-    """The same page on the www or apex host. It gets a visit only if a plain request does not show a good token."""
-
-    url: str
-    answer: Literal["none", "redirects", "serves"]
-    detail: str = ""
-    tokens: list[Sighting] = []
-    api: bool | None = None
-    dormant_tools: list[str] = []
-
-
 class BrowserInfo(Data):
     version: str
     needs_token: bool = True
@@ -224,6 +190,9 @@ class Evidence(Data):
     failed_screens: dict[Device, str] = {}
     """Why a screen gave no verdict, where the other did."""
     sibling_host: SiblingHost | None = None
+    next_browser: "Evidence | None" = None
+    """The page in the browser that `[browser] next` names, if it was visited there."""
+    cache: PageCache | None = None
     llms_txt: Fetched | None = None
     catalog: Fetched | None = None
     calls: list[CallResult] = []

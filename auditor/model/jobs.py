@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from auditor.model.base import Data
+from auditor.model.cache import PageCache
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Device, Tool
 
@@ -50,6 +51,10 @@ class Job(Data):
     forced: bool = False
     expected: list[ExpectedTool] = []
     screenshot: bool = False
+    cache: PageCache | None = None
+    """What the last sweep left. Without one, as in a check, nothing is left for the next."""
+    full_audit: bool = False
+    """Whether to reuse nothing."""
 
     @property
     def key(self) -> PageKey:

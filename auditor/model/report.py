@@ -7,9 +7,11 @@ from typing import Literal
 from pydantic import Field
 
 from auditor.model.base import Data
+from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
-from auditor.model.evidence import PageError, TokenSource
+from auditor.model.evidence import PageError
 from auditor.model.page_key import PageKey
+from auditor.model.tokens import TokenSource
 from auditor.model.tools import Device, Tool
 
 TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
@@ -122,6 +124,7 @@ class Report(Data):
     errors: list[PageError] = []
     agentic: Agentic = Agentic()
     findings: list[Finding] = []
+    cache: PageCache | None = Field(default=None, exclude=True, repr=False)
     screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
     """A small JPEG, if the job asked for one and the site allows it."""
 

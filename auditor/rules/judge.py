@@ -7,8 +7,9 @@ from functools import reduce
 from itertools import islice
 
 from auditor.model.base import Json
+from auditor.model.cache import PageCache
 from auditor.model.evidence import Evidence, Failure, Frame, Visit
-from auditor.model.policy import Policy
+from auditor.model.policy import Ignores, Policy
 from auditor.model.report import Finding, FrameReport, Host, Report, Token, Vendor
 from auditor.model.tools import join_screens
 from auditor.parsing.urls import origin_of, without_query
@@ -16,6 +17,7 @@ from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frames import blocked_by
 from auditor.rules.loading import no_verdict
+from auditor.rules.next_browser import next_browser_findings, next_browser_losses
 from auditor.rules.page import Page, for_webmcp, last_valid
 from auditor.rules.registry import RULES, Rule, Topic
 from auditor.rules.tokens import host_uncovered, tokens_in_use
@@ -39,6 +41,9 @@ def judge(evidence: Evidence, policy: Policy) -> Report:
     assert evidence.visit
     page = Page(evidence, evidence.visit, policy)
     screens = page.screens
+    cache = _with_next_browser_losses(page)
+    in_next = next_browser_findings(cache.next_browser, policy) if cache and cache.next_browser else []
+    findings = [*(finding for screen in screens for finding in _findings(screen)), *in_next]
     expiry_dates = (token.expires for screen in screens for *_, token in tokens_in_use(screen) if token.expires)
     return report.model_copy(
         update={
@@ -58,12 +63,22 @@ def judge(evidence: Evidence, policy: Policy) -> Report:
             "skipped_calls": evidence.skipped_calls,
             "errors": list({error.key: error for screen in screens for error in screen.visit.errors}.values()),
             "agentic": pass_ratio(page),
-            "findings": _wanted(
-                _join_findings([finding for screen in screens for finding in _findings(screen)]), policy
-            ),
+            "findings": _wanted(_join_findings(findings), policy),
+            "cache": cache,
             "screenshot": _picture(page.visit.screenshot),
         }
     )
+
+
+def _with_next_browser_losses(page: Page) -> PageCache | None:
+    """They are kept in the cache, because that browser is not asked in every sweep."""
+    cache, evidence = page.evidence.cache, page.evidence.next_browser
+    if cache is None or cache.next_browser is None or evidence is None:
+        return cache
+    losses = next_browser_losses(
+        page.registered, judge(evidence, page.policy.model_copy(update={"ignores": Ignores()}))
+    )
+    return cache.model_copy(update={"next_browser": cache.next_browser.model_copy(update={"losses": losses})})
 
 
 def _without_verdict(evidence: Evidence, failure: Failure, policy: Policy) -> Json:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
-from auditor.model.evidence import Evidence, Frame, Sighting, Visit
+from auditor.model.evidence import Evidence, Frame, Visit
 from auditor.model.policy import Policy
 from auditor.model.report import Finding, Token, TokenStatus, Vendor
+from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool, join_screens
 from auditor.parsing.urls import origin_of, without_query
 from auditor.text import count, listing

@@ -54,7 +54,7 @@ def fault(token: Token, origin: str) -> str:
             return f"is refused: {token.detail or 'no browser vendor signed it'}"
 
 
-def cure(token: Token, origin: str) -> str:
+def token_fix(token: Token, origin: str) -> str:
     console = CONSOLES.get(token.vendor or "", CONSOLES["chrome"])
     if party := party_of(token, origin):
         return f"Ask {party} for a working token, or register {origin} for one of your own at {console}."

@@ -6,7 +6,7 @@ from auditor.model.report import Severity, Token, TokenStatus, Vendor
 from auditor.parsing.urls import host_of, is_same_site, is_secure, origin_of
 from auditor.rules.page import Page, cost, for_webmcp, last_valid
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.rules.token_faults import CONSOLES, META_TAG, cure, fault, likeliest_cause, name_of, party_of
+from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause, name_of, party_of, token_fix
 from auditor.text import span
 
 _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
@@ -24,7 +24,7 @@ def _dormant_cost(page: Page) -> str:
 def _problem(page: Page, token: Token, tail: str, severity: Severity | None = None) -> Problem:
     return Problem(
         f"{name_of(token, page.origin)} {fault(token, page.origin)}.{tail}",
-        fix="Remove it." if severity is Severity.INFO else cure(token, page.origin),
+        fix="Remove it." if severity is Severity.INFO else token_fix(token, page.origin),
         subject=f"{page.origin} {token.vendor or 'chrome'}",
         severity=severity,
         party=party_of(token, page.origin),
@@ -135,7 +135,7 @@ def token_expiring(page: Page) -> Iterator[Problem]:
         if left <= page.policy.expiry_warning_days * 86400:
             yield Problem(
                 f"{name_of(token, origin)} ends in {span(max(left, 0))}, on {token.expires:%Y-%m-%d}.",
-                fix=cure(token, origin),
+                fix=token_fix(token, origin),
                 subject=f"{origin} {vendor}",
                 party=party_of(token, origin) or _frame_party(page, origin),
                 expires=token.expires,

@@ -11,7 +11,7 @@ from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.model.base import utcnow
 from auditor.model.report import Token
 from auditor.parsing.urls import normalize_url, origin_of
-from auditor.rules.token_faults import cure, fault
+from auditor.rules.token_faults import fault, token_fix
 from auditor.text import span
 from auditor.trials.format import FEATURE, from_paste
 from auditor.trials.keys import Keyring, checked_edge_key, checked_trial_key
@@ -54,7 +54,7 @@ def _show(verdict: Token, origin: str | None, at: datetime) -> None:
         show(marked("ok", f"Valid for {origin or verdict.origin}"))
     else:
         subject = origin or verdict.origin or "your site"
-        show(marked("error", f"The token {fault(verdict, subject)}."), plain(f"Fix: {cure(verdict, subject)}"))
+        show(marked("error", f"The token {fault(verdict, subject)}."), plain(f"Fix: {token_fix(verdict, subject)}"))
     if verdict.expires:
         left = (verdict.expires - at).total_seconds()
         rows = {

@@ -6,7 +6,7 @@ from playwright.async_api import Error
 
 from auditor.collect import scripts
 from auditor.collect.tab.tab import Tab
-from auditor.model.evidence import Violation
+from auditor.model.page_facts import Violation
 
 AXE_RULES = (
     "aria-allowed-attr", "aria-allowed-role", "aria-command-name", "aria-conditional-attr", "aria-dialog-name",

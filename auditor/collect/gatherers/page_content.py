@@ -14,14 +14,19 @@ from auditor.collect.gatherers.page_errors import page_errors
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
-from auditor.model.evidence import FormIssue, Frame, Landmarks, Script, Visit
+from auditor.model.evidence import FormIssue, Frame, Landmarks, Visit
+from auditor.model.page_facts import Script
 from auditor.parsing.urls import origin_of, without_query
 
 _MAX_LISTED = 20
 
 
 async def read_visit(
-    tab: Tab, shifts_until: float | None, logged_in: str | None, overdue_scripts: Sequence[Request]
+    tab: Tab,
+    shifts_until: float | None,
+    logged_in: str | None,
+    overdue_scripts: Sequence[Request],
+    known_scripts: list[Script] | None,
 ) -> tuple[Visit, str | None]:
     """Also returns the top document's HTML, as it was served."""
     contents, landmarks, issues = await asyncio.gather(
@@ -40,7 +45,7 @@ async def read_visit(
         landmarks=Landmarks(**landmarks),
         link_header=tab.document.headers.get("link", "") if tab.document else "",
         form_issues=issues,
-        scripts=await _scripts(tab, contents),
+        scripts=await _scripts(tab, contents) if known_scripts is None else known_scripts,
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
         blocked_scripts=list(tab.blocked_scripts)[:_MAX_LISTED],
         errors=await page_errors(tab, frames, overdue_scripts),

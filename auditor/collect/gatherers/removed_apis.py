@@ -3,7 +3,7 @@
 import re
 
 from auditor.chromium import REMOVED_METHODS
-from auditor.model.evidence import Script
+from auditor.model.page_facts import Script
 
 _DOT = r"\s{0,20}\??\.\s{0,20}"
 _COMMENT = re.compile(r"(?m)(?:^|\s)//.*$|/\*(?:[^*]|\*(?!/)){0,2000}\*/")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from auditor.collect.gatherers.fingerprint import DECIDING_HEADERS
 from auditor.collect.network.http import Answer
 from auditor.collect.tab.activity import Activity
 from auditor.collect.tab.tab import Tab
@@ -12,7 +13,7 @@ from auditor.collect.tab.tab import Tab
 _MAX_SCRIPTS = 5
 # Tests for a property, which watch_activity.js cannot see.
 _TOUCH_TEST = re.compile(r"ontouch|TouchEvent|orientation")
-_DECIDING_HEADERS = ("origin-trial", "permissions-policy", "content-security-policy", "origin-agent-cluster")
+_COMPARED_HEADERS = (*DECIDING_HEADERS, "content-security-policy")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ async def are_served_alike(found: list[Resource], get_for_other_screen: Callable
     """A server can tell the screens apart by their headers."""
     for resource in found:
         answer = await get_for_other_screen(resource.asked_url)
-        has_same_headers = all(answer.headers.get(name) == resource.headers.get(name) for name in _DECIDING_HEADERS)
+        has_same_headers = all(answer.headers.get(name) == resource.headers.get(name) for name in _COMPARED_HEADERS)
         if not (answer.ok and answer.url == resource.url and answer.text == resource.text and has_same_headers):
             return False
     return True

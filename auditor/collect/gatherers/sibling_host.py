@@ -3,8 +3,12 @@
 from collections.abc import Awaitable, Callable
 
 from auditor.collect.gatherers.agent_files import Get
+from auditor.collect.gatherers.fingerprint import document_hash
+from auditor.collect.network.http import Answer
 from auditor.model.base import utcnow
-from auditor.model.evidence import Failure, Frame, SiblingHost, Visit
+from auditor.model.cache import SiblingCache
+from auditor.model.evidence import Failure, Frame, Visit
+from auditor.model.tokens import SiblingHost
 from auditor.parsing.urls import origin_of, sibling_url
 from auditor.trials.format import FEATURE
 from auditor.trials.keys import Keyring
@@ -14,7 +18,9 @@ Load = Callable[[str, bool], Awaitable[Visit | Failure]]
 """Visits a URL, with or without WebMCP forced on."""
 
 
-async def sibling_host(page_url: str, top: Frame | None, get: Get, load: Load, keys: Keyring) -> SiblingHost | None:
+async def sibling_host(
+    page_url: str, top: Frame | None, get: Get, load: Load, keys: Keyring, cached: SiblingCache | None
+) -> SiblingCache | None:
     """`top` is the page's own document, if it loaded.
 
     A plain request is enough to see a good token. A host without one is visited, since a script may add it.
@@ -23,6 +29,25 @@ async def sibling_host(page_url: str, top: Frame | None, get: Get, load: Load, k
     if url is None:
         return None
     answer = await get(url)
+    hashed = document_hash(f"{answer.status} {answer.url}", answer.headers, answer.text)
+
+    async def visit() -> SiblingHost:
+        is_reusable = cached and cached.answer == hashed and _is_still_true(cached.found, keys)
+        return cached.found if cached and is_reusable else await _visited(url, load)
+
+    return SiblingCache(answer=hashed, found=_from_plain_answer(url, answer, top, keys) or await visit())
+
+
+def _is_still_true(found: SiblingHost, keys: Keyring) -> bool:
+    """Whether a visit has decided it, and no token that the browser accepted then has expired since."""
+    accepted = (token for token in found.tokens if token.browser_status == "Success")
+    has_expired = any(verify(token.text, keys, utcnow(), None).status == "expired" for token in accepted)
+    is_from_plain_answer = found.api and all(token.browser_status is None for token in found.tokens)
+    return found.api is not None and not (has_expired or is_from_plain_answer)
+
+
+def _from_plain_answer(url: str, answer: Answer, top: Frame | None, keys: Keyring) -> SiblingHost | None:
+    """None if only a visit can tell."""
     if origin_of(answer.url) != origin_of(url):
         return SiblingHost(url=url, answer="redirects", detail=origin_of(answer.url))
     # A bot wall may let the browser in where it stops a plain request.
@@ -37,7 +62,7 @@ async def sibling_host(page_url: str, top: Frame | None, get: Get, load: Load, k
         # The browser's verdicts on these tokens were for the other host.
         unjudged = [token.model_copy(update={"browser_status": None}) for token in shared]
         return SiblingHost(url=url, answer="serves", tokens=unjudged, api=covered or None)
-    return await _visited(url, load)
+    return None
 
 
 async def _visited(url: str, load: Load) -> SiblingHost:

@@ -4,7 +4,7 @@ import re
 
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
-from auditor.model.evidence import Sighting, TokenSource
+from auditor.model.tokens import Sighting, TokenSource
 from auditor.trials.format import from_header
 
 _MAX_TOKENS, _MAX_CHARACTERS = 50, 8000

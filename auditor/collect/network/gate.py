@@ -19,6 +19,8 @@ from auditor.config import Config
 from auditor.config.values import Address
 from auditor.parsing.urls import is_address
 
+CONTROL_HOST = "control.invalid"
+
 _CONNECT_SECONDS = 15
 _CHUNK_BYTES = 2**16
 _CERTIFICATE_MEMORY_SECONDS = 30
@@ -96,6 +98,8 @@ class Gate:
                 await asyncio.gather(_relay(reader, far_writer), _relay(far_reader, writer))
 
     async def _connect(self, asked: Address) -> socket.socket:
+        if asked.host == CONTROL_HOST:
+            raise RefusedError("it is our own control page")
         target, named = self._policy.destination(asked)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
@@ -116,8 +120,6 @@ class Gate:
 
     async def _resolve(self, target: Address) -> list[aiohappyeyeballs.AddrInfoType]:
         # As in browsers, these names never go to DNS.
-        if target.host.endswith(".invalid"):
-            return []
         host = "localhost" if target.host.endswith(".localhost") else target.host
         try:
             if is_address(host):

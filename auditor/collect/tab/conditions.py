@@ -11,6 +11,7 @@ MIN_WATCH_SECONDS = 6
 """For how long after its last progress we watch a page that can still register a tool."""
 MAX_WATCH_SECONDS = 12
 QUIET_SECONDS = 1
+_ARRIVAL_MARGIN_SECONDS = 0.5
 _MIN_CPU_SECONDS = 4
 _MIN_ANIMATION_FRAMES = 60 * MIN_WATCH_SECONDS
 _OWN_SCRIPT_SECONDS, _SCRIPT_SECONDS, _OTHER_REQUEST_SECONDS = 14, 10, 6
@@ -47,6 +48,8 @@ class Situation:
     """Since it loaded, loaded a script, registered a new tool or opened a new channel."""
     watched_since_new_tool: float = float("inf")
     watched_since_request: float = 0
+    slowest_arrival: float = 0
+    """The age at which the slowest of the expected tools registered last time."""
     missing: Collection[ExpectedTool] = ()
     """The expected tools that are not there, and whose absence has no plain cause."""
 
@@ -181,6 +184,12 @@ def channel_may_deliver(page: Situation) -> bool:
 def expected_tool_may_come(page: Situation) -> bool:
     is_due = any(page.age < latest_arrival(tool) for tool in page.missing)
     return is_due and (can_still_register(page) or page.activity.is_busy)
+
+
+def usual_tools_may_come(page: Situation) -> bool:
+    """For a page that may be as it was: a known tool is missing, or the slowest of them used to come later."""
+    is_early = page.age < page.slowest_arrival + _ARRIVAL_MARGIN_SECONDS
+    return channel_may_deliver(page) and (is_early or any(page.age < latest_arrival(tool) for tool in page.missing))
 
 
 def expected_tool_may_be_timed(page: Situation) -> bool:

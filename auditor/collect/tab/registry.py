@@ -70,7 +70,7 @@ class Registry:
 
 def well_formed(value: Any) -> Any:
     """JavaScript strings may hold lone surrogates, which no UTF-8 file, page or database can."""
-    return json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+    return json.loads(json.dumps(value, ensure_ascii=False, default=str).encode("utf-8", "replace"))
 
 
 def _registration(tool: Json, room: int) -> Registration:

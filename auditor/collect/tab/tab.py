@@ -32,7 +32,7 @@ class Tab:
         self.channel = secrets.token_hex(8)
         """Names the events between our isolated world and our scripts in the page's world."""
         self.traffic, self.registry = Traffic(), Registry()
-        self.top_id = self.url = ""
+        self.top_id = self.loader_id = self.url = ""
         self.frame_ids: list[str] = []
         """Of the frames below the top."""
         self.navigations = 0
@@ -219,7 +219,7 @@ class Tab:
         if "parentId" in frame:
             self._forget(frame["id"], frame["loaderId"])
         elif self.navigations or frame["url"] != "about:blank":
-            self.top_id, self.url, self.loaded = frame["id"], frame["url"], False
+            self.top_id, self.loader_id, self.url, self.loaded = frame["id"], frame["loaderId"], frame["url"], False
             request = self.traffic.open.get(frame["loaderId"])
             self.navigated_at = request.started_at if request else time.monotonic()
             self.navigations += 1

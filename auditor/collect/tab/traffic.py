@@ -28,6 +28,7 @@ class Request:
     mime_type: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     failure: str | None = None
+    hash: str | None = None
 
 
 @dataclass

@@ -24,6 +24,7 @@ _GETTING_READY: Sequence[Condition] = (
     conditions.browser_is_scanning_tools,
 )
 _MAY_REGISTER: Sequence[Condition] = (*_GETTING_READY, conditions.channel_may_deliver)
+_UNCHANGED: Sequence[Condition] = (*_GETTING_READY, conditions.usual_tools_may_come)
 # If one of these holds at the deadline, tools may be missing. Any other reason just ends there.
 _INCOMPLETE: dict[Condition, str] = {
     conditions.document_is_loading: "the page was still loading",
@@ -65,7 +66,7 @@ class Waiter:
 
     def __init__(self, tab: Tab, policy: WaitPolicy, clock: PageClock) -> None:
         self._tab, self._policy, self._clock = tab, policy, clock
-        self._deadline = policy.deadline
+        self._deadline, self._reasons = policy.deadline, _MAY_REGISTER
         self.meter = ActivityMeter(tab)
         self._watched = self._ready_at = self._progress_at = self._request_at = 0.0
         self._new_tool_at = float("-inf")
@@ -86,7 +87,11 @@ class Waiter:
     async def while_tools_may_come(self) -> None:
         """Watches the page in real time, for as long as it has a way to register a tool and for the site's `wait`."""
         least_age = self._ready_age + self._policy.least if self._policy.least else 0
-        await self._wait_while((*_MAY_REGISTER, lambda page: page.age < least_age))
+        await self._wait_while((*self._reasons, lambda page: page.age < least_age))
+
+    def assume_unchanged(self, is_unchanged: bool) -> None:
+        """A page that is as it was will register no new tool, so only its usual ones are waited for."""
+        self._reasons = _UNCHANGED if is_unchanged else _MAY_REGISTER
 
     async def while_expected_may_come(self) -> None:
         if await self._wait_while([conditions.expected_tool_may_come], self._policy.deadline_for_expected):
@@ -107,7 +112,7 @@ class Waiter:
         cpu_limit = self.meter.latest.cpu_seconds + _TIMERS_CPU_SECONDS
         while self.meter.latest.cpu_seconds < cpu_limit and (step := self._next_timer_step(fixed_end)):
             await self._clock.run_ahead(step)
-            await self._wait_while(_MAY_REGISTER, virtual_seconds=step)
+            await self._wait_while(self._reasons, virtual_seconds=step)
 
     async def for_reaction_to_input(self) -> None:
         self._ready_at = self._watched
@@ -191,6 +196,7 @@ class Waiter:
             watched_since_progress=self._watched - self._progress_at,
             watched_since_new_tool=self._watched - self._new_tool_at,
             watched_since_request=self._watched - self._request_at,
+            slowest_arrival=max((tool.registered_after or 0 for tool in self._policy.expectations.tools), default=0),
             missing=self._policy.expectations.worth_waiting_for(tab, self.meter.latest),
         )
         if self._is_new({channel for channel in conditions.CHANNELS if channel(page)}):

@@ -1,0 +1,70 @@
+"""What one sweep leaves for the next, so that a page which has not changed costs less. It is not public."""
+
+from datetime import datetime
+
+from auditor.model.base import Data
+from auditor.model.page_facts import Script, Violation
+from auditor.model.tokens import SiblingHost
+from auditor.model.tools import Device
+
+
+class Fingerprint(Data):
+    """Hashes of a page on one screen."""
+
+    document: str
+    """The script and meta tags and the deciding headers, as they were served."""
+    scripts: dict[str, str]
+    """By URL: the site's own scripts, and any that has registered a tool."""
+    markup: str
+    """All of the rendered page that matters to axe."""
+
+    def is_within(self, earlier: "Fingerprint") -> bool:
+        """A visit that ends sooner may have loaded fewer scripts."""
+        return self.has_code_of(earlier) and self.markup == earlier.markup
+
+    def has_code_of(self, earlier: "Fingerprint") -> bool:
+        return self.document == earlier.document and self.scripts.items() <= earlier.scripts.items()
+
+
+class ScreenCache(Data):
+    visited_at: datetime
+    fingerprint: Fingerprint
+    tools: str
+    """A hash of the tools' definitions, and of the page's errors."""
+    scripts: list[Script] = []
+    violations: list[Violation] | None = None
+    has_tools_after_input: bool = False
+
+
+class SiblingCache(Data):
+    answer: str
+    """A hash of that host's plain answer."""
+    found: SiblingHost
+
+
+class NextBrowserLoss(Data):
+    """Tools that register today and not in the next browser, for one cause."""
+
+    tools: list[str]
+    rule: str | None = None
+    cause: str = ""
+    fix: str = ""
+
+
+class NextBrowserCache(Data):
+    checked_at: datetime
+    basis: str
+    """A hash of both browsers' versions."""
+    version: str
+    tool_names: list[str]
+    losses: list[NextBrowserLoss] = []
+
+
+class PageCache(Data):
+    audited_at: datetime | None = None
+    """When the page last had a full audit, which reuses nothing."""
+    basis: str = ""
+    """A hash of the browser's version and the site's settings."""
+    screens: dict[Device, ScreenCache] = {}
+    sibling_host: SiblingCache | None = None
+    next_browser: NextBrowserCache | None = None
