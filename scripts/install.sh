@@ -44,6 +44,19 @@ install_browser() {
         "Install the packages that have them, or your distribution's Chromium (Fedora: sudo dnf install chromium)."
 }
 
+# The tests of [browser] next use two real versions while Debian offers two. Without one, they use a stand-in.
+unpack_older_browser() (
+    folder=$VENV/older-chromium
+    { [ ! -d "$folder" ] && has apt-cache; } || return 0
+    versions=$(apt-cache madison chromium-headless-shell | awk '{ print $3 }' | sort -uV)
+    oldest=$(echo "$versions" | head -n 1)
+    { [ "$oldest" != "$(echo "$versions" | tail -n 1)" ] && [ "${oldest%%.*}" -ge 149 ]; } || return 0
+    mkdir -p "$folder.partial" && cd "$folder.partial" &&
+        apt-get download -qq "chromium-headless-shell=$oldest" "chromium-common=$oldest" 2>/dev/null &&
+        for package in ./*.deb; do dpkg -x "$package" . && rm "$package"; done &&
+        mv "$PWD" "${PWD%.partial}"
+)
+
 case "$1" in
 python)
     "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
@@ -62,5 +75,6 @@ test-tools)
     has git || missing="$missing git"
     # shellcheck disable=SC2086
     [ -z "$missing" ] || apt_install $missing || fail "The tests need these too; install them:$missing"
+    unpack_older_browser || echo "Debian's older Chromium could not be unpacked, so the tests use a stand-in."
     ;;
 esac

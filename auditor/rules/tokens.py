@@ -88,7 +88,7 @@ def token_wrong_origin(page: Page) -> Iterator[Problem]:
     explains_loss=True,
 )
 def token_bad_signature(page: Page) -> Iterator[Problem]:
-    """No token works, because no vendor signed it, or it was edited or revoked. Beside a working token it is `info`."""
+    """No token works, because no vendor signed it, or it was edited. Beside a working token it is `info`."""
     yield from _faulty(page, "bad-signature")
 
 

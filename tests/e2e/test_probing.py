@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.e2e.test_queue import Cluster
+from tests.support.cluster import Cluster
 from tests.support.kit import enrolled, js, offer, page, redirect, register, text
 from tests.support.monitor import far_off_schedule, serving_monitor
 from tests.support.product import eventually

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import textwrap
 import tomllib
 from typing import get_args
 
@@ -22,7 +23,7 @@ from dashboards.metrics import GAUGES
 from scripts.rules_doc import rules_doc
 from tests.support.product import ROOT, SECRET
 
-PAGES_OF_DOCS = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+PAGES_OF_DOCS = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 
 
 def read(name):
@@ -30,7 +31,7 @@ def read(name):
 
 
 def blocks(name, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", read(name))
+    return list(map(textwrap.dedent, re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", read(name))))
 
 
 def commands(group=main, prefix="auditor"):
@@ -88,6 +89,21 @@ def test_toml_in_the_docs_loads(name, tmp_path):
     for block in blocks(name, "toml"):
         (tmp_path / "config.toml").write_text(block)
         assert tomllib.loads(block).keys() <= load_config(tmp_path / "config.toml").model_fields_set
+
+
+@pytest.mark.parametrize("name", ["team", "agency", "dependent"])
+def test_the_config_of_each_guide_loads(name, tmp_path, monkeypatch):
+    for variable, value in {
+        "SLACK_URL": "https://chat.example/hook",
+        "SMTP_PASSWORD": "x",
+        "WEBHOOK_SECRET": SECRET,
+    }.items():
+        monkeypatch.setenv(variable, value)
+    for file, language in (("config.toml", "toml"), ("sites.csv", "csv")):
+        (tmp_path / file).write_text("".join(blocks(f"docs/guides/{name}.md", language)))
+    config = load_config(tmp_path / "config.toml")
+    assert config.sites
+    assert config.webhooks
 
 
 def test_the_rules_page_is_current():

@@ -20,7 +20,7 @@ from auditor.rules.agentic.ard import ard_schema
 from auditor.rules.agentic.audits import layout_shift
 from auditor.rules.agentic.llms_txt import llms_txt
 from tests.support.stories import SHOP, loaded, made
-from tests.unit.test_schema_diff import JUNK, KEYWORDS
+from tests.unit.diff.test_schema_properties import JUNK, KEYWORDS
 
 JOB = Job(site=SHOP, url=f"{SHOP}/")
 LLMS = "# Shop\r\n\r\n- [Catalog](https://shop.test/catalog.md): all that we sell"
@@ -113,14 +113,16 @@ def test_ard(entry, names):
 @given(st.text() | JUNK.map(lambda junk: json.dumps({"entries": [junk, dict.fromkeys(ENTRY, junk)]})))
 def test_no_file_breaks_an_audit(text):
     file = Fetched(url="u", status=200, text=text)
-    assert (llms_txt(file).outcome, ard_schema(file).outcome) == ("fail", "fail")
+    assert llms_txt(file).outcome == "fail"
+    assert ard_schema(file).outcome == "fail"
 
 
 def test_layout_shifts_count_by_session():
     def outcome(*times):
         return layout_shift(Visit(frames=[], shifts=[Shift(at=at, score=0.06) for at in times])).outcome
 
-    assert (outcome(0, 900), outcome(0, 1100)) == ("fail", "pass")
+    assert outcome(0, 900) == "fail"
+    assert outcome(0, 1100) == "pass"
 
 
 @given(st.dictionaries(KEYWORDS | st.sampled_from(["$schema", "$defs"]), JUNK))

@@ -45,7 +45,8 @@ GOOD, WIDE = token("shop.test"), token("shop.test", isSubdomain=True)
 )
 def test_verdict(text, origin, status, vendor):
     verdict = verify(text, KEYS, NOW, origin)
-    assert (verdict.status, verdict.vendor) == (status, vendor)
+    assert verdict.status == status
+    assert verdict.vendor == vendor
 
 
 def test_a_third_party_token_needs_a_script_from_its_origin():
@@ -100,7 +101,8 @@ def test_any_changed_byte_spoils_a_token(place, mask):
 def test_what_we_issue_verifies(host, days):
     expires = (NOW + timedelta(days=days)).replace(microsecond=0)
     verdict = verify(issue(KEY, f"https://{host}:443", expires), KEYS, NOW, f"https://{host}")
-    assert (verdict.status, verdict.expires) == ("valid", expires)
+    assert verdict.status == "valid"
+    assert verdict.expires == expires
 
 
 @pytest.mark.parametrize(
@@ -121,12 +123,17 @@ def test_twin(url, twin):
 def test_the_command():
     result = auditor("token", meta(WIDE), "--origin", "WWW.Shop.Test", "--trial-key", PUBLIC_KEY, "--json")
     claims = json.loads(result.stdout)
-    assert (result.returncode, claims["status"], claims["origin"], claims["subdomains"]) == (0, "valid", SHOP, True)
+    assert result.returncode == 0
+    assert claims["status"] == "valid"
+    assert claims["origin"] == SHOP
+    assert claims["subdomains"]
     result = auditor("token", "-", "--at", "2037-12-31", "--trial-key", PUBLIC_KEY, input=GOOD)
-    assert (result.returncode, "expired on" in result.stdout) == (1, True)
+    assert result.returncode == 1
+    assert "expired on" in result.stdout
     assert auditor("token", GOOD, "--at", "01/02/2027").returncode == 2
 
 
 def test_a_terminal_that_is_not_utf8_still_gets_the_verdict():
     result = auditor("token", GOOD, "--trial-key", PUBLIC_KEY, env={"PYTHONIOENCODING": "ascii"})
-    assert (result.returncode, result.stdout.startswith("? Valid for")) == (0, True)
+    assert result.returncode == 0
+    assert result.stdout.startswith("? Valid for")
