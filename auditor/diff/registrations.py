@@ -1,11 +1,14 @@
 """How the tools of one name differ on one page: in their screens, frames, scripts and definitions."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from auditor.diff.definitions import definition_differences
 from auditor.model.events import Difference, Impact
 from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import host_of, is_web, origin_of, registrable_domain
+
+_COMPARED = attrgetter("devices", "frame", "in_top_frame", "script")
 
 
 def on_screens(tools: Iterable[Tool], screens: Collection[Device]) -> list[Tool]:
@@ -14,14 +17,16 @@ def on_screens(tools: Iterable[Tool], screens: Collection[Device]) -> list[Tool]
     A tool that names none was stored by the first release, and may be on any.
     """
     return [
-        tool.model_copy(update={"devices": [screen for screen in tool.devices if screen in screens]})
+        tool if shared == tool.devices else tool.model_copy(update={"devices": shared})
         for tool in tools
-        if not tool.devices or any(screen in screens for screen in tool.devices)
+        if (shared := [screen for screen in tool.devices if screen in screens]) or not tool.devices
     ]
 
 
 def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_more: bool = False) -> list[Difference]:
     """The worst first. With `sees_more`, a field that was not reported before counts as unchanged."""
+    if len(old) == len(new) == 1 and _COMPARED(old[0]) == _COMPARED(new[0]) and old[0].version == new[0].version:
+        return []
     old_screens, new_screens = ({screen for tool in tools for screen in tool.devices} for tools in (old, new))
     found = list(_screens(old_screens, new_screens)) if old_screens and new_screens else []
     shared = sorted(old_screens & new_screens)

@@ -12,6 +12,7 @@ from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.status import Trigger
+from auditor.model.tools import Definition
 from auditor.parsing.urls import origin_of, site_slug
 from auditor.store.incidents import save_incidents
 from auditor.store.rows import execute, insert, scalar, select
@@ -117,10 +118,8 @@ def _save_state(db: Database, site_number: int, state: SiteState) -> dict[PageKe
         site_id=site_number,
         keys=list(map(str, state.pages)),
     )
+    _save_definitions(db, state)
     for position, (key, page) in enumerate(state.pages.items()):
-        for tool in page.tools:
-            sql = "INSERT OR IGNORE INTO definitions VALUES (:version, :definition)"
-            execute(db, sql, version=tool.version, definition=dict(tool.definition))
         execute(
             db,
             "INSERT INTO pages (site_id, key, position, state) VALUES (:site_id, :key, :position, :state)"
@@ -132,6 +131,16 @@ def _save_state(db: Database, site_number: int, state: SiteState) -> dict[PageKe
         )
     rows = select(db, "SELECT key, id FROM pages WHERE site_id = :site_id AND state NOT NULL", site_id=site_number)
     return {PageKey.parse(row["key"]): row["id"] for row in rows}
+
+
+def _save_definitions(db: Database, state: SiteState) -> None:
+    """All that the packed state refers to."""
+    tools: list[Definition] = [each for definitions in state.former_tools.values() for each in definitions]
+    for page in state.pages.values():
+        tools += [*page.tools, *(each.tool for each in page.lost)]
+    for version, tool in {tool.version: tool for tool in tools}.items():
+        sql = "INSERT OR IGNORE INTO definitions VALUES (:version, :definition)"
+        execute(db, sql, version=version, definition=dict(tool.definition))
 
 
 def _save_visits(db: Database, page_id: int, page: PageState, reports: Sequence[Report], now: datetime) -> None:

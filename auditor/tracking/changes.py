@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from auditor.diff.tools import across_pages, with_note
+from auditor.diff.tools import across_pages, by_name, with_note
 from auditor.model.events import Suppression, ToolChange
 from auditor.model.noise import FieldNoise, Flapping
 from auditor.model.page_key import PageKey
+from auditor.model.policy import Ignores
 from auditor.model.state import SiteState
-from auditor.model.tools import Tool
+from auditor.model.tools import Definition, Tool
 from auditor.text import listing
 from auditor.tracking.comparison import PageComparison
 from auditor.tracking.noise import flapping
@@ -30,13 +31,15 @@ class SweepChanges:
     flapping: dict[str, Flapping]
 
 
-def sweep_changes(old: SiteState, pages: Mapping[PageKey, PageComparison], clock: Clock) -> SweepChanges:
+def sweep_changes(
+    old: SiteState, pages: Mapping[PageKey, PageComparison], ignores: Ignores, clock: Clock
+) -> SweepChanges:
     learner = FieldLearner(old.field_noise, [each for page in pages.values() for each in page.disagreements()], clock)
-    elsewhere = _gone_elsewhere(old, pages)
+    earlier_definitions = _earlier_definitions(old, pages)
     found: list[ToolChange] = []
     real, noise, baseline = (defaultdict[PageKey, list[ToolChange]](list) for _ in range(3))
     for key, page in pages.items():
-        for change in page.changes(_earlier_forms(page, elsewhere, old)):
+        for change in page.changes(_earlier_forms(page, earlier_definitions)):
             if page.is_due_to_upgrade(change, old.former_tools):
                 baseline[key].append(change)
                 continue
@@ -50,7 +53,7 @@ def sweep_changes(old: SiteState, pages: Mapping[PageKey, PageComparison], clock
     last_time = {change.tool for changes in real.values() for change in changes if learner.is_newly_learned(change)}
     joined = [_with_former_pages(change, old) for change in across_pages(real)]
     joined = [with_note(change, _LAST_ALERT) if change.tool in last_time else change for change in joined]
-    damped = flapping.damp(old.flapping, joined, clock)
+    damped = flapping.damp(old.flapping, joined, ignores, clock)
     return SweepChanges(
         real=dict(real),
         to_send=damped.to_send,
@@ -60,30 +63,30 @@ def sweep_changes(old: SiteState, pages: Mapping[PageKey, PageComparison], clock
     )
 
 
-def _gone_elsewhere(old: SiteState, pages: Mapping[PageKey, PageComparison]) -> dict[str, list[Tool]]:
-    """The tools that leave a page in this sweep, and those that the whole site had lost before."""
-    gone: defaultdict[str, list[Tool]] = defaultdict(list)
+def _earlier_definitions(old: SiteState, pages: Mapping[PageKey, PageComparison]) -> dict[str, list[Definition]]:
+    """Of the tools that leave a page in this sweep, and of those that the whole site was without."""
     present = old.tool_names
-    for state in old.pages.values():
-        for lost in state.lost:
-            if lost.tool.name not in present:
-                gone[lost.tool.name].append(lost.tool)
-    for page in pages.values():
-        for name in page.old_tools.keys() - page.new_tools.keys():
-            gone[name] += page.old_tools[name]
-    return dict(gone)
+    gone = [each.tool for page in old.pages.values() for each in page.lost if each.tool.name not in present]
+    gone += [
+        tool
+        for page in pages.values()
+        for name, tools in page.old_tools.items()
+        if name not in page.new_tools
+        for tool in tools
+    ]
+    distinct = by_name({tool.version: tool for tool in gone}.values())
+    former = {name: definitions for name, definitions in old.former_tools.items() if name not in present}
+    return former | {name: [tool.definition for tool in tools] for name, tools in distinct.items()}
 
 
-def _earlier_forms(page: PageComparison, elsewhere: Mapping[str, list[Tool]], old: SiteState) -> dict[str, list[Tool]]:
+def _earlier_forms(page: PageComparison, definitions: Mapping[str, list[Definition]]) -> dict[str, list[Tool]]:
     """For each tool that is new on the page and that the site had: the tool with the definition that it had then."""
     earlier = {}
-    for name in page.new_tools.keys() - page.old_tools.keys():
-        tools = page.new_tools[name]
-        definitions = [tool.definition for tool in elsewhere.get(name, [])] or old.former_tools.get(name, [])
-        if any(tool.definition in definitions for tool in tools):
-            earlier[name] = tools
-        elif definitions and (name in elsewhere or name not in old.tool_names):
-            earlier[name] = [tool.model_copy(update=dict(definitions[-1])) for tool in tools]
+    for name in (page.new_tools.keys() & definitions.keys()) - page.old_tools.keys() - page.lost_tools.keys():
+        earlier[name] = [
+            tool if tool.definition in definitions[name] else tool.model_copy(update=dict(definitions[name][-1]))
+            for tool in page.new_tools[name]
+        ]
     return earlier
 
 

@@ -67,17 +67,17 @@ class FindingChanges:
         if finding.expires:
             for reminder in due_reminders(finding, self.old, self.pages, self.clock.now):
                 yield self._opening(reminder, reminder.pages)
-        elif was is None or (is_error and was not in self.old.findings):
+        elif was is None or (is_error and was.key not in self._open_on):
             # A page's first sweep sets its baseline. Of that, only errors and reminders are sent.
             if is_error or not finding.pages or any(map(self._had_report, finding.pages)):
                 self._count_flip(finding)
                 yield self._opening(finding, finding.pages)
         elif is_error and finding.rule != "host-uncovered":
             # An error that spreads is sent again. That of the sibling host only moves with the page that checks it.
-            known_on = {key for each in self.old.findings if each.key == finding.key for key in each.pages}
+            known_on = self._open_on[finding.key]
             if spread_to := [key for key in finding.pages if key in self.old.pages and key not in known_on]:
                 yield self._opening(finding, spread_to)
-        elif not is_error and was not in self.old.findings and self._keeps_flipping(finding):
+        elif not is_error and was.key not in self._open_on and self._keeps_flipping(finding):
             self._count_flip(finding)
             yield FindingChange("finding.opened", finding, "noise")
 
@@ -86,7 +86,7 @@ class FindingChanges:
 
     def _note_ended(self, finding: OpenFinding) -> None:
         resolution = self.resolutions[finding.key] = self._resolution(finding)
-        is_warning, was_open = finding.severity is Severity.WARNING, finding in self.old.findings
+        is_warning, was_open = finding.severity is Severity.WARNING, finding.key in self._open_on
         if resolution == "replaced" and finding.rule != TOOL_LOST.id:
             # It is not fixed, so an error is resolved only when the one that replaced it has ended.
             if finding.announced and not is_warning:
@@ -128,8 +128,8 @@ class FindingChanges:
 
     def _left_with_its_tools(self, finding: OpenFinding) -> bool:
         """For a finding about the definition of tools, which cannot be judged without them."""
-        had_tools = self.old.tool_names.intersection(finding.tools) or finding in self.old.hidden_findings
-        return bool(finding.pages and finding.tools and had_tools) and not self._tool_names.intersection(finding.tools)
+        had_tools = self._earlier_tool_names.intersection(finding.tools)
+        return bool(finding.pages and had_tools) and not self._tool_names.intersection(finding.tools)
 
     def _keeps_flipping(self, finding: OpenFinding) -> bool:
         return self.flips.get(finding.key, Flips()).count >= CHANGES_TO_LEARN and finding.announced
@@ -143,6 +143,19 @@ class FindingChanges:
 
     def _had_report(self, key: PageKey) -> bool:
         return key in self.old.pages and self.old.pages[key].report is not None
+
+    @cached_property
+    def _open_on(self) -> dict[str, set[PageKey]]:
+        """The pages of each finding that was open before this sweep, by its key."""
+        pages: dict[str, set[PageKey]] = {}
+        for finding in self.old.findings:
+            pages.setdefault(finding.key, set()).update(finding.pages)
+        return pages
+
+    @cached_property
+    def _earlier_tool_names(self) -> set[str]:
+        lost = {each.tool.name for page in self.old.pages.values() for each in page.lost}
+        return self.old.tool_names | lost | self.old.former_tools.keys()
 
     @cached_property
     def _tool_names(self) -> set[str]:

@@ -34,6 +34,7 @@ def open_findings(
     by_old_identity: defaultdict[str, list[OpenFinding]] = defaultdict(list)
     for finding in known.values():
         by_old_identity[identity(finding, finding.seen_as)].append(finding)
+    open_keys = {finding.key for finding in old.findings}
     tracked = []
     for key, finding in current.items():
         was = known.get(key) or _renamed(finding, by_old_identity[identity(finding)], current)
@@ -42,7 +43,7 @@ def open_findings(
         if was:
             seen_as = None if was.subject == finding.subject else finding.subject
             carried = {"subject": was.subject, "seen_as": seen_as, "announced": was.announced}
-            is_same_period = was in old.findings and (was.held or not finding.held)
+            is_same_period = was.key in open_keys and (was.held or not finding.held)
             finding = finding.model_copy(update=carried | {"since": was.since if is_same_period else now})
         tracked.append(Tracked(finding, was))
     return sorted(tracked, key=lambda each: (-each.finding.severity.rank, each.finding.rule, each.finding.subject))

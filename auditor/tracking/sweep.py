@@ -59,9 +59,9 @@ def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now:
         if page.reports or page.key in old.pages
     }
     reports = [page.report for page in pages.values() if page.report]
-    for key in (page.key for page in visits if page.loaded):
-        if (report := pages[key].report) and report is not old.pages.get(key, PageState()).report:
-            pages[key] = pages[key].model_copy(update={"report": with_site_fixes(report, reports)})
+    for key, state in pages.items():
+        if state.report and state.report is not old.pages.get(key, PageState()).report:
+            pages[key] = state.model_copy(update={"report": with_site_fixes(state.report, reports)})
     return Observed(site, clock, old, visits, pages)
 
 
@@ -78,7 +78,7 @@ def advance(observed: Observed, *, suspects_own_network: bool) -> Advanced:
         if (was := old.pages.get(key)) and was.report and page.report and page.report is not was.report
     }
     browser = _browser_change(compared)
-    changes = sweep_changes(old, compared, clock)
+    changes = sweep_changes(old, compared, site.ignores, clock)
     pages = losses.with_losses(site, old, pages, compared, changes, clock.now)
     audit_flips, ratio_events = ratio_changes(site.key, old.audit_flips, pages, compared, browser, clock)
 
@@ -123,7 +123,7 @@ def _browser_change(compared: Mapping[PageKey, PageComparison]) -> BrowserChange
 
 def _noise_findings(site: Site, changes: SweepChanges, audit_flips: Mapping[str, AuditFlips]) -> list[SiteFinding]:
     found = [
-        *flapping.findings(changes.flapping, site.ignores),
+        *flapping.findings(changes.flapping),
         *fields.findings(changes.field_noise, site.ignores),
         *audits.findings(audit_flips),
     ]

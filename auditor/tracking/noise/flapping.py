@@ -18,28 +18,27 @@ class Damped(NamedTuple):
     suppressed: list[ToolChange]
 
 
-def damp(known: Mapping[str, Flapping], changes: Sequence[ToolChange], clock: Clock) -> Damped:
+def damp(known: Mapping[str, Flapping], changes: Sequence[ToolChange], ignores: Ignores, clock: Clock) -> Damped:
     """When a tool has stopped flapping, the state that it ended in is sent, unless that was sent last."""
     records = {
         name: record.model_copy(update={"sweeps": [*filter(clock.is_recent, record.sweeps)]})
         for name, record in known.items()
+        if not ignores.has_tool(name)
     }
     to_send, suppressed = [], []
     for change in changes:
         record = records.get(change.tool, Flapping())
-        is_flip = change.kind != "changed" and change.cause is None
-        if is_flip and _is_noise(record, change):
-            # Two suppressed flips in a row cancel each other out.
-            is_repeat = record.is_present == (change.kind == "added")
-            unsent = record.unsent if is_repeat else None if record.unsent else change
-            records[change.tool] = _flipped(record, change, clock, is_learned=True, unsent=unsent)
+        if not _is_flip(change):
+            to_send.append(change)
+            if change.kind != "changed" and change.tool in records:
+                records[change.tool] = record.model_copy(update={"unsent": None, "is_present": change.kind == "added"})
+        elif _is_noise(record, change):
             suppressed.append(change)
-            continue
-        to_send.append(change)
-        if is_flip:
+            records[change.tool] = _flipped(record, change, clock, is_learned=True, unsent=_unsent(record, change))
+        else:
+            to_send.append(change)
             records[change.tool] = _flipped(record, change, clock, unsent=None)
-        elif change.kind != "changed" and change.tool in records:
-            records[change.tool] = record.model_copy(update={"unsent": None, "is_present": change.kind == "added"})
+    # A tool has one entry in an event. If it has one already, its final state waits for the next sweep.
     changed = {change.tool for change in to_send}
     settled = [record.unsent for name, record in records.items() if not record.sweeps and name not in changed]
     to_send += filter(None, settled)
@@ -47,15 +46,28 @@ def damp(known: Mapping[str, Flapping], changes: Sequence[ToolChange], clock: Cl
     return Damped(records, to_send, suppressed)
 
 
-def findings(records: Mapping[str, Flapping], ignores: Ignores) -> Iterator[Finding]:
+def findings(records: Mapping[str, Flapping]) -> Iterator[Finding]:
     for name, record in records.items():
-        if record.is_learned and not ignores.has_tool(name):
+        if record.is_learned:
             message = (
                 f"{name} keeps coming and going, as in an A/B test. Its further flips are not sent, unless it comes "
                 f"back changed. We forget this once it has not flipped for {REMEMBERED_SWEEPS} sweeps."
             )
             fix = f'If that is intended, add to the site in the config: ignore_tools = ["{name}"]'
             yield TOOL_FLAPPING.finding(Problem(message, fix, subject=name, tools=[name]))
+
+
+def _is_flip(change: ToolChange) -> bool:
+    """A move is one too: in an A/B test, a tool may leave one page just as it returns to another."""
+    is_move = change.kind == "changed" and not change.differences
+    return change.cause is None and (change.kind != "changed" or is_move)
+
+
+def _unsent(record: Flapping, flip: ToolChange) -> ToolChange | None:
+    """A removal and a return that are both suppressed cancel each other out."""
+    if flip.kind == "changed" or record.is_present == (flip.kind == "added"):
+        return record.unsent
+    return None if record.unsent else flip
 
 
 def _is_noise(record: Flapping, flip: ToolChange) -> bool:
@@ -66,10 +78,13 @@ def _is_noise(record: Flapping, flip: ToolChange) -> bool:
 
 def _flipped(record: Flapping, flip: ToolChange, clock: Clock, **values: object) -> Flapping:
     """A tool that arrives on one page after another does not flip, so only a change of direction counts."""
-    is_present = flip.kind == "added"
+    is_present = flip.kind != "removed"
+    is_repeat = flip.kind != "changed" and is_present == record.is_present and record.sweeps
+    # A loss on another page is an incident until the tool has come back there too.
+    new_pages = [] if record.is_learned and not is_present else flip.pages
     update = {
-        "sweeps": record.sweeps if is_present == record.is_present and record.sweeps else [*record.sweeps, clock.sweep],
-        "pages": list(dict.fromkeys([*record.pages, *flip.pages])) if not record.is_learned else record.pages,
+        "sweeps": record.sweeps if is_repeat else [*record.sweeps, clock.sweep],
+        "pages": list(dict.fromkeys([*record.pages, *new_pages])),
         "is_present": is_present,
     }
     return record.model_copy(update=update | values)

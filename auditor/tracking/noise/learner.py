@@ -65,7 +65,7 @@ class FieldLearner:
     def _is_random_wording(self, seen: Disagreement) -> bool:
         """The field has another wording on each load, and the two visits agree on no new phrase."""
         record = self._known.get(seen.field.subject)
-        if record is None or _PER_LOAD_WORDING not in record.parts:
+        if record is None or _PER_LOAD_WORDING not in record.parts or not _differ_in_wording(seen, self._known):
             return False
         return not (phrases(seen.first) & phrases(seen.second)) - phrases(seen.stored)
 
@@ -79,11 +79,10 @@ class FieldLearner:
             self._set_part(seen.field, name, CHANGES_TO_LEARN, max(each[name] for each in found))
 
     def _learn_wordings(self, seen: Disagreement) -> None:
-        between = Edit(seen.field, seen.first, seen.second)
         if seen.second == seen.stored:
             self._note_repeats([Edit(seen.field, seen.stored, seen.first)])
-            self._note_repeats([between])
-        elif seen.field.keyword in ("description", "title") and not is_noise(self._records, between):
+            self._note_repeats([Edit(seen.field, seen.first, seen.second)])
+        elif seen.field.keyword in ("description", "title") and _differ_in_wording(seen, self._records):
             self._set_part(seen.field, _PER_LOAD_WORDING, CHANGES_TO_LEARN, 0)
             # Both are then among the wordings that the field comes back to.
             for pair in ((seen.first, seen.second), (seen.second, seen.first), (seen.first, seen.second)):
@@ -134,6 +133,12 @@ class FieldLearner:
     def _update(self, field: Field, **values: object) -> None:
         times = {"changed_in": self._clock.sweep, "changed_at": self._clock.now}
         self._records[field.subject] = self._record(field).model_copy(update=values | times)
+
+
+def _differ_in_wording(seen: Disagreement, records: Records) -> bool:
+    """Whether the two visits differ in more than values and learned parts."""
+    record, parts = records.get(seen.field.subject), Edit(seen.field, seen.first, seen.second).parts
+    return any(part.words and not (record and is_learned(record, part)) for part in parts)
 
 
 def _repeated(repeats: Repeats, earlier: Repeats, before: str, after: str) -> Repeats:

@@ -149,3 +149,32 @@ def test_a_difference_names_its_place():
     assert found.path == "a.b[].p"
     assert found.keyword == "enum"
     assert found.summary == 'a.b[].p no longer accepts "b"'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "keyword"),
+    [
+        ({"enum": ["a"]}, {"enum": ["b"]}, "enum"),
+        ({"anyOf": [{"const": "a"}, STRING | {"minLength": 5}]}, STRING | {"minLength": 5}, "enum"),
+        ({"type": ["string", "null"]}, STRING, "type"),
+    ],
+)
+def test_a_lost_value_is_a_change_of_enum_unless_its_type_went(old, new, keyword):
+    assert {each.keyword for each in schema_differences(obj(p=old), obj(p=new))} == {keyword}
+
+
+def test_a_pattern_that_is_dropped_beside_an_enum_is_wider():
+    assert worst(obj(p={"enum": ["a", "b"], "pattern": "a"}), obj(p={"enum": ["a", "b"]})) == "info"
+
+
+def test_an_unknown_type_is_for_review():
+    assert worst(obj(p={"type": "text"}), obj(p={"type": "words"})) == "review"
+
+
+def test_a_change_beside_a_reference_in_an_unknown_keyword_is_for_review():
+    old, new = (obj(p={"not": {"$ref": "#/$defs/x", "minLength": n}}) | {"$defs": {"x": STRING}} for n in (1, 2))
+    assert worst(old, new) == "review"
+
+
+def test_every_integer_is_a_multiple_of_one():
+    assert worst(obj(p=INTEGER), obj(p=INTEGER | {"multipleOf": 1})) is None

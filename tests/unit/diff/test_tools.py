@@ -172,3 +172,18 @@ def test_the_worst_change_of_a_site_comes_first():
 def test_an_ignored_path_covers_what_is_at_or_below_it(entry, is_ignored):
     old, new = ([made("t", size=obj(unit={"enum": values}))] for values in (["a"], ["b"]))
     assert (changes(old, new, paths=[entry]) == []) is is_ignored
+
+
+@pytest.mark.parametrize(
+    ("new", "is_rename"),
+    [
+        (made("lookup", "Finds a product in the whole catalog."), True),
+        (made("find_products", "Finds a product in our shop."), True),
+        (made("lookup", "Finds a product in our shop."), False),
+        (made("lookup", "Finds a product in the whole catalog.", size=STRING), False),
+        (made("lookup", "Finds a product in the catalog.", size=STRING), True),
+    ],
+)
+def test_a_rename_needs_the_same_words_or_similar_words_and_the_same_input(new, is_rename):
+    found = page_changes([made("find_product", "Finds a product in the catalog.")], [new], Ignores(), {})
+    assert (found[0].renamed_to == new.name) is is_rename

@@ -224,3 +224,17 @@ def test_a_long_pause_is_cut_short(upgraded):
     story = upgraded(set_json("site_states", "$.not_before", "2999-01-01T00:00:00Z"))
     state = story.read(load_state, SHOP)
     assert (state.not_before - state.swept_at).total_seconds() == 3600
+
+
+def test_the_cause_of_a_real_loss_is_sent_even_if_it_names_no_tool(upgraded):
+    look = reported(loaded(SEARCH), finding("not-origin-isolated", SHOP))
+    assert upgraded().sweep(look) == ["track removed breaking", "opened not-origin-isolated"]
+
+
+def test_a_new_warning_is_not_sent_even_for_a_tool_that_changed(upgraded):
+    look = reported(loaded(SEARCH, made("track", "New words.")), finding("sensitive-parameter", "track", ["track"]))
+    assert upgraded().sweep(look) == ["track changed review"]
+
+
+def test_a_token_that_has_expired_since_the_last_sweep_is_sent(upgraded):
+    assert "opened token-expired" in upgraded().sweep(as_before(days=-1))

@@ -164,3 +164,9 @@ def test_a_dead_link_is_avoided_for_longer_each_time(story):
         story.sweep(NOT_FOUND)
         tried.append(CART in visited(story))
     assert tried == [True, True, False, True, True, True, False, False, False, False, True]
+
+
+def test_a_discovered_page_that_was_always_rate_limited_stays(story):
+    with_discovered_cart(story, LIMITED)
+    story.sweeps([{HOME: A, CART: LIMITED}] * 5)
+    assert len(story.state.pages) == 2

@@ -38,3 +38,13 @@ def test_a_sentence_cannot_pass_for_an_id():
 
 def test_words_that_end_a_sentence_are_a_rewording():
     assert changed_parts("description", "Try green tea today", "Try it. Pay today") == [REWORDING]
+
+
+def test_an_inserted_word_is_a_rewording():
+    assert changed_parts("description", "Try tea today", "Try hot tea today") == [REWORDING]
+
+
+def test_replaced_words_are_named_for_their_neighbours():
+    (part,) = changed_parts("description", "Try green tea today", "Try mate today")
+    assert part.name == '"Try … today"'
+    assert part.words == 2

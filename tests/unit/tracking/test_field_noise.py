@@ -254,3 +254,12 @@ def test_an_ignored_enum_needs_no_finding(story):
 def test_a_change_that_is_not_sent_is_history(story):
     learn(story, counting)
     assert [row["suppressed"] for row in story.rows("SELECT suppressed FROM events")] == [None, None, None, "noise"]
+
+
+def test_a_sentence_that_is_removed_beside_a_per_load_id_is_sent(story):
+    def visits(n, text):
+        return [loaded(made("a", text.format(f"{2 * n + visit}f3"))) for visit in (0, 1)]
+
+    story.sweep(*visits(0, "Request {}. Old words."))
+    story.sweep(*visits(1, "Your request is {} today. Places no order."))
+    assert story.sweep(*visits(2, "Your request is {} today.")) == ["a changed review"]

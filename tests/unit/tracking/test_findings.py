@@ -223,3 +223,24 @@ def test_a_page_that_lacks_only_the_token_is_pointed_to_one_that_has_it(story):
     story.rewrite(TWO_PAGES)
     story.sweep({HOME: A, CART: reported(A, finding("token-missing", SHOP), tokens=[])})
     assert story.events[0].data.fix.startswith(f"{HOME} has a working token.")
+
+
+def test_an_outage_that_was_sent_stays_open_when_we_start_to_suspect_our_network(story):
+    story.rewrite(*({"url": f"shop{n}.test"} for n in range(3)))
+    first, *others = story.config.sites_by_key
+    for site in story.config.sites_by_key:
+        story.sweep(A, site=site)
+    story.sweeps([failing()] * 2)
+    for site in others:
+        story.sweep(failing(), site=site)
+    assert story.sweep(failing(), site=first) == []
+
+
+def test_an_error_about_a_tool_that_has_gone_is_resolved(story):
+    story.sweep(reported(loaded("a", "b"), finding("call-failed", "b", ["b"])))
+    assert "resolved call-failed" in story.sweep(A)
+
+
+def test_a_warning_about_a_tool_that_never_registered_is_resolved(story):
+    story.sweeps([A, reported(A, finding("tools-need-interaction", "", ["b"]))])
+    assert story.sweep(A) == ["resolved tools-need-interaction"]

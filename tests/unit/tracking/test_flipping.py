@@ -144,3 +144,28 @@ def test_a_flipping_warning_can_be_forgotten(story):
 
 def test_an_error_that_keeps_flipping_is_always_sent(story):
     assert len(story.sweeps([A, reported(A, finding("call-failed", "a", ["a"]))] * 3)) == 5
+
+
+def test_a_tool_that_flips_on_two_pages_in_turn_is_flapping(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
+    sent = story.sweeps([{HOME: AB, CART: A}, {HOME: A, CART: AB}] * 4)
+    assert sent == ["b changed breaking"] * 3 + ["opened tool-flapping"]
+
+
+def test_a_second_page_joins_the_flapping_once_the_tool_has_returned_there(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
+    story.sweeps([*({HOME: look, CART: AB} for look in FOUR_FLIPS), {HOME: AB, CART: A}, AB])
+    assert story.sweep({HOME: AB, CART: A}) == []
+
+
+def test_a_flapping_tool_that_is_then_ignored_sends_nothing_more(story):
+    story.sweeps(FOUR_FLIPS)
+    story.rewrite({"url": SHOP, "ignore_tools": ["b"]})
+    assert story.sweeps([AB] * 11) == []
+
+
+def test_a_final_state_waits_for_a_sweep_in_which_the_tool_has_no_other_change(story):
+    story.sweeps([*FOUR_FLIPS, *[AB] * 9])
+    reworded = loaded("a", made("b", "New words."))
+    assert story.sweep(reworded) == ["b changed review"]
+    assert story.sweep(reworded) == ["b added info", "resolved tool-flapping"]
