@@ -125,7 +125,7 @@ def test_layout_shifts_count_by_session():
     assert outcome(0, 1100) == "pass"
 
 
-@given(st.dictionaries(KEYWORDS | st.sampled_from(["$schema", "$defs"]), JUNK))
+@given(st.dictionaries(st.sampled_from([*KEYWORDS, "$schema", "$defs"]), JUNK))
 def test_no_schema_breaks_a_rule_and_evidence_survives_json(schema):
     evidence = loaded(made("a").model_copy(update={"input_schema": schema}))(JOB)
     assert judge(Evidence.model_validate_json(evidence.model_dump_json()), Policy()) == judge(evidence, Policy())
