@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.model.base import Data
+from auditor.model.cache import PageCache
 from auditor.model.noise import AuditFlips, FieldNoise, Flapping, Flips
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
@@ -46,6 +47,7 @@ class PageState(Data):
     discovered: bool = False
     misses: int = 0
     """How many sweeps in a row a discovered page was not found, or led somewhere else."""
+    cache: PageCache = PageCache()
     upgraded: bool = False
     """`report` was written by the first release, which saw less of a page."""
 

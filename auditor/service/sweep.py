@@ -58,13 +58,12 @@ class Sweeper:
         """It is skipped if another process has swept the site since `unless_since`, or if the site asked us to wait."""
         async with self._store.locks.hold(f"site {site.key}"):
             old = await self._store.read(load_state, site.key)
-            is_manual = trigger == "manual"
-            if old.not_before and old.not_before > utcnow() and not is_manual:
+            if old.not_before and old.not_before > utcnow() and trigger != "manual":
                 log.info("%s asked us to wait until %s", site.key, f"{old.not_before:%H:%M:%S} UTC")
                 return Swept(site, old)
             if unless_since and old.swept_at and old.swept_at >= unless_since:
                 return Swept(site, old)
-            visits = await Visiting(self._inspector, site, old, ignores_pauses=is_manual).all_pages()
+            visits = await Visiting(self._inspector, site, old, trigger).all_pages()
             result = await self._advance(site, old, visits)
             if before_saving:
                 await before_saving(result.state)

@@ -9,6 +9,7 @@ from auditor.model.base import utcnow
 from auditor.model.jobs import DiscoveryJob
 from auditor.model.report import Report
 from auditor.model.state import PageState, SiteState
+from auditor.model.status import Trigger
 from auditor.service.inspector import Assignment, Inspector, all_of
 from auditor.tracking import sibling_host
 from auditor.tracking.backoff import Refusals, turn_order
@@ -18,8 +19,8 @@ from auditor.tracking.pages import PageVisits, urls_to_avoid
 
 
 class Visiting:
-    def __init__(self, inspector: Inspector, site: Site, old: SiteState, *, ignores_pauses: bool) -> None:
-        self._inspector, self._site, self._old, self._ignores_pauses = inspector, site, old, ignores_pauses
+    def __init__(self, inspector: Inspector, site: Site, old: SiteState, trigger: Trigger) -> None:
+        self._inspector, self._site, self._old, self._trigger = inspector, site, old, trigger
         self._refusals = Refusals()
 
     async def all_pages(self) -> list[PageVisits]:
@@ -50,7 +51,7 @@ class Visiting:
     async def _page(self, page: Assignment) -> PageVisits:
         stored = self._stored(page)
         reports: list[Report] = []
-        must_wait = stored.not_before and stored.not_before > utcnow() and not self._ignores_pauses
+        must_wait = stored.not_before and stored.not_before > utcnow() and self._trigger != "manual"
         while not must_wait and (not reports or await self._needs_another_visit(stored, reports)):
             async with self._inspector.turn(page.job.url):
                 if not reports and not self._refusals.allows(stored):
@@ -70,5 +71,7 @@ class Visiting:
         return page.changed(
             batch=f"{page.job.batch}.{earlier_visits}",
             expected=expected_tools(self._site, stored),
+            cache=stored.cache,
+            full_audit=earlier_visits > 0 or stored.pending is not None or self._trigger != "schedule",
             screenshot=self._site.allows_screenshots and is_of_interest,
         )

@@ -13,6 +13,9 @@ from auditor.rules import RULES
 from auditor.rules.history import TOOL_LOST
 from auditor.tracking.comparison import PageComparison
 
+NEVER_BASELINE = (TOOL_LOST.id, "breaks-in-next-browser")
+"""These rules are sent even in a page's first sweep."""
+
 
 @dataclass(frozen=True)
 class NewBaseline:
@@ -23,7 +26,7 @@ class NewBaseline:
 
     def reveals(self, finding: OpenFinding, pages: Collection[PageKey]) -> bool:
         """Whether a finding that is new on these pages may have been there before."""
-        if not (pages and self._sees_more_on.issuperset(pages)) or finding.rule == TOOL_LOST.id:
+        if not (pages and self._sees_more_on.issuperset(pages)) or finding.rule in NEVER_BASELINE:
             return False
         if finding.expires:
             return finding.expires not in {date for report in self.old.reports for date in _token_dates(report)}
@@ -38,7 +41,7 @@ class NewBaseline:
             finding.pages and all(key in self.compared and self.compared[key].old.upgraded for key in finding.pages)
         ):
             return False
-        if finding.expires or finding.rule == "token-expired" or finding.rule not in RULES:
+        if finding.expires or finding.rule in ("token-expired", *NEVER_BASELINE) or finding.rule not in RULES:
             return False
         if finding.severity is Severity.WARNING or RULES[finding.rule].last_resort:
             return True

@@ -13,7 +13,7 @@ from auditor.model.report import Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.rules import RULES, Topic
 from auditor.rules.history import TOOL_FLAPPING, TOOL_LOST
-from auditor.tracking.baseline import NewBaseline
+from auditor.tracking.baseline import NEVER_BASELINE, NewBaseline
 from auditor.tracking.findings import Tracked
 from auditor.tracking.noise.memory import CHANGES_TO_LEARN, Clock
 from auditor.tracking.reminders import due_reminders
@@ -69,7 +69,8 @@ class FindingChanges:
                 yield self._opening(reminder, reminder.pages)
         elif was is None or (is_error and was.key not in self._open_on):
             # A page's first sweep sets its baseline. Of that, only errors and reminders are sent.
-            if is_error or not finding.pages or any(map(self._had_report, finding.pages)):
+            is_baseline = finding.pages and not any(map(self._had_report, finding.pages))
+            if is_error or finding.rule in NEVER_BASELINE or not is_baseline:
                 self._count_flip(finding)
                 yield self._opening(finding, finding.pages)
         elif is_error and finding.rule != "host-uncovered":

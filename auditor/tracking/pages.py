@@ -47,7 +47,7 @@ def observe(site: Site, stored: PageState, visits: PageVisits, noise: fields.Rec
         misses = page.misses + 1 if page.discovered and last.http_status in _NOT_FOUND else 0
         return page.model_copy(update={"outage": last, "failures": page.failures + 1, "misses": misses})
     *others, latest = visits.loaded
-    page = page.model_copy(update={"outage": None, "failures": 0})
+    page = page.model_copy(update={"outage": None, "failures": 0, "cache": latest.cache or page.cache})
     if page.discovered and _leads_elsewhere(page.report, latest):
         return page.model_copy(update={"misses": page.misses + 1 if page.report else _MISSES_TO_DROP})
     page = page.model_copy(update={"misses": 0, "pending": None})
@@ -98,7 +98,7 @@ def _updated(site: Site, page: PageState, earlier: Report | None, latest: Report
     unseen = {tool.name for tool in report.tools} - {tool.name for tool in latest.tools}
     return page.model_copy(
         update={
-            "report": report.model_copy(update={"screenshot": None}),
+            "report": report.model_copy(update={"screenshot": None, "cache": None}),
             "screens": sorted(screens),
             "earlier_errors": {name: page.harmless_errors(name) for name in sorted(unseen)},
             "absent_on": absences(page, latest, site.devices),

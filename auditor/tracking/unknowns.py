@@ -14,6 +14,7 @@ from auditor.tracking.causes import loss_errors
 from auditor.tracking.identity import identity
 
 _JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
+_FILE_AUDITS = ("llms-txt", "ard-schema")
 _MEASURED_AUDITS = ("agent-accessibility-tree", "cumulative-layout-shift")
 """These are not applicable only where we could not measure them."""
 
@@ -111,7 +112,8 @@ def _tools(
             tools[name] = old
             kept.add(name)
         elif unseen and was_visible and len(old) == len(seen) == 1:
-            tools[name] = old if keeps_phone_definition else [_also_on_screens_of(seen[0], unseen[0])]
+            leading, other = (unseen[0], seen[0]) if keeps_phone_definition else (seen[0], unseen[0])
+            tools[name] = [_also_on_screens_of(leading, other)]
         elif unseen and (seen or not (was_visible and judge_by_others)):
             tools[name] = seen + unseen
             kept.add(name)
@@ -121,9 +123,11 @@ def _tools(
     return tools, kept
 
 
-def _also_on_screens_of(seen: Tool, unseen: Tool) -> Tool:
+def _also_on_screens_of(tool: Tool, other: Tool) -> Tool:
     """A tool that was the same on all screens is taken to have changed, or returned, on all of them."""
-    return seen.model_copy(update={"devices": sorted({*seen.devices, *unseen.devices})})
+    times = [each.registered_after for each in (tool, other) if each.registered_after is not None]
+    devices = sorted({*tool.devices, *other.devices})
+    return tool.model_copy(update={"devices": devices, "registered_after": max(times, default=None)})
 
 
 def _registrations(tools: Sequence[Tool]) -> int:
@@ -153,8 +157,12 @@ def _unknown_findings(known: Report, visit: Report, kept_tools: set[str], elsewh
 
 
 def _audits(known: Report, visit: Report, *, is_phone_missing: bool) -> dict[str, Outcome]:
-    """The ratio is the phone's."""
-    if is_phone_missing or not visit.complete:
+    """The audits of the page itself are the phone's."""
+    if not visit.complete:
         return known.agentic.audits
+    if is_phone_missing:
+        return known.agentic.audits | {
+            audit: now for audit, now in visit.agentic.audits.items() if audit in _FILE_AUDITS
+        }
     unmeasured = [audit for audit in _MEASURED_AUDITS if visit.agentic.audits.get(audit) == "not-applicable"]
     return visit.agentic.audits | {audit: was for audit, was in known.agentic.audits.items() if audit in unmeasured}

@@ -178,3 +178,7 @@ def test_a_change_beside_a_reference_in_an_unknown_keyword_is_for_review():
 
 def test_every_integer_is_a_multiple_of_one():
     assert worst(obj(p=INTEGER), obj(p=INTEGER | {"multipleOf": 1})) is None
+
+
+def test_a_required_name_needs_no_declaration():
+    assert worst(obj(["a"]), obj()) == "info"

@@ -187,3 +187,7 @@ def test_an_ignored_path_covers_what_is_at_or_below_it(entry, is_ignored):
 def test_a_rename_needs_the_same_words_or_similar_words_and_the_same_input(new, is_rename):
     found = page_changes([made("find_product", "Finds a product in the catalog.")], [new], Ignores(), {})
     assert (found[0].renamed_to == new.name) is is_rename
+
+
+def test_another_host_of_the_same_third_party_is_no_change():
+    assert changes(by_script("https://eu.tags.test/t.js"), by_script("https://us.tags.test/t.js")) == []

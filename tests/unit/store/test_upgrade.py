@@ -238,3 +238,8 @@ def test_a_new_warning_is_not_sent_even_for_a_tool_that_changed(upgraded):
 
 def test_a_token_that_has_expired_since_the_last_sweep_is_sent(upgraded):
     assert "opened token-expired" in upgraded().sweep(as_before(days=-1))
+
+
+def test_a_break_in_the_next_browser_is_sent(upgraded):
+    look = reported(as_before(), finding("breaks-in-next-browser", "legacy-api", ["track"]))
+    assert upgraded().sweep(look) == ["opened breaks-in-next-browser"]

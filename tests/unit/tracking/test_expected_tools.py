@@ -1,5 +1,6 @@
-"""What a sweep tells each visit: the tools to wait for, and whether to take a screenshot."""
+"""What a sweep tells each visit: the tools to wait for, what it may reuse, and whether to take a screenshot."""
 
+from auditor.model.cache import PageCache
 from auditor.model.evidence import PageError
 from tests.support.stories import CART, HOME, SCREENSHOT, SHOP, edited, failing, loaded, reported
 
@@ -86,3 +87,25 @@ def test_turning_screenshots_off_deletes_the_stored_one(story):
     story.sweep(A)
     assert not story.jobs[0].screenshot
     assert screenshots(story) == {}
+
+
+def test_a_visit_gets_the_cache_of_the_last_one_that_loaded(story):
+    story.sweeps([reported(A, cache=PageCache(basis="first")), failing(), A])
+    assert story.jobs[0].cache.basis == "first"
+
+
+def test_only_a_confirming_visit_of_a_scheduled_sweep_is_a_full_audit(story):
+    story.sweeps([A, AB])
+    assert [job.full_audit for job in story.jobs] == [False, True]
+
+
+def test_check_now_is_a_full_audit(story):
+    story.sweep(A, trigger="manual")
+    assert story.jobs[0].full_audit
+
+
+def test_a_page_with_a_pending_change_gets_a_full_audit(story):
+    story.sweep(A)
+    story.sweep(AB, failing())
+    story.sweep(AB)
+    assert story.jobs[0].full_audit

@@ -244,3 +244,8 @@ def test_an_error_about_a_tool_that_has_gone_is_resolved(story):
 def test_a_warning_about_a_tool_that_never_registered_is_resolved(story):
     story.sweeps([A, reported(A, finding("tools-need-interaction", "", ["b"]))])
     assert story.sweep(A) == ["resolved tools-need-interaction"]
+
+
+def test_a_break_in_the_next_browser_is_sent_in_a_first_sweep_and_so_is_its_end(story):
+    breaks = reported(A, finding("breaks-in-next-browser", "legacy-api", ["a"]))
+    assert story.sweeps([breaks, A]) == ["opened breaks-in-next-browser", "resolved breaks-in-next-browser"]

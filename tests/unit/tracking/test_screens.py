@@ -3,7 +3,7 @@
 import pytest
 
 from auditor.model.evidence import PageError
-from auditor.model.report import FrameReport
+from auditor.model.report import Agentic, FrameReport
 from tests.support.stories import SHOP, edited, finding, loaded, made, reported
 
 DESKTOP_B, PHONE_B = edited("b", devices=["desktop"]), edited("b", devices=["phone"])
@@ -46,8 +46,26 @@ def test_a_screen_that_fails_changes_nothing(story, screen):
     assert story.sweeps([only(screen, "a"), only(screen, "a"), only(screen, "a"), both("a", other)]) == []
 
 
-def test_the_ratio_is_kept_while_the_phone_fails(story):
-    assert story.sweeps([both("a"), only("desktop", "a", llms_status=500)]) == []
+def test_the_pages_audits_are_kept_while_the_phone_is_not_judged(story):
+    desktop = reported(loaded("a"), devices=["desktop"], agentic=Agentic.of({"cumulative-layout-shift": "fail"}, {}))
+    assert story.sweeps([both("a"), desktop]) == []
+
+
+def test_the_sites_files_are_audited_on_any_screen(story):
+    assert story.sweeps([both("a"), only("desktop", "a", llms_status=500)]) == ["changed ratio"]
+
+
+def test_an_audit_that_could_not_be_measured_keeps_its_outcome(story):
+    unmeasured = Agentic.of({"cumulative-layout-shift": "not-applicable"}, {})
+    assert story.sweeps([both("a"), reported(loaded("a"), agentic=unmeasured)]) == []
+
+
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+@pytest.mark.parametrize("seconds", [(1, 3), (3, 1)])
+def test_a_visit_waits_as_long_as_the_slower_screen_took(story, screen, seconds):
+    before, now = (edited("a", registered_after=each) for each in seconds)
+    story.sweeps([both(before), only(screen, now), both(now)])
+    assert story.jobs[0].expected[0].registered_after == 3
 
 
 def test_a_frames_error_is_kept_while_a_screen_fails(story):
