@@ -84,12 +84,7 @@ class PageCollection:
             self._without_form_tools(first.visit),
             self._sibling_host(first.visit, cache.sibling_host if has_same_code else None),
             agent_files(self._get, first.visit),
-            call_tools(
-                job,
-                site,
-                Visit(frames=[first.visit.top.model_copy(update={"tools": tools})]),
-                self.browsing.open_for_calls,
-            ),
+            call_tools(job, site, tools, self.browsing.open_for_calls),
             check_next_browser(self.next_browser, self.browsing, screens, tools, version, has_same_code=has_same_code),
         )
         kept = {

@@ -53,12 +53,17 @@ class Screens:
         result = await self._visit(due)
         if alone := await self._alone(result, other):
             return [alone]
-        if steady.is_as_it_was(result, self._cache[due]) and await steady.other_scripts_are_unchanged(
+        is_enough = steady.is_as_it_was(result, self._cache[due]) and self._has_called_tools()
+        if is_enough and await steady.other_scripts_are_unchanged(
             result, self._cache[other], partial(self._browsing.get_as, other)
         ):
             return [result]
         second = await self._visit(other, replaces_first=isinstance(result.seen, Failure))
         return sorted([result, second], key=lambda each: each.devices, reverse=True)
+
+    def _has_called_tools(self) -> bool:
+        """A configured call is made in every sweep, so it needs a screen that has its tool."""
+        return all(call.tool in self._found for call in self._browsing.site.calls_on(self._browsing.job.key))
 
     async def _alone(self, result: ScreenResult, other: Device) -> ScreenResult | None:
         """The result, if it makes the other screen's visit needless or unwelcome."""

@@ -18,8 +18,7 @@ from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.network.gate import Gate
 from auditor.collect.plan import Outcome, Plan
 from auditor.collect.tab.clock import PageClock
-from auditor.collect.tab.navigation import NoVerdictError as NoVerdictError
-from auditor.collect.tab.navigation import check_status, explain, load
+from auditor.collect.tab.navigation import NoVerdictError, check_status, explain, load
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.model.cache import Fingerprint
@@ -104,9 +103,10 @@ class _Measured:
 
 class _Visitor:
     def __init__(self, tab: Tab, gate: Gate, plan: Plan, policy: WaitPolicy, timeout: asyncio.Timeout) -> None:
-        self.tab, self._gate, self._plan, self._policy, self._timeout = tab, gate, plan, policy, timeout
+        self.tab, self._gate, self._plan, self._timeout = tab, gate, plan, timeout
+        self._policy = replace(policy, on_answer=lambda: self._allow(_READING_SECONDS))
         self._clock = PageClock(tab)
-        self._waiter = Waiter(tab, policy, self._clock)
+        self._waiter = Waiter(tab, self._policy, self._clock)
         self.leads_to: str | None = None
         """Where a page without tools would go after some seconds. Such a page is only a way to the real one."""
 
@@ -132,7 +132,7 @@ class _Visitor:
         known_scripts = (
             plan.cache.scripts if plan.cache and final and final.has_code_of(plan.cache.fingerprint) else None
         )
-        overdue = self._waiter.overdue_scripts()
+        overdue = [] if measured.cut_short else self._waiter.overdue_scripts()
         seen, html = await read_visit(tab, measured.shifts_until, plan.site.logged_in, overdue, known_scripts)
         check_status(tab)
         if tab.url.startswith("chrome-error:"):
@@ -191,7 +191,6 @@ class _Visitor:
             frame_count = len(self.tab.frame_ids)
             await self._waiter.while_tools_may_come()
             if self._plan.expectations.missing(self.tab):
-                self._allow(self._policy.deadline_for_expected - time.monotonic() + _READING_SECONDS)
                 await self._waiter.while_expected_may_come()
             await self._waiter.run_timers()
             if len(self.tab.frame_ids) <= frame_count:
@@ -226,6 +225,6 @@ class _Visitor:
 
     def _allow(self, seconds: float) -> None:
         """Moves the deadline, so that waiting for a page that answers never costs us its verdict. It has a limit."""
-        latest = self._policy.deadline_for_expected - time.monotonic() + 2 * _READING_SECONDS
+        latest = self._policy.deadline - time.monotonic() + 3 * _READING_SECONDS
         if self._seconds_left < min(seconds, latest) and not self._timeout.expired():
             self._timeout.reschedule(asyncio.get_running_loop().time() + min(seconds, latest))

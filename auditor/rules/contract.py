@@ -31,7 +31,12 @@ def _is_unexplained(page: Page, name: str) -> bool:
     """Whether a tool is known to be absent, and no other rule says why."""
     frames = [frame for screen in page.screens for frame in screen.visit.frames]
     refused = [refusal.tool for frame in frames for refusal in frame.refusals]
-    explained = [*refused, *page.unknown_tools, *(tool.name for tool in (*page.registered, *page.all_dormant))]
+    explained = [
+        *refused,
+        *page.unknown_tools,
+        *page.tools_elsewhere,
+        *(tool.name for tool in (*page.registered, *page.all_dormant)),
+    ]
     return page.complete and name not in explained and (page.top.api or not page.all_dormant)
 
 

@@ -61,7 +61,8 @@ def evidence_cut_short(page: Page) -> Iterator[Problem]:
     if page.visit.cut_short:
         yield Problem(
             f"The visit was cut short: {listing(page.visit.cut_short, 3)}. Tools may be missing from this report.",
-            fix="Bring the page within the limit, or raise the site's timeout if it is merely slow.",
+            fix="Bring the page within the limit, or raise the site's timeout if it is merely slow. "
+            "If the monitor's machine is too busy, lower [browser] concurrency.",
             subject="visit",
         )
     elif page.visit.violations is None and page.visit is page.evidence.visit and page.visit.shifts is not None:

@@ -78,6 +78,12 @@ class Page:
         return sorted({name for screen in self.screens for name in screen.visit.unknown_tools})
 
     @property
+    def tools_elsewhere(self) -> list[str]:
+        """The known tools of a screen that failed, or that this sweep did not visit."""
+        visited = [device for screen in self.screens for device in screen.visit.devices]
+        return [tool.name for tool in self.evidence.job.expected if not (tool.lost or tool.is_for(visited))]
+
+    @property
     def needs_token(self) -> bool:
         """False once the API has shipped, and in a forced visit."""
         return self.evidence.browser.needs_token

@@ -21,7 +21,7 @@ def lacks_tools_without_a_reason(page: Page) -> bool:
     """The API is on, no tool registers on any screen, and no earlier rule says why."""
     findings = page.earlier_findings
     is_explained = _loss_errors(findings) or any(finding.rule in _ALSO_EXPLAIN_NO_TOOLS for finding in findings)
-    is_empty = page.top.api and page.complete and not (page.registered or page.unknown_tools)
+    is_empty = page.top.api and page.complete and not (page.registered or page.unknown_tools or page.tools_elsewhere)
     return is_empty and not (is_explained or page.policy.discovered)
 
 

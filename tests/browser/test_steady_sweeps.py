@@ -9,7 +9,7 @@ from auditor.collect.collector import Collector
 from auditor.collect.gatherers import accessibility
 from auditor.model.cache import PageCache
 from auditor.model.jobs import ExpectedTool, Job
-from auditor.model.policy import Policy
+from auditor.model.policy import Expectation, Policy
 from auditor.rules import judge
 from tests.support.kit import SEARCH, SHOP, enrolled, js, page, register, script, socket_after, src
 from tests.support.product import configured, names, rules
@@ -26,7 +26,7 @@ class Sweeps:
         self._web, self._runner, self._collector = web, runner, collector
         self.cache, self.expected = PageCache(), {}
 
-    def __call__(self, **job):
+    def __call__(self, policy=None, **job):
         self._web.seen.clear()
         job = Job(
             site=SHOP,
@@ -36,7 +36,7 @@ class Sweeps:
             expected=self.expected.values(),
             **job,
         )
-        report = judge(self._runner.run(self._collector.collect(job)), Policy())
+        report = judge(self._runner.run(self._collector.collect(job)), policy or Policy())
         self.cache = report.cache
         self.expected = {tool.name: ExpectedTool.of(tool) for tool in report.tools} | self.expected
         return report
@@ -128,3 +128,9 @@ def test_an_unchanged_page_is_waited_for_until_its_slowest_tool_and_no_longer(sw
     web["shop.test/more"] = socket_after(5)
     assert names(sweep().tools) == ["late"]
     assert names(sweep(full_audit=True).tools) == ["extra", "late"]
+
+
+def test_a_tool_of_the_screen_that_is_not_visited_is_not_missed(sweep, web):
+    web["shop.test"] = enrolled(src("/app.js"))
+    contract = Policy(expect=[Expectation(tool="wide")])
+    assert [rules(sweep(contract)) for _ in range(3)] == [[], [], []]

@@ -8,6 +8,8 @@ from auditor.trials import keys
 _DISABLED_FEATURES = (
     # Without it a navigation keeps its frame, which saves a fifteenth of a visit's cost.
     "RenderDocument",
+    # The full browser would start a renderer for its address bar in every window.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton",
     # These would make requests of their own, or change ours. Our list replaces Playwright's, so it repeats that one.
     "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter",
     "PreconnectToSearch,AimEnabled,LensOverlay,PaintHolding,DestroyProfileOnBrowserClose,Translate",

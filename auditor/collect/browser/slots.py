@@ -15,8 +15,8 @@ _LOADING_SECONDS = 10
 class Slots:
     """Past a few visits for each core, another starts only while the processors have time to spare.
 
-    More would finish no sooner, and would each come closer to its deadline. A visit that has had its time to load no
-    longer counts, so that a few pages which never stop computing cannot keep all others waiting.
+    More would finish no sooner, and would each come closer to its deadline. A visit that has had its time to load
+    counts half, so that a few pages which never stop computing cannot keep all others waiting.
     """
 
     def __init__(self, limit: int) -> None:
@@ -27,7 +27,7 @@ class Slots:
     @contextlib.asynccontextmanager
     async def take(self) -> AsyncIterator[None]:
         async with self._queue:
-            while self._count_loading() >= self._always_allowed and not await _has_spare_cpu():
+            while self._load() >= self._always_allowed and not await _has_spare_cpu():
                 pass
             await self._limit.acquire()
             self._started.append(started := time.monotonic())
@@ -37,8 +37,8 @@ class Slots:
             self._started.remove(started)
             self._limit.release()
 
-    def _count_loading(self) -> int:
-        return sum(time.monotonic() - started < _LOADING_SECONDS for started in self._started)
+    def _load(self) -> float:
+        return sum(1 if time.monotonic() - started < _LOADING_SECONDS else 0.5 for started in self._started)
 
 
 async def _has_spare_cpu() -> bool:

@@ -9,7 +9,7 @@ from auditor.parsing.urls import origin_of, resolve
 
 Get = Callable[[str], Awaitable[Answer]]
 
-_HTML = re.compile(r"(?i)\s*<(!doctype\s+html|html)")
+_HTML = re.compile(r"(?is)\s*(?:<!--.{0,5000}?-->\s*)?<(!doctype\s+html|html)")
 
 
 async def agent_files(get: Get, visit: Visit) -> tuple[Fetched, Fetched]:

@@ -14,13 +14,14 @@ QUIET_SECONDS = 1
 _ARRIVAL_MARGIN_SECONDS = 0.5
 _MIN_CPU_SECONDS = 4
 _MIN_ANIMATION_FRAMES = 60 * MIN_WATCH_SECONDS
-_OWN_SCRIPT_SECONDS, _SCRIPT_SECONDS, _OTHER_REQUEST_SECONDS = 14, 10, 6
+_OWN_SCRIPT_SECONDS, SCRIPT_SECONDS, _OTHER_REQUEST_SECONDS = 14, 10, 6
 
 
 @dataclass(frozen=True)
 class OpenRequest:
     kind: str
     seconds: float
+    """For how long it has made no progress."""
     is_own: bool = True
     """It goes to the site's own domain."""
     is_poll: bool = False
@@ -82,7 +83,7 @@ def request_timeout(request: OpenRequest, page_has_tools: bool) -> float:
     if request.kind == "Script" and request.is_own:
         return _OWN_SCRIPT_SECONDS if page_has_tools else float("inf")
     if request.kind in ("Script", "Stylesheet", "Document") or (request.kind in DATA_KINDS and not page_has_tools):
-        return _SCRIPT_SECONDS
+        return SCRIPT_SECONDS
     return _OTHER_REQUEST_SECONDS
 
 

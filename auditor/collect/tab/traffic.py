@@ -11,6 +11,7 @@ from auditor.parsing.urls import is_web, without_query
 DATA_KINDS = ("XHR", "Fetch", "EventSource")
 # No script hears when these end.
 _UNHEARD_KINDS = ("Ping", "Prefetch", "Preflight", "CSPViolationReport", "Manifest", "Other")
+_SAME_BATCH_SECONDS = 1
 _POLL_AFTER_SAME, _POLL_AFTER_SIMILAR = 2, 10
 
 
@@ -24,6 +25,7 @@ class Request:
     is_poll: bool = False
     """It repeats an earlier request or is a stream of events, so its end is not worth waiting for."""
     started_at: float = field(default_factory=time.monotonic)
+    moved_up_at: float = 0
     status: int | None = None
     mime_type: str = ""
     headers: dict[str, str] = field(default_factory=dict)
@@ -94,6 +96,9 @@ class Traffic:
     def on_finished(self, event: Json) -> None:
         if (request := self._end(event)) and request.kind == "Script":
             self.scripts[request.id] = request
+            for other in self.open.values():
+                if other.kind == "Script" and other.started_at > request.started_at - _SAME_BATCH_SECONDS:
+                    other.moved_up_at = time.monotonic()
 
     def on_failed(self, event: Json) -> None:
         request = self._end(event)
@@ -106,6 +111,10 @@ class Traffic:
 
     def on_socket_closed(self, event: Json) -> None:
         self.sockets.discard(event["requestId"])
+
+    def seconds_stalled(self, request: Request) -> float:
+        """A script may only be waiting in line, so its time starts again when one that was asked for earlier ends."""
+        return time.monotonic() - max(request.started_at, request.moved_up_at)
 
     def forget(self, frame_id: str | None, keep_loader: str = "") -> None:
         """Drops the requests of a document that has gone, or of all frames. Their end is never reported."""

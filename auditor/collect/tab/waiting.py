@@ -1,7 +1,7 @@
 """Waiting until a page has registered all that it will. This is the one place where the conditions are combined."""
 
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from auditor.chromium import SCAN_PENDING
@@ -51,13 +51,11 @@ class WaitPolicy:
     """The site's `wait`."""
     expectations: Expectations = field(default_factory=Expectations)
     started_at: float = field(default_factory=time.monotonic)
+    on_answer: Callable[[], object] = lambda: None
+    """Called whenever the page shows that it still answers."""
 
     @property
     def deadline(self) -> float:
-        return self.started_at + self.least + _WAITING_SHARE_OF_TIMEOUT * self.timeout
-
-    @property
-    def deadline_for_expected(self) -> float:
         return self.started_at + self.least + self.timeout
 
 
@@ -66,7 +64,8 @@ class Waiter:
 
     def __init__(self, tab: Tab, policy: WaitPolicy, clock: PageClock) -> None:
         self._tab, self._policy, self._clock = tab, policy, clock
-        self._deadline, self._reasons = policy.deadline, _MAY_REGISTER
+        self._reasons, self._deadline = _MAY_REGISTER, policy.deadline
+        self._watch_limit = policy.least + _WAITING_SHARE_OF_TIMEOUT * policy.timeout
         self.meter = ActivityMeter(tab)
         self._watched = self._ready_at = self._progress_at = self._request_at = 0.0
         self._new_tool_at = float("-inf")
@@ -94,7 +93,8 @@ class Waiter:
         self._reasons = _UNCHANGED if is_unchanged else _MAY_REGISTER
 
     async def while_expected_may_come(self) -> None:
-        if await self._wait_while([conditions.expected_tool_may_come], self._policy.deadline_for_expected):
+        if await self._wait_while([conditions.expected_tool_may_come], for_expected=True):
+            self._allow_more_watching()
             await self._wait_while(_GETTING_READY)
 
     async def until_expected_are_there(self) -> bool:
@@ -102,7 +102,7 @@ class Waiter:
         await self.until_ready()
         await self._wait_while(
             (conditions.expected_tool_may_come, conditions.expected_tool_may_be_timed),
-            self._policy.deadline_for_expected,
+            for_expected=True,
         )
         return not self._policy.expectations.missing(self._tab)
 
@@ -116,7 +116,7 @@ class Waiter:
 
     async def for_reaction_to_input(self) -> None:
         self._ready_at = self._watched
-        self._deadline = max(self._deadline, time.monotonic() + conditions.MIN_WATCH_SECONDS)
+        self._allow_more_watching()
         await self._next_paint()
         await self._wait_while(_MAY_REGISTER)
         await self.run_timers(_AFTER_INPUT_SECONDS)
@@ -124,7 +124,12 @@ class Waiter:
     def overdue_scripts(self) -> list[Request]:
         """Those that we have stopped waiting for."""
         scripts = (request for request in self._tab.traffic.open.values() if request.kind == "Script")
-        return [each for each in scripts if time.monotonic() - each.started_at > conditions.MIN_WATCH_SECONDS]
+        return [each for each in scripts if self._tab.traffic.seconds_stalled(each) >= conditions.SCRIPT_SECONDS]
+
+    def _allow_more_watching(self) -> None:
+        """For what follows a wait that may have used up all the time."""
+        self._deadline = max(self._deadline, time.monotonic() + conditions.MIN_WATCH_SECONDS)
+        self._watch_limit = max(self._watch_limit, self._watched + conditions.MIN_WATCH_SECONDS)
 
     def _next_timer_step(self, fixed_end: float | None) -> float | None:
         """To just past the next timeout, but a second at a time while an interval runs."""
@@ -148,7 +153,7 @@ class Waiter:
         return page_time
 
     async def _wait_while(
-        self, reasons: Sequence[Condition], deadline: float | None = None, virtual_seconds: float = 0
+        self, reasons: Sequence[Condition], *, for_expected: bool = False, virtual_seconds: float = 0
     ) -> bool:
         """Returns whether it had to wait."""
         step, has_waited = _FIRST_STEP_SECONDS, False
@@ -159,11 +164,12 @@ class Waiter:
             on_network = any(reason(page) for reason in reasons if reason in _NETWORK)
             if not on_network and reasons is not _NETWORK:
                 await self.meter.measure(virtual_seconds)
+                self._policy.on_answer()
                 page = self._situation()
             if not any(reason(page) for reason in reasons):
                 return has_waited
-            if started > (deadline or self._deadline):
-                if deadline is None:
+            if started > self._deadline or (self._watched > self._watch_limit and not for_expected):
+                if not for_expected:
                     self._check_complete(page)
                 return has_waited
             await self._clock.let_pass(_STEP_SECONDS if on_network else step, until_event=on_network)
@@ -172,14 +178,14 @@ class Waiter:
             step, has_waited, virtual_seconds = min(2 * step, _STEP_SECONDS), True, 0
 
     def _situation(self) -> Situation:
-        tab, now = self._tab, time.monotonic()
+        tab = self._tab
         requests = tab.traffic.open.values()
         is_top = [each.kind == "Document" and each.frame_id == tab.top_id for each in requests]
         self._note_progress()
         page = Situation(
             activity=self.meter.latest,
             requests=[
-                OpenRequest(each.kind, now - each.started_at, is_same_site(each.url, tab.url), each.is_poll)
+                OpenRequest(each.kind, tab.traffic.seconds_stalled(each), is_same_site(each.url, tab.url), each.is_poll)
                 for each, top in zip(requests, is_top, strict=True)
                 if not top
             ],
@@ -222,7 +228,7 @@ class Waiter:
     def _check_complete(self, page: Situation) -> None:
         for condition, what in _INCOMPLETE.items():
             if condition(page):
-                raise CutShortError(f"{what} after {self._deadline - self._policy.started_at:.0f} s")
+                raise CutShortError(f"{what} after {time.monotonic() - self._policy.started_at:.0f} s")
 
     def _check_limits(self) -> None:
         tab = self._tab

@@ -15,7 +15,6 @@ from auditor.collect.tab.navigation import NoVerdictError
 from auditor.collect.tab.tab import Tab
 from auditor.config import Site
 from auditor.model.calls import CallResult, SkippedCall
-from auditor.model.evidence import Visit
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.tools import Device, Tool
 
@@ -30,12 +29,12 @@ It raises `NoVerdictError` if the page does not get that far within the site's t
 
 
 async def call_tools(
-    job: Job, site: Site, seen: Visit, open_page: OpenPage
+    job: Job, site: Site, tools: Sequence[Tool], open_page: OpenPage
 ) -> tuple[list[CallResult], list[SkippedCall]]:
     if not (site.smoke or site.calls_on(job.key)):
         return [], []
-    plan = await asyncio.to_thread(plan_calls, site, job.key, seen.tools)
-    run = _Run(job, site, seen.tools, open_page, plan.unmade, plan.skipped)
+    plan = await asyncio.to_thread(plan_calls, site, job.key, tools)
+    run = _Run(job, site, tools, open_page, plan.unmade, plan.skipped)
     for device, calls in by_device(plan.calls, site.devices).items():
         waiting = deque(calls)
         while waiting:
