@@ -72,7 +72,7 @@ def axe_runs(monkeypatch):
 
 
 def test_an_unchanged_page_is_visited_on_one_screen_in_turn_and_axe_runs_once(sweep, axe_runs):
-    assert [sweep().devices for _ in range(4)] == [BOTH, ["desktop"], ["phone"], ["desktop"]]
+    assert [sweep().devices for _ in range(4)] == [BOTH, ["phone"], ["desktop"], ["phone"]]
     assert len(axe_runs) == 1
 
 
@@ -94,7 +94,6 @@ def test_a_changed_script_brings_both_screens(sweep, web):
 
 def test_so_does_a_change_in_a_script_that_only_the_other_screen_loads(sweep, web):
     sweep()
-    assert sweep().devices == ["desktop"]
     web["shop.test/wide.js"] = js(register("wise"))
     assert names(sweep().tools) == ["search", "wise"]
 

@@ -46,7 +46,8 @@ def commands(group=main, prefix="auditor"):
 def fields(annotation):
     """The names of a model's fields, and of those within them."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return {each for name, field in annotation.model_fields.items() for each in (name, *fields(field.annotation))}
+        public = {name: field for name, field in annotation.model_fields.items() if not field.exclude}
+        return {each for name, field in public.items() for each in (name, *fields(field.annotation))}
     return {name for inner in get_args(annotation) for name in fields(inner)}
 
 
