@@ -88,7 +88,8 @@ def test_a_public_dashboard_has_no_buttons_that_act(visit, board):
 def test_advice_is_folded(visit, board):
     board.sweep(loaded(made("search", "Looks through the catalog. " * 30)))
     page = visit(board, SITE)
-    advice = page.get_by_text("search has a long description")
+    advice = page.locator("#advice h3", has_text="A description is too long")
+    expect(advice).to_be_attached()
     expect(advice).to_be_hidden()
     page.locator("#advice > summary").press("Enter")
     expect(advice).to_be_visible()
