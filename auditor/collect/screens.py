@@ -70,7 +70,7 @@ class Screens:
         if isinstance(result.seen, Failure):
             asks_us_to_stay_away = result.seen.kind in ("rate-limit", "login") or result.seen.retry_after is not None
             return result if asks_us_to_stay_away else None
-        # Only the first screen has audits, so only it can stand for both.
+        # Only the first screen has audits, so only its result can count for both.
         may_hold_for_both = result.resources is not None and result.devices[0] == self._devices[0]
         if may_hold_for_both and await are_served_alike(result.resources or [], partial(self._browsing.get_as, other)):
             return replace(result, devices=sorted(self._devices))

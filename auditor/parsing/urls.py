@@ -21,7 +21,7 @@ _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 def normalize_url(typed: str) -> str:
     """The URL that a person means by a bare host, any letter case or an international name."""
     text = typed.strip()
-    # What stands before an @ may be a password.
+    # What comes before an @ may be a password.
     refusal = f"{clip(re.sub(r'(?s)^.*@', '…@', text), 80)!r} is not a web address; write it like https://shop.example"
     try:
         url = URL(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
@@ -47,7 +47,7 @@ def short_name(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """The origin of an http(s) URL. Any other URL, such as about:blank, stands for itself."""
+    """The origin of an http(s) URL. Any other URL, such as about:blank, is returned as it is."""
     try:
         return str(URL(url).origin()) if is_web(url) else url
     except ValueError:
@@ -109,7 +109,7 @@ def _suffixes(*, only_icann: bool = False) -> PublicSuffixList:
 
 @lru_cache(maxsize=4096)
 def registrable_domain(host: str) -> str:
-    """`shop.co.uk` for `www.shop.co.uk`. An address or a lone name stands for itself."""
+    """`shop.co.uk` for `www.shop.co.uk`. An address or a lone name is returned as it is."""
     return host if is_address(host) else str(_suffixes().privatesuffix(host) or host)
 
 

@@ -121,7 +121,7 @@ class Page:
         return [tool for tool in self.visit.tools_after_input if tool.name not in live]
 
     def counterpart(self, forced: Frame) -> Frame | None:
-        """The frame of the deciding visit that a frame of a forced visit stands for."""
+        """The frame of the deciding visit that matches a frame of a forced visit."""
         if forced.parent_id is None:
             return self.top
         alike = [own for own in self.visit.frames[1:] if without_query(own.url) == without_query(forced.url)]

@@ -38,7 +38,7 @@ def open_queue(settings: Queue) -> RedisQueue:
 
 
 async def close_queue(queue: RedisQueue) -> None:
-    """SAQ talks to Redis even to say goodbye, and Redis may be away."""
+    """SAQ talks to Redis even to disconnect, and Redis may be down."""
     with contextlib.suppress(RedisError, OSError):
         await asyncio.wait_for(queue.disconnect(), TOUCH_SECONDS)
 
@@ -58,7 +58,7 @@ class QueuedCollector:
         self.capacity, self._wait = settings.in_flight, settings.wait.total_seconds()
         self._queue = open_queue(settings)
         self._waiting: dict[str, asyncio.Future[Json | None]] = {}
-        self._last_heard: dict[str, tuple[int, float]] = {}
+        self._last_touched: dict[str, tuple[int, float]] = {}
         self._worker_seen = time.monotonic()
 
     async def __aenter__(self) -> Self:
@@ -109,30 +109,30 @@ class QueuedCollector:
             return await answer
         finally:
             del self._waiting[queued.key]
-            self._last_heard.pop(queued.key, None)
+            self._last_touched.pop(queued.key, None)
             if answer.cancelled() or answer.exception():
                 with contextlib.suppress(RedisError, OSError):
                     await asyncio.wait_for(self._queue.abort(queued, "no longer wanted"), 2)
 
     async def _enqueue(self, job: saq.Job) -> bool:
-        if self._deserted:
-            raise self._desertion()
+        if self._has_no_worker:
+            raise self._no_worker_error()
         with contextlib.suppress(RedisError, OSError):
             await asyncio.wait_for(self._queue.enqueue(job), TOUCH_SECONDS)
             return True
         return False
 
     @property
-    def _deserted(self) -> bool:
+    def _has_no_worker(self) -> bool:
         return time.monotonic() - self._worker_seen > self._wait
 
-    def _desertion(self) -> QueueError:
+    def _no_worker_error(self) -> QueueError:
         return QueueError(
             f"No worker has answered for {span(self._wait)}. Start `auditor worker`, and check that Redis runs."
         )
 
     async def _watch(self) -> None:
-        """One look at all jobs in flight, five times a second."""
+        """Checks all jobs in flight, five times a second."""
         while True:
             with contextlib.suppress(QueueError, RedisError, OSError):
                 if time.monotonic() - self._worker_seen > 1 and await count_workers(self._queue):
@@ -140,13 +140,13 @@ class QueuedCollector:
                 keys = list(self._waiting)
                 jobs = await asyncio.wait_for(self._queue.jobs(keys), TOUCH_SECONDS) if keys else []
                 for key, job in zip(keys, jobs, strict=True):
-                    self._look_at(key, job)
-            for answer in self._waiting.values() if self._deserted else ():
+                    self._check_job(key, job)
+            for answer in self._waiting.values() if self._has_no_worker else ():
                 if not answer.done():
-                    answer.set_exception(self._desertion())
+                    answer.set_exception(self._no_worker_error())
             await asyncio.sleep(_POLL_SECONDS)
 
-    def _look_at(self, key: str, job: saq.Job | None) -> None:
+    def _check_job(self, key: str, job: saq.Job | None) -> None:
         answer = self._waiting.get(key)
         if answer is None or answer.done():
             return
@@ -157,8 +157,8 @@ class QueuedCollector:
 
     def _has_gone_silent(self, job: saq.Job) -> bool:
         """By our own clock, since a worker's may differ."""
-        touched, heard = self._last_heard.get(job.key, (-1, 0.0))
+        touched, noticed_at = self._last_touched.get(job.key, (-1, 0.0))
         if job.status == saq.Status.QUEUED or job.touched != touched:
-            self._last_heard[job.key] = (job.touched, time.monotonic())
+            self._last_touched[job.key] = (job.touched, time.monotonic())
             return False
-        return time.monotonic() - heard > SILENCE_SECONDS
+        return time.monotonic() - noticed_at > SILENCE_SECONDS

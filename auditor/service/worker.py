@@ -24,7 +24,7 @@ class _Worker(saq.Worker[Context]):
     SIGNALS = []  # The command handles signals itself.
 
     async def process(self) -> bool:
-        """SAQ asks again at once when Redis is away, which would spin."""
+        """SAQ asks again at once when Redis is down, which would spin."""
         try:
             await self.queue.count("active")
         except (RedisError, OSError):

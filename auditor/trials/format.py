@@ -68,7 +68,7 @@ def unpack(text: str) -> Envelope:
     if len(text) > MAX_CHARACTERS:
         raise MalformedError(f"it is longer than {MAX_CHARACTERS:,} characters")
     if len(tokens_within(text)) > 1:
-        raise MalformedError("several tokens stand together as one")
+        raise MalformedError("several tokens are written as one")
     if re.search(r"\s", text):
         raise MalformedError("it holds white space")
     try:

@@ -29,7 +29,7 @@ class Keyring:
 
     @classmethod
     def of(cls, trial_keys: Sequence[str] = (), edge_key: str | None = None) -> "Keyring":
-        """The vendors' keys. Extra trial keys count as Chrome's, because our Chromium is told to trust them."""
+        """The vendors' keys. Extra trial keys count as Chrome's, because we start our Chromium with them."""
         keys: list[tuple[Vendor, bytes]] = [("chrome", base64.b64decode(key)) for key in trial_keys]
         edge = bytes.fromhex(edge_key) if edge_key else EDGE
         return cls([*keys, ("chrome", CHROME), ("edge", edge), ("firefox", FIREFOX)])

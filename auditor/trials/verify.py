@@ -22,7 +22,7 @@ def verify(text: str, keys: Keyring, at: datetime, url: str | None, injectors: S
     """Judges a token for the document at `url`, or for any origin if there is none.
 
     `injectors` are the origins of the scripts that may have added it, which a third-party token must cover.
-    Without them, `url` stands for the script too.
+    Without them, `url` is taken as the script's URL too.
     """
     try:
         envelope = unpack(text)

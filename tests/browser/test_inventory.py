@@ -119,6 +119,7 @@ INVENTORIES = {
     "shift-jis": (in_shift_jis, ["search"]),
     "moves-on": (enrolled(offer("stale") + later(100, f"location.replace('{WIDGET}')")), ["book"]),
     "splash": (enrolled(later(7000, f"location.replace('{WIDGET}')")), ["book"]),
+    "refresh": (enrolled("", head=f'<meta http-equiv="refresh" content="5;url={WIDGET}">'), ["book"]),
     "idle-logout": (enrolled(SEARCH + later(9000, f"location.replace('{WIDGET}')")), ["search"]),
     "worker": (
         enrolled(

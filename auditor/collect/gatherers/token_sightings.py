@@ -1,4 +1,4 @@
-"""Where each token of a document stands. Pure."""
+"""The tokens of a document, and where each was found. Pure."""
 
 import re
 

@@ -107,7 +107,7 @@ class Gate:
                 allowed = [info for info in found if named or self._policy.permits(str(info[4][0]))]
                 if found and not allowed:
                     raise RefusedError(f"{asked.host}:{asked.port} is a private address that the config does not allow")
-                # A private address is ours to reach; the proxy stands for the internet.
+                # We reach a private address ourselves, and a public one through the proxy.
                 if self._network.proxy and all(is_public(str(info[4][0])) for info in found):
                     return await self._through_proxy(target)
                 if not found:

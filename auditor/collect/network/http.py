@@ -84,13 +84,13 @@ class Http:
         self,
         url: str,
         credentials: Credentials = ANONYMOUS,
-        most_bytes: int = limits.BODY_BYTES,
+        max_bytes: int = limits.BODY_BYTES,
         headers: Mapping[str, str] | None = None,
     ) -> Answer:
         answer = Answer(url)
         try:
             async with asyncio.timeout(limits.FETCH_SECONDS):
-                await self._follow(answer, credentials, most_bytes, headers or {})
+                await self._follow(answer, credentials, max_bytes, headers or {})
         except TimeoutError:
             answer.status, answer.error = None, f"no whole answer within {limits.FETCH_SECONDS} s"
             answer.cut_short = f"{url} gave {answer.error}"
@@ -111,7 +111,7 @@ class Http:
         return answer
 
     async def _follow(
-        self, answer: Answer, credentials: Credentials, most_bytes: int, extra_headers: Mapping[str, str]
+        self, answer: Answer, credentials: Credentials, max_bytes: int, extra_headers: Mapping[str, str]
     ) -> None:
         """Redirects are followed here, because aiohttp would carry custom headers to another origin."""
         for _ in range(limits.FETCH_REDIRECTS):
@@ -125,8 +125,8 @@ class Http:
                 answer.headers = {name.lower(): ", ".join(got.headers.getall(name)) for name in got.headers}
                 async for chunk in got.content.iter_chunked(2**16):
                     answer.body += chunk
-                    if len(answer.body) > most_bytes:
-                        answer.cut_short = f"{answer.url} is larger than {most_bytes // 2**20} MB"
+                    if len(answer.body) > max_bytes:
+                        answer.cut_short = f"{answer.url} is larger than {max_bytes // 2**20} MB"
                         break
                 return
         answer.error = f"more than {limits.FETCH_REDIRECTS} redirects"

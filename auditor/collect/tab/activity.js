@@ -15,6 +15,10 @@
     "hears-input": has("[onkeydown], [onkeyup], [onwheel], [ontouchstart], [onmousemove], [onmouseover], [onmouseenter]"),
     screen: has("[media], [srcset], [loading=lazy i], [onanimationstart], [onanimationend], [ontransitionend], [onresize], [onscroll]"),
   };
+  // A refresh tag is a timeout too. It counts from the load.
+  const refresh = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content);
+  const refreshIn = refresh + ((performance.getEntriesByType("navigation")[0]?.loadEventEnd ?? 0) - performance.now()) / 1000;
+  if (refreshIn > -1) activity.timeoutIn = Math.min(Math.max(refreshIn, 0), activity.timeoutIn ?? Infinity);
   const refused = registration.refused ?? [];
   return { ...activity, refused, signs: [...activity.signs, ...Object.keys(signs).filter((sign) => signs[sign])] };
 }

@@ -45,14 +45,15 @@ class ActivityMeter:
             tab.send("Performance.getMetrics"),
             *map(self._ask_frame, self._frames_to_ask()),
         )
-        # A frame without the API can only matter by a message, which the page must listen for.
+        # A frame without the API matters only by a message to the page, or by a timeout that adds its token or a frame.
+        timeouts = [frame["timeoutIn"] for frame in (top, *below) if frame and frame["timeoutIn"] is not None]
         frames = [top, *(frame for frame in below if frame and "api" in frame["signs"])]
         metrics = {metric["name"]: metric["value"] for metric in answer["metrics"]}
         now, callbacks = time.monotonic(), sum(frame["callbacks"] for frame in frames)
         elapsed = max(now - self._measured_at, virtual_seconds)
         self.latest = Activity(
             signs=frozenset(sign for frame in frames for sign in frame["signs"]),
-            timeout_in=min((frame["timeoutIn"] for frame in frames if frame["timeoutIn"] is not None), default=None),
+            timeout_in=min(timeouts, default=None),
             callbacks=callbacks,
             has_new_callbacks=callbacks != self.latest.callbacks,
             is_busy=metrics["TaskDuration"] - self._task_seconds > _BUSY_SHARE * elapsed,

@@ -105,7 +105,8 @@ class Tab:
 
     async def within_document(self, work: Coroutine[Any, Any, T]) -> T | None:
         """None if the top document is replaced first. A call into one that has gone or crashed may never return."""
-        self._interrupted.clear()
+        if not (self.crashed or self.closed):
+            self._interrupted.clear()
         working, interruption = asyncio.create_task(work), asyncio.create_task(self._interrupted.wait())
         try:
             await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
