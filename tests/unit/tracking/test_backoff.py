@@ -170,3 +170,9 @@ def test_a_discovered_page_that_was_always_rate_limited_stays(story):
     with_discovered_cart(story, LIMITED)
     story.sweeps([{HOME: A, CART: LIMITED}] * 5)
     assert len(story.state.pages) == 2
+
+
+def test_listed_pages_in_maintenance_stop_the_sweep(story):
+    nine_pages(story)
+    story.sweep(failing(503, retry_after=600))
+    assert visited(story) == PAGES[:2]

@@ -232,3 +232,8 @@ def test_accept_after_accepts_a_loss_once_it_is_old_enough(story):
     assert story.sweep(A) == ["resolved tool-lost"]
     assert story.rows("SELECT resolution FROM incidents") == [{"resolution": "accepted"}]
     assert story.sweep(A) == []
+
+
+def test_the_return_of_a_tool_with_a_warning_is_no_flip_of_that_warning(story):
+    story.sweeps([loaded("a", "b" * 31), A, loaded("a", "b" * 31)])
+    assert [row for row in story.rows("SELECT data FROM events") if row["data"].get("rule") == "name-too-long"] == []
