@@ -182,3 +182,13 @@ def test_every_integer_is_a_multiple_of_one():
 
 def test_a_required_name_needs_no_declaration():
     assert worst(obj(["a"]), obj()) == "info"
+
+
+def test_a_reference_to_itself_is_compared():
+    loop = {"$defs": {"x": {"allOf": [{"$ref": "#/$defs/x"}]}}}
+    assert worst(obj(p={"$ref": "#/$defs/x"}) | loop, obj(p={"$ref": "#/$defs/x"}, q=STRING) | loop) == "info"
+
+
+def test_widening_one_of_two_objects_that_may_overlap_is_for_review():
+    old, new = (obj(p={"oneOf": [obj(n=INTEGER | {"maximum": n}), obj(m=STRING)]}) for n in (1, 9))
+    assert worst(old, new) == "review"

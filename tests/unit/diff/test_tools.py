@@ -191,3 +191,11 @@ def test_a_rename_needs_the_same_words_or_similar_words_and_the_same_input(new, 
 
 def test_another_host_of_the_same_third_party_is_no_change():
     assert changes(by_script("https://eu.tags.test/t.js"), by_script("https://us.tags.test/t.js")) == []
+
+
+def test_an_output_schema_that_only_a_new_browser_reports_is_no_change():
+    assert page_changes(with_output(None), with_output(obj()), Ignores(), {}, sees_more=True) == []
+
+
+def test_screens_are_compared_only_where_both_sides_name_them():
+    assert changes([edited("t", devices=["phone"], script="https://a.test/")], [made("t")]) == []

@@ -171,3 +171,8 @@ def test_what_only_a_new_browser_reports_is_no_change(story):
 def test_an_ignored_tool_sends_nothing(story):
     story.rewrite({"url": SHOP, "ignore_tools": ["beta_*"]})
     assert story.sweeps([A, loaded("a", made("beta_1", "x" * 600)), A]) == []
+
+
+def test_a_first_visit_that_was_cut_short_is_made_again(story):
+    story.sweep(loaded("a", cut_short=["too slow"]), AB)
+    assert story.state.tool_names == {"a", "b"}

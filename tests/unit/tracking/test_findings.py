@@ -249,3 +249,21 @@ def test_a_warning_about_a_tool_that_never_registered_is_resolved(story):
 def test_a_break_in_the_next_browser_is_sent_in_a_first_sweep_and_so_is_its_end(story):
     breaks = reported(A, finding("breaks-in-next-browser", "legacy-api", ["a"]))
     assert story.sweeps([breaks, A]) == ["opened breaks-in-next-browser", "resolved breaks-in-next-browser"]
+
+
+def test_a_second_failing_call_of_a_tool_has_its_own_finding(story):
+    first, second = finding("call-failed", "a"), finding("call-failed", "a call 2")
+    story.sweep(reported(A, first))
+    assert story.sweep(reported(A, first, second)) == ["opened call-failed"]
+
+
+def test_a_page_that_simply_has_no_tools_resolves_what_it_no_longer_has(story):
+    story.sweeps([A, reported(A, finding("frame-wildcard", "https://w.test"))])
+    assert "resolved frame-wildcard" in story.sweep(loaded())
+
+
+def test_a_long_warning_period_still_gets_the_14_day_reminder(story):
+    story.rewrite({"url": SHOP, "expiry_warning_days": 30})
+    story.sweep(loaded("a", days=20))
+    story.time_passed = timedelta(days=7)
+    assert story.sweep(loaded("a", days=20)) == ["opened token-expiring"]

@@ -169,3 +169,9 @@ def test_a_final_state_waits_for_a_sweep_in_which_the_tool_has_no_other_change(s
     reworded = loaded("a", made("b", "New words."))
     assert story.sweep(reworded) == ["b changed review"]
     assert story.sweep(reworded) == ["b added info", "resolved tool-flapping"]
+
+
+def test_an_audit_that_fails_as_the_tools_go_is_sent(story):
+    story.sweep(A)
+    story.sweep(loaded("a", days=-1, llms_status=500))
+    assert [each.audit for each in story.events[-1].data.pages[0].audits] == ["llms-txt"]

@@ -237,3 +237,15 @@ def test_accept_after_accepts_a_loss_once_it_is_old_enough(story):
 def test_the_return_of_a_tool_with_a_warning_is_no_flip_of_that_warning(story):
     story.sweeps([loaded("a", "b" * 31), A, loaded("a", "b" * 31)])
     assert [row for row in story.rows("SELECT data FROM events") if row["data"].get("rule") == "name-too-long"] == []
+
+
+def test_a_fault_of_a_frame_explains_the_loss_of_a_tool_in_a_frame(story):
+    story.sweep(loaded("a", edited("b", frame="https://w.test/", in_top_frame=False)))
+    story.sweep(reported(A, finding("frame-not-delegated", "https://w.test/ attribute")))
+    assert story.changes["b"].cause == "frame-not-delegated"
+
+
+def test_a_tool_that_breaks_on_one_page_as_it_arrives_on_another_has_not_moved(story):
+    story.rewrite(TWO_PAGES)
+    story.sweep({HOME: AB, CART: A})
+    assert story.sweep({HOME: loaded("a", refusals=REFUSED_B), CART: AB})[0] == "b removed breaking"
