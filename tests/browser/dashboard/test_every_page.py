@@ -2,7 +2,6 @@
 
 from unittest.mock import AsyncMock
 
-import pytest
 from playwright.sync_api import expect
 
 from auditor.collect import scripts
@@ -25,16 +24,29 @@ def every_path(agency):
     return paths + [f"/changes/{event}" for event in by_type.values()]
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 375), ("dark", 1200)])
-def test_every_page_is_accessible_fits_and_keeps_text_as_text(visit, agency, theme, width):
-    page = visit(agency, None, color_scheme=theme, viewport={"width": width, "height": 800})
+def violations(page):
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found]
+
+
+def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(visit, agency):
+    page = visit(agency, None, viewport={"width": 375, "height": 800})
     page.add_init_script(scripts.axe())
     for path in every_path(agency):
         page.goto(path)
-        violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == [], path
-        assert page.evaluate("document.documentElement.scrollWidth") == width, path
+        assert violations(page) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") == 375, path
         assert page.locator("img[src=x], main i, a[href^=javascript]").count() == 0, path
+
+
+def test_the_dark_theme_is_accessible_and_fits_a_desktop(visit, agency):
+    """Between them, these pages have every colour."""
+    page = visit(agency, None, color_scheme="dark", viewport={"width": 1200, "height": 800})
+    page.add_init_script(scripts.axe())
+    for path in ("/", "/sites/clinic.test", "/sites/down.test", "/sites/clinic.test/tool?name=search"):
+        page.goto(path)
+        assert violations(page) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") == 1200, path
 
 
 def test_a_hostile_description_is_shown_as_it_is(visit, agency):
