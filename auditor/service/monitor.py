@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from auditor.alerts.heartbeat import beat
 from auditor.alerts.sender import Sender
-from auditor.collect.browser.executable import age_warning
+from auditor.chromium import age_warning
 from auditor.config import Config, ConfigError
 from auditor.model.base import utcnow
 from auditor.model.deliveries import SendOutcome

@@ -13,7 +13,6 @@ from typing import TypeVar
 from cachetools.func import ttl_cache
 
 from auditor.chromium import FIRST_VERSION, major
-from auditor.chromium import age_warning as age_warning
 from auditor.model.base import AuditorError
 from auditor.text import clip
 
