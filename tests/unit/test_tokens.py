@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from auditor.collect.gatherers.token_sightings import sightings
 from auditor.collect.tab.traffic import Document
-from auditor.parsing.urls import normalize_url, twin_of
+from auditor.parsing.urls import normalize_url, sibling_url
 from auditor.trials.format import from_header, from_paste, issue
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
@@ -106,7 +106,7 @@ def test_what_we_issue_verifies(host, days):
 
 
 @pytest.mark.parametrize(
-    ("url", "twin"),
+    ("url", "sibling"),
     [
         ("shop.co.uk/a", "https://www.shop.co.uk/a"),
         ("www.shop.com", "https://shop.com/"),
@@ -116,8 +116,8 @@ def test_what_we_issue_verifies(host, days):
         ("127.0.0.1", None),
     ],
 )
-def test_twin(url, twin):
-    assert twin_of(normalize_url(url)) == twin
+def test_sibling_host(url, sibling):
+    assert sibling_url(normalize_url(url)) == sibling
 
 
 def test_the_command():
