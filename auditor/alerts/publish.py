@@ -28,6 +28,7 @@ def publish(db: Database, config: Config, events: Sequence[Event]) -> None:
 def _queue(db: Database, config: Config, event: Event, number: int, now: datetime) -> UnsentReason | None:
     """Returns the reason if it is queued for nobody."""
     if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
+        tool_alerts.end_accepted_loss(db, config, event.data, now)
         return finding_alerts.queue_resolve(db, config, event.data, number, now)
     if isinstance(event.data, ToolsChanged):
         return tool_alerts.queue_changes(db, config, event, number, now)

@@ -8,7 +8,8 @@ from sqlite_utils import Database
 from auditor.alerts.routing import pagers, receivers_of, takes_type
 from auditor.config import Config, Webhook
 from auditor.model.deliveries import UnsentReason
-from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
+from auditor.model.events import Event, FindingEvent, Impact, ToolChange, ToolsChanged
+from auditor.rules.history import TOOL_LOST
 from auditor.store import mutes, openings, outbox
 from auditor.store.openings import Opening
 
@@ -42,6 +43,14 @@ def queue_changes(db: Database, config: Config, event: Event, number: int, now: 
     return "filtered" if unmuted else "muted"
 
 
+def end_accepted_loss(db: Database, config: Config, finding: FindingEvent, now: datetime) -> None:
+    """A removal that paged as a change would otherwise stay open for ever, since the tool will not come back."""
+    if finding.rule == TOOL_LOST.id and finding.resolution == "accepted":
+        for loss in openings.find(db, finding.site, "loss", finding.tools):
+            if loss.receiver in pagers(config):
+                openings.close(db, loss, _end_incident(db, loss, now))
+
+
 def _changes_for(
     hook: Webhook, config: Config, event: Event, unmuted: set[str], recovered: set[str]
 ) -> list[ToolChange]:
@@ -66,7 +75,7 @@ def _with_only(data: ToolsChanged, changes: Sequence[ToolChange]) -> ToolsChange
 
 
 def _end_incident(db: Database, loss: Opening, now: datetime) -> int | None:
-    """A pager has one incident for all the losses of an event, so it ends when the last of those tools is back."""
+    """A pager has one incident for all the losses of an event, so it ends with the last of them."""
     if not openings.is_last_of_event(db, loss):
         return None
     return outbox.add_delivery(db, loss.event_number, loss.receiver, now, ends_incident=True)
