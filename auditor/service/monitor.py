@@ -16,7 +16,7 @@ from auditor.service import incidents
 from auditor.service.collectors import Collects
 from auditor.service.faults import Faults, describe
 from auditor.service.inspector import Inspector
-from auditor.service.reload import ConfigFile
+from auditor.service.reload import EDIT_NOT_IN_USE, ConfigFile
 from auditor.service.restart_keys import config_in_force, keys_needing_restart
 from auditor.service.schedule import Schedule
 from auditor.service.sweep_runner import SweepRunner
@@ -123,7 +123,7 @@ class Monitor:
                 await self._adopt(edit)
             except Exception as error:
                 kind, reason = describe(error, "Applying it")
-                self._config_notice = f"The edited config is not in use, and the old one keeps running. {reason}"
+                self._config_notice = f"{EDIT_NOT_IN_USE} {reason}"
                 log.error("%s", self._config_notice, exc_info=kind == "crash")
 
     async def _adopt(self, edited: Config) -> None:

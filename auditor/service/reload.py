@@ -9,6 +9,7 @@ from pathlib import Path
 from auditor.config import Config, ConfigError, load_config
 from auditor.config.loading import Role
 
+EDIT_NOT_IN_USE = "The edited config is not in use, and the old one keeps running."
 POLL_SECONDS = 1.0
 _POLLS_BETWEEN_RETRIES = 3
 

@@ -15,7 +15,7 @@ from auditor.model.base import AuditorError, Data, Json
 from auditor.model.jobs import DiscoveryJob, Job
 from auditor.model.probe import ProbeJob
 from auditor.service.queue import TOUCH_SECONDS, close_queue, open_queue
-from auditor.service.reload import ConfigFile
+from auditor.service.reload import EDIT_NOT_IN_USE, ConfigFile
 
 log = logging.getLogger(__name__)
 
@@ -88,9 +88,11 @@ async def _keep_touching(job: saq.Job) -> None:
 async def _follow_config(file: ConfigFile, collector: Collector) -> None:
     async for edit in file.edits():
         if isinstance(edit, ConfigError):
-            log.error("The edited config is not in use, and the old one keeps running. %s", edit)
+            log.error("%s %s", EDIT_NOT_IN_USE, edit)
             continue
         try:
             collector.configure(edit)
-        except OSError as error:
-            log.error("The edited config is not in use, and the old one keeps running. %s", error)
+        except Exception as error:
+            # The text of an unexpected exception may quote a secret.
+            reason = error if isinstance(error, AuditorError | OSError) else type(error).__name__
+            log.error("%s %s", EDIT_NOT_IN_USE, reason)
