@@ -1,6 +1,5 @@
 """Which pages `auditor check` visits, and with which settings, given its arguments, config and baseline."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from auditor.cli.lookup import find_site
 from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import require_secrets, validate
 from auditor.config.preview import preview_of
@@ -40,7 +40,8 @@ class Plan:
     notices: Sequence[str] = ()
 
     def ignores_on(self, url: str) -> Ignores:
-        return self._ignores_by_origin.get(origin_of(url), Ignores())
+        site = self._sites_by_page.get(url) or self._sites_by_origin.get(origin_of(url))
+        return site.ignores if site else Ignores()
 
     def expected_tools(self) -> dict[PageKey, list[ExpectedTool]]:
         """The baseline's tools, for each listed page and each page that discovery may find again."""
@@ -61,9 +62,13 @@ class Plan:
         ]
 
     @cached_property
-    def _ignores_by_origin(self) -> dict[str, Ignores]:
+    def _sites_by_page(self) -> dict[str, Site]:
+        return _by_listed_page(self.config.sites)
+
+    @cached_property
+    def _sites_by_origin(self) -> dict[str, Site]:
         # In reverse, so that the first of several sites on one origin wins.
-        return {site.origin: site.ignores for site in reversed(self.config.sites)}
+        return {site.origin: site for site in reversed(self.config.sites)}
 
 
 def make_plan(
@@ -79,7 +84,7 @@ def make_plan(
     base = load_config(config_path) if config_path else validate({})
     network = validate({"network": _given(overrides.network)}).network
     all_sites = _sites(pages, base, baseline, config_path)
-    chosen = [_pick(all_sites, site_name)] if site_name else all_sites
+    chosen = [find_site(site_name, all_sites, "is not one of the sites")] if site_name else all_sites
     config = Config(
         network=base.network.model_copy(update={key: getattr(network, key) for key in network.model_fields_set}),
         browser=base.browser.model_copy(update=_given(overrides.browser)),
@@ -116,29 +121,22 @@ def _sites(pages: Sequence[str], base: Config, baseline: Baseline | None, config
 
 
 def _sites_for(pages: Sequence[str], base: Config) -> list[Site]:
-    """A site for each origin, with the settings of the configured site there, else with the defaults."""
-    by_origin = defaultdict(list)
-    for page in pages:
-        by_origin[origin_of(page)].append(page)
-    configured = {site.origin: site for site in base.sites}
+    """Each page gets the settings of the site that lists it, else of a site on its origin, else the defaults."""
+    by_page = _by_listed_page(base.sites)
+    by_origin = {site.origin: site for site in base.sites}
     defaults = {key: getattr(base.defaults, key) for key in base.defaults.model_fields_set}
-    return [
-        (configured.get(origin) or Site.model_construct(**defaults, url=f"{origin}/")).narrowed_to(urls)
-        for origin, urls in by_origin.items()
-    ]
+    groups: dict[str, tuple[Site, list[str]]] = {}
+    for page in pages:
+        origin = origin_of(page)
+        site = by_page.get(page) or by_origin.get(origin) or Site.model_construct(**defaults, url=f"{origin}/")
+        _, urls = groups.setdefault(site.key, (site, []))
+        urls.append(page)
+    return [site.narrowed_to(urls) for site, urls in groups.values()]
 
 
-def _pick(sites: Sequence[Site], typed: str) -> Site:
-    # Imported here, because it loads the database's libraries, and a plain check needs none.
-    from auditor.cli.stored import match_site
-
-    named = [site for site in sites if site.name and site.name.casefold() == typed.strip().casefold()]
-    if len(named) > 1:
-        raise click.UsageError(f"Several sites are named {typed!r}; give the URL of one: {_names(named)}.")
-    if named:
-        return named[0]
-    by_key = {site.key: site for site in sites}
-    return by_key[match_site(typed, list(by_key), "is not one of the sites")]
+def _by_listed_page(sites: Sequence[Site]) -> dict[str, Site]:
+    """Without pages on another origin than their site, for which that site's credentials are not meant."""
+    return {key.url: site for site in sites for key in site.targets if origin_of(key.url) == site.origin}
 
 
 def _on_preview(plan: Plan, base_url: str, *, send_credentials: bool) -> Plan:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from auditor.cli.lookup import find_site
 from auditor.cli.options import FILE, config_option
 from auditor.cli.output import marked, plain, show
 from auditor.cli.running import run_until_signal
-from auditor.cli.stored import match_site
 from auditor.collect.auth.interactive import record_login
 from auditor.config import ConfigError, load_config
 from auditor.model.base import AuditorError
@@ -24,7 +24,7 @@ from auditor.model.base import AuditorError
 def login(site: str, config_path: Path, output: Path | None, browser: str | None) -> None:
     """Log in to a site in a visible browser, and save the session for sweeps."""
     config = load_config(config_path, "checker")
-    chosen = config.sites_by_key[match_site(site, list(config.sites_by_key), f"is not in {config_path}")]
+    chosen = find_site(site, config.sites, f"is not in {config_path}")
     target = output or chosen.storage_state
     if target is None:
         raise click.UsageError(

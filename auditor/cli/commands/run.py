@@ -9,6 +9,7 @@ from auditor.cli.options import config_option, json_option, log_option
 from auditor.cli.output import columns, marked, plain, print_json, show, stderr
 from auditor.cli.running import run_until_signal
 from auditor.config import load_config
+from auditor.model.report import Severity
 from auditor.service.run import run_once
 from auditor.service.sweep import Swept
 from auditor.summaries.events import headline
@@ -37,7 +38,9 @@ def run(config_path: Path, as_json: bool) -> None:
 
 
 def _row(swept: Swept) -> list[Text]:
-    findings = listing(finding.rule for finding in swept.state.findings if finding.severity != "info")
+    faults = [each for each in swept.state.findings if each.severity is not Severity.INFO and not each.advice]
+    findings = listing(finding.rule for finding in faults)
     events = listing(map(headline, swept.events))
     tools = count(len(swept.state.tool_names), "tool")
-    return [marked(swept.state.health), plain(swept.site.key, "bold"), plain(tools), plain(events or findings)]
+    name = swept.site.name or swept.site.key
+    return [marked(swept.state.health), plain(name, "bold"), plain(tools), plain(events or findings)]
