@@ -1,4 +1,4 @@
-"""All that differs between versions of Chromium.
+"""Everything that differs between versions of Chromium.
 
 Where the running browser can tell us, we ask it and not its version number: see collect/browser/control.py.
 """
@@ -18,7 +18,7 @@ REMOVED_APIS = {
     "unregisterTool": "Pass { signal } to registerTool, and abort it to remove the tool.",
     "clearContext": "Pass { signal } to registerTool, and abort it to remove the tools.",
 }
-"""Each, with what replaces it."""
+"""The removed APIs, each with what replaces it."""
 REMOVED_METHODS = tuple(name for name in REMOVED_APIS if "." not in name)
 
 SCAN_PENDING = "ScanPending"

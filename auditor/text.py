@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"
 
 
@@ -16,23 +16,24 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def listing(items: Iterable[str], most: int = 5) -> str:
+def listing(items: Iterable[str], max_items: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     words = list(dict.fromkeys(items))
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if len(words) > max_items:
+        words = [*words[:max_items], f"{len(words) - max_items:,} more"]
+    all_but_last, last = ", ".join(words[:-1]), "".join(words[-1:])
+    return f"{all_but_last} and {last}" if all_but_last and last else all_but_last or last
 
 
 def printable(text: str) -> str:
-    """One line in which control and invisible characters are spelt out, so that none can act."""
+    """One line in which control and invisible characters are written as <U+XXXX>, so that they have no effect."""
     line = re.sub(r"[\t\r\n ]+", " ", text)
-    return line if line.isprintable() else "".join(map(_spelt_out, line))
+    return line if line.isprintable() else "".join(map(_as_code_point, line))
 
 
-def _spelt_out(character: str) -> str:
-    unseen = unicodedata.category(character) in _UNSEEN_CATEGORIES and character not in _JOINERS
-    return f"<U+{ord(character):04X}>" if unseen else character
+def _as_code_point(character: str) -> str:
+    is_invisible = unicodedata.category(character) in _INVISIBLE_CATEGORIES and character not in _JOINERS
+    return f"<U+{ord(character):04X}>" if is_invisible else character
 
 
 def span(seconds: float) -> str:

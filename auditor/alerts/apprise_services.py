@@ -43,7 +43,7 @@ _REASONS = {
 
 
 def send(url: str, compose: Callable[[int], Message]) -> None:
-    """`compose` makes the message, in at most so many lines."""
+    """`compose` makes the message, given the most lines that it may have."""
     service = load_service(url)
     if service is None:
         raise DeliveryError("Apprise cannot use its URL")
@@ -82,7 +82,7 @@ def _without_markup(text: str) -> str:
 
 
 def _failure(entries: list[str]) -> DeliveryError:
-    # Apprise also logs the message itself, and a site's text must not pass for a reason.
+    # Apprise also logs the message itself, and a site's text must not be mistaken for a reason.
     text = "\n".join(entry for entry in entries if "payload" not in entry.lower())
     if refused := _REFUSED.search(text):
         status = f"SMTP {refused[1]}" if refused[1] else f"HTTP {refused[2]}"

@@ -13,7 +13,7 @@ from auditor.store import mutes, openings, outbox
 from auditor.store.openings import Opening
 from auditor.store.state import findings_of, site_id
 
-# These can change while a finding stays open, as the days left to a token do.
+# These can change while a finding stays open, such as the days until a token expires.
 _CHANGING_FIELDS = ("message", "fix", "pages", "tools")
 
 
@@ -59,7 +59,7 @@ def queue_after_mutes(db: Database, config: Config, now: datetime) -> None:
 
 
 def end_stale_incidents(db: Database, config: Config, now: datetime) -> None:
-    """Ends a pager's incidents whose findings went without a resolve: they were replaced, or are now ignored."""
+    """Ends a pager's incidents whose findings ended without a resolve, because they were replaced or are ignored."""
     incidents: defaultdict[tuple[str, int | None, str], list[Opening]] = defaultdict(list)
     for opening in openings.without_finding(db, pagers(config)):
         incidents[opening.receiver, opening.site_id, opening.key].append(opening)

@@ -22,7 +22,7 @@ def can_be_joined(sweep: Sequence[Delivery]) -> bool:
 def next_message(pending: Sequence[Delivery]) -> list[Delivery]:
     """The oldest sweep, and the sweeps that found the same change of tools on other sites.
 
-    No sweep overtakes an earlier one of its own site.
+    The sweeps of one site stay in order.
     """
     first, *later = by_sweep(pending)
     if not can_be_joined(first):

@@ -1,4 +1,4 @@
-"""What a message to people says. Each format only lays it out."""
+"""The text of a chat message or an e-mail. Each format only lays it out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ def _urgency(event: Event) -> int:
 
 
 def _leading_event(sweep: Sequence[Event], worst: Event) -> Event:
-    """A change of tools says most, unless something worse opened in the same sweep."""
+    """The event for the title: a change of tools, unless something worse opened in the same sweep."""
     for event in sweep:
         if event.type == "tools.changed" and (_urgency(event) == _urgency(worst) or label(worst) == "resolved"):
             return event
@@ -82,7 +82,7 @@ def _subject(event: Event) -> str:
 
 
 def _lines(sweep: Sequence[Event], max_lines: int) -> list[str]:
-    """If not all fit, the events take turns, so that a long list of changes does not hide an error."""
+    """If not all lines fit, each event gives one in turn, so that a long list of changes does not hide an error."""
     events = [_merged_by_cause(event) for event in sorted(sweep, key=_urgency, reverse=True)]
     # A change with a cause quotes the message of that finding, which then needs no line of its own.
     quoted = [change.summary for event in events for change in _changes(event) if change.cause]
@@ -100,7 +100,7 @@ def _changes(event: Event) -> list[ToolChange]:
 
 
 def _merged_by_cause(event: Event) -> Event:
-    """Tools that changed alike for one cause share a line, and a long summary leaves room for that cause."""
+    """Tools with the same change and cause share a line. A long summary is clipped, so that the cause fits."""
     if not any(change.cause for change in _changes(event)):
         return event
     groups: dict[object, list[ToolChange]] = {}

@@ -10,8 +10,8 @@ from auditor.text import clip, printable
 
 _MAX_CHARACTERS = 200
 _MAX_DEPTH = 8
-# A shorter part of a URL, such as "api", is no secret, and may well be in an ordinary sentence.
-_SHORTEST_SECRET = 6
+# A shorter part of a URL, such as "api", is not a secret, and may occur in an ordinary sentence.
+_MIN_SECRET_LENGTH = 6
 _PUBLIC_PARTS = ("webhook", "webhooks", "enqueue", "services", "Bearer")
 
 
@@ -24,7 +24,7 @@ def stated_reason(body: bytes, url: URL, secrets: Collection[str]) -> str:
     parts = {*url.parts, *url.raw_parts, *url.query.values(), url.host or "", url.password or ""}
     parts.update(word for secret in secrets for word in secret.split())
     for part in sorted(parts, key=len, reverse=True):
-        if len(part) >= _SHORTEST_SECRET and part not in _PUBLIC_PARTS:
+        if len(part) >= _MIN_SECRET_LENGTH and part not in _PUBLIC_PARTS:
             reason = re.sub(re.escape(part), "…", reason, flags=re.IGNORECASE)
     return clip(printable(reason), _MAX_CHARACTERS)
 

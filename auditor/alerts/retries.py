@@ -12,18 +12,18 @@ from auditor.store import outbox, receivers
 
 _GIVE_UP_AFTER = timedelta(days=3)
 _FIRST_WAIT_SECONDS = 5
-_LONGEST_WAIT_SECONDS = 3600
+_MAX_WAIT_SECONDS = 3600
 
 
 def next_attempt(delivery: Delivery, error: DeliveryError, now: datetime) -> datetime | None:
-    """None once it is no use trying again."""
+    """None if the delivery is not to be tried again."""
     if isinstance(error, MessageRefusedError | ReceiverGoneError):
         return None
     if delivery.first_tried_at and now - delivery.first_tried_at >= _GIVE_UP_AFTER:
         return None
     if error.wait is not None:
         return now + timedelta(seconds=max(error.wait, 1))
-    return now + timedelta(seconds=min(_FIRST_WAIT_SECONDS * 2**delivery.attempts, _LONGEST_WAIT_SECONDS))
+    return now + timedelta(seconds=min(_FIRST_WAIT_SECONDS * 2**delivery.attempts, _MAX_WAIT_SECONDS))
 
 
 def record_success(db: Database, hook: Webhook, message: Sequence[Delivery], now: datetime) -> None:

@@ -37,11 +37,11 @@ class Sender:
         """Tries each receiver's pending deliveries now, unless that receiver has asked us to wait."""
         await self._queue_after_mutes()
         await self._end_stale_incidents()
-        await asyncio.gather(*(self._drain(hook, skip_backoff=True) for hook in self.config.webhooks))
+        await asyncio.gather(*(self._send_pending(hook, skip_backoff=True) for hook in self.config.webhooks))
 
     async def serve(self, more_to_come: Callable[[], bool]) -> None:
-        """While `more_to_come` says that other sweeps are under way, a message waits a little for them to join it."""
-        draining: dict[str, asyncio.Task[None]] = {}
+        """While other sweeps are running, a message waits a little, so that theirs can be joined with it."""
+        sending: dict[str, asyncio.Task[None]] = {}
         next_stale_check = time.monotonic()
         async with asyncio.TaskGroup() as tasks:
             while True:
@@ -55,8 +55,8 @@ class Sender:
                     log.error("The outbox cannot be read: %s", error)
                     due = []
                 for receiver in due:
-                    if receiver not in draining or draining[receiver].done():
-                        draining[receiver] = tasks.create_task(self._serve_one(receiver, more_to_come))
+                    if receiver not in sending or sending[receiver].done():
+                        sending[receiver] = tasks.create_task(self._serve_one(receiver, more_to_come))
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def send_again(self, delivery_id: int, *, even_if_delivered: bool = True) -> SendOutcome | None:
@@ -88,15 +88,15 @@ class Sender:
     async def _serve_one(self, receiver: str, more_to_come: Callable[[], bool]) -> None:
         try:
             if hook := self._hook(receiver):
-                await self._drain(hook, skip_backoff=False, more_to_come=more_to_come)
+                await self._send_pending(hook, skip_backoff=False, more_to_come=more_to_come)
             else:
                 await self._store.write(outbox.fail_pending, receiver, _REMOVED)
         except (StoreError, OSError) as error:
-            # What was sent but not recorded goes again under the same ID, so this must not spin.
+            # What was sent but not recorded is sent again under the same ID, so we must not retry at once.
             log.error("A delivery to %s could not be recorded: %s", receiver, error)
             await asyncio.sleep(60)
 
-    async def _drain(
+    async def _send_pending(
         self, hook: Webhook, *, skip_backoff: bool, more_to_come: Callable[[], bool] = lambda: False
     ) -> None:
         while True:
@@ -110,7 +110,7 @@ class Sender:
                     return
 
     async def _next_message(self, hook: Webhook) -> list[Delivery]:
-        """Also gives up the deliveries that may not be sent."""
+        """Also marks as failed the deliveries that may not be sent."""
         if reason := await self._store.read(receivers.why_stopped, hook.receiver, hook.url_hash):
             await self._store.write(outbox.fail_pending, hook.receiver, f"not sent: an earlier attempt got {reason}")
             return []
@@ -135,7 +135,7 @@ class Sender:
             await deliver(hook, events, self.config, ends_incident=message[0].ends_incident)
         except DeliveryError as error:
             will_retry = await self._store.write(retries.record_failure, hook, message, error, utcnow())
-            failed = "failed" if will_retry else "failed for good"
+            failed = "failed" if will_retry else "failed, and will not be tried again"
             log.warning("Delivery %s to %s %s: %s", message[0].id, hook.receiver, failed, error)
             return not will_retry
         finally:

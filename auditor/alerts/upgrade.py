@@ -10,7 +10,7 @@ _FIRST_FORMATS = ("json", "slack", "discord", "teams")
 
 
 def assign_old_openings(db: Database, config: Config) -> None:
-    """That release thinned its record of who got an opening. The best evidence left is the config at the upgrade."""
+    """That release deleted old deliveries, so we assume the receivers that match at the time of the upgrade."""
     for opening, event in openings.unassigned(db).items():
         hooks = receivers_of(event, config)
         openings.assign(db, opening, [hook.receiver for hook in hooks if hook.format in _FIRST_FORMATS])

@@ -17,7 +17,7 @@ COMMANDS = (
 )  # fmt: skip
 
 
-class Refusal(click.ClickException):
+class _CommandError(click.ClickException):
     exit_code = 2
 
 
@@ -32,12 +32,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except AuditorError as error:
-            raise Refusal("\n".join(map(printable, str(error).splitlines()))) from None
+            raise _CommandError("\n".join(map(printable, str(error).splitlines()))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="webmcp-auditor")
 def main() -> None:
-    """Can an agent in a visitor's browser use a site's WebMCP tools, are they yesterday's tools, and if not, why?"""
+    """Check that agents can use a site's WebMCP tools, watch them for changes, and find out why one broke."""
     # A terminal that is not UTF-8 cannot show our check marks, or some letters of a site's text.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")

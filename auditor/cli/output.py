@@ -71,9 +71,9 @@ def show_changes(changes: Sequence[ToolChange]) -> None:
     for change in changes:
         lines = [each.summary for each in change.differences] or [change.summary]
         show(marked(change.impact) + plain(f" {change.tool} {change.kind}", "bold not red not yellow"))
-        show(
-            columns([[plain(line)] for line in lines] + [[plain(f"on {', '.join(map(str, change.pages))}", "dim")]], 4)
-        )
+        rows = [[plain(line)] for line in lines]
+        rows.append([plain(f"on {', '.join(map(str, change.pages))}", "dim")])
+        show(columns(rows, indent=4))
 
 
 def print_json(data: object) -> None:

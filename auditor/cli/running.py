@@ -26,7 +26,7 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await task
 
-    # What the imports made is never freed, so the garbage collector need not scan it again and again.
+    # Objects from the imports are never freed, so the garbage collector need not scan them.
     gc.freeze()
     gc.set_threshold(20_000)
     try:

@@ -16,7 +16,7 @@ from auditor.config.values import (
     Secret,
     Section,
     Tags,
-    Words,
+    Texts,
     parse_name,
     secret_that,
     suggestion,
@@ -106,13 +106,13 @@ class OnPage(Section):
 
 
 class Expect(OnPage):
-    required: Words | None = None
+    required: Texts | None = None
     hints: Annotated[list[Annotated[str, AfterValidator(_known_hint)]], OneOrMany] = []
 
 
 class Call(OnPage):
     input: Json = {}
-    contains: Words = []
+    contains: Texts = []
     within: Duration = timedelta(seconds=5)
     allow_writes: bool = False
 
@@ -121,7 +121,7 @@ class SiteSettings(Section):
     """The keys that `[defaults]` shares with a site."""
 
     tags: Tags = []
-    pages: Words = []
+    pages: Texts = []
     discover: int = Field(default=0, ge=0, le=MAX_DISCOVER, strict=True)
     every: Duration = timedelta(hours=1)
     cron: str | None = None
@@ -136,7 +136,7 @@ class SiteSettings(Section):
     force: bool = False
     outage_after: int = Field(default=2, ge=1)
     expiry_warning_days: int = Field(default=14, ge=0, le=3650)
-    ignore_tools: Words = []
+    ignore_tools: Texts = []
     ignore_rules: Annotated[list[Annotated[str, AnyCase, AfterValidator(_known_rule)]], OneOrMany] = []
     ignore_paths: Annotated[list[Annotated[str, AfterValidator(_schema_path)]], OneOrMany] = []
     headers: dict[HeaderName, HeaderValue] = {}
@@ -154,7 +154,7 @@ class SiteSettings(Section):
         try:
             next(CronSim(expression, datetime.now(UTC)))
         except (CronSimError, StopIteration) as error:
-            raise ValueError(f'{error or "it never fires"}; write five fields, like "0 6 * * 1-5"') from None
+            raise ValueError(f'{error or "it matches no time"}; write five fields, like "0 6 * * 1-5"') from None
         return expression
 
     @field_validator("probe")

@@ -111,7 +111,7 @@ def _with_header(rows: list[Row]) -> Table | None:
         if _has_url(header):
             break
         words = [re.split(r"[\s_-]+", cell.lower().rstrip(":* ")) for cell in header.cells]
-        # "Site URLs" heads a column of URLs, and "Check every" one of intervals.
+        # Only the last word counts, so that "Site URLs" and "Check every" are understood.
         last_words = [each[-1].removesuffix("s") for each in words]
         url_columns = _columns(last_words, _URL_HEADINGS)
         if not url_columns:

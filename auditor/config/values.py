@@ -108,9 +108,11 @@ def parse_duration(value: object) -> timedelta:
     text = str(value).strip().lower()
     if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
         raise ValueError(f'{value!r} is not a length of time; write it with a unit, like "90s", "15m", "6h" or "1d"')
-    total = sum((timedelta(**{_UNITS[u[0]]: float(n)}) for n, u in re.findall(_DURATION_PART, text)), timedelta())
+    total = timedelta()
+    for number, unit in re.findall(_DURATION_PART, text):
+        total += timedelta(**{_UNITS[unit[0]]: float(number)})
     if not timedelta(seconds=1) <= total <= timedelta(days=36500):
-        raise ValueError("a length of time lies between one second and a hundred years")
+        raise ValueError("a length of time must be between one second and a hundred years")
     return total
 
 
@@ -163,7 +165,7 @@ def parse_route(value: object) -> Route:
     return Route(host, int(match[2] or 0), to_host, int(match[4] or 0))
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
+def _relative_to_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     if "\0" in str(path):
         raise ValueError("a path may not hold a NUL character")
@@ -171,19 +173,19 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _lowered(value: object) -> object:
+def _lowercase(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
-FilePath = Annotated[Path, AfterValidator(_beside_config)]
-OneOrMany = BeforeValidator(_listed)
-AnyCase = BeforeValidator(_lowered)
-Words = Annotated[list[str], OneOrMany]
+FilePath = Annotated[Path, AfterValidator(_relative_to_config)]
+OneOrMany = BeforeValidator(_as_list)
+AnyCase = BeforeValidator(_lowercase)
+Texts = Annotated[list[str], OneOrMany]
 Tags = Annotated[list[Annotated[str, AnyCase]], OneOrMany]
 
 

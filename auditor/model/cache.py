@@ -1,4 +1,4 @@
-"""What one sweep leaves for the next, so that a page which has not changed costs less. It is not public."""
+"""What a sweep stores for the next, to do less work on a page that has not changed. It is not public."""
 
 from datetime import datetime
 
@@ -12,14 +12,14 @@ class Fingerprint(Data):
     """Hashes of a page on one screen."""
 
     document: str
-    """The script and meta tags and the deciding headers, as they were served."""
+    """The script and meta tags and the token and policy headers, as they were served."""
     scripts: dict[str, str]
     """By URL: the site's own scripts, and any that has registered a tool."""
     markup: str
     """All of the rendered page that matters to axe."""
 
     def is_within(self, earlier: "Fingerprint") -> bool:
-        """A visit that ends sooner may have loaded fewer scripts."""
+        """Whether nothing is new or changed. A visit that ends sooner may have loaded fewer scripts."""
         return self.has_code_of(earlier) and self.markup == earlier.markup
 
     def has_code_of(self, earlier: "Fingerprint") -> bool:

@@ -22,7 +22,7 @@ class CallResult(Data):
     `unclear` is an error from a smoke call that may only mean that the tool needs something.
     """
     number: int = 1
-    """Its place among the page's calls of this tool, in the order of the config."""
+    """Its position among the page's calls of this tool, in the order of the config."""
     smoke: bool = False
     input: Json | None = None
     """The input of a smoke call. A configured call's input may be private, and stays in the config."""

@@ -28,7 +28,7 @@ class Delivery(Data):
     ends_incident: bool = False
     """It does not send its event. It ends the incident that the event opened on a pager."""
     opening_status: DeliveryStatus | None = None
-    """For a resolve or a recovery, how far the alert that it ends has come."""
+    """For a resolve or a recovery, the status of the alert that it ends."""
 
     @property
     def is_resolve(self) -> bool:

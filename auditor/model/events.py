@@ -30,13 +30,15 @@ class Impact(StrEnum):
         return list(Impact).index(self)
 
 
-class Graded(Data):
+class WithImpact(Data):
+    """In JSON the field is named `class`, which Python reserves."""
+
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     impact: Impact = Field(validation_alias="class", serialization_alias="class")
 
 
-class Difference(Graded):
+class Difference(WithImpact):
     """One way in which two versions of a tool differ."""
 
     path: str = ""
@@ -48,7 +50,7 @@ class Difference(Graded):
     """The whole old and new value as text, from which noise is learned. An enum has one value on each line."""
 
 
-class ToolChange(Graded):
+class ToolChange(WithImpact):
     tool: str
     kind: Literal["added", "removed", "changed"]
     pages: list[PageKey] = []
@@ -108,7 +110,7 @@ class RatioChanged(Data):
     severity: Severity
     before: Ratio
     after: Ratio
-    """Of the first page listed."""
+    """`before` and `after` are those of the first page listed."""
     pages: list[PageRatio]
     browser_changed: BrowserChange | None = None
 

@@ -89,7 +89,7 @@ class Shift(Data):
 
 
 class Landmarks(Data):
-    """What the top document shows."""
+    """Signs in the top document of forms, catalogs, logins, bot walls and consent managers."""
 
     forms: int = 0
     plain_forms: list[str] = []
@@ -108,7 +108,7 @@ class Visit(Data):
 
     frames: list[Frame]
     devices: list[Device] = []
-    """Its own screen, and the other too if the page cannot depend on the screen."""
+    """The screen of this visit, and the other one too if the page cannot depend on the screen."""
     landmarks: Landmarks = Landmarks()
     link_header: str = ""
     form_issues: list[FormIssue] = []
@@ -121,7 +121,7 @@ class Visit(Data):
     """None, like `violations`, if they were not measured."""
     unknown_tools: list[str] = []
     tools_after_input: list[Tool] = []
-    """Those that registered only after we gave the page input."""
+    """The tools that registered only after we gave the page input."""
     has_open_requests: bool = False
     screenshot: str | None = None
     """A JPEG, in base64."""
@@ -198,4 +198,4 @@ class Evidence(Data):
     calls: list[CallResult] = []
     skipped_calls: list[SkippedCall] = []
     cut_short: list[str] = []
-    """Limits that our own requests ran into. They leave the page's inventory whole."""
+    """Limits that our own requests ran into. They do not affect the list of tools."""

@@ -52,7 +52,7 @@ class Job(Data):
     expected: list[ExpectedTool] = []
     screenshot: bool = False
     cache: PageCache | None = None
-    """What the last sweep left. Without one, as in a check, nothing is left for the next."""
+    """What the last sweep stored. If it is None, as in a check, nothing is stored for the next."""
     full_audit: bool = False
     """Whether to reuse nothing."""
 

@@ -12,7 +12,7 @@ class Mutes(Data):
     """Rule IDs, or `WHOLE_SITE`."""
 
     def covers(self, event: Event) -> bool:
-        """Whether nothing of the event is left to send."""
+        """Whether the whole event is muted."""
         if isinstance(event.data, ToolsChanged):
             return all(self.covers_change(change) for change in event.data.changes)
         if isinstance(event.data, FindingEvent) and event.data.rule in self.rules:

@@ -21,7 +21,7 @@ class Flapping(Data):
 
 
 class Flips(Data):
-    """How often something with two states has changed of late."""
+    """How often something with two states has changed recently."""
 
     count: int = 0
     changed_in: int = 0
@@ -30,7 +30,7 @@ class Flips(Data):
 
 class AuditFlips(Flips):
     sent: dict[PageKey, Outcome] = {}
-    """For each page on which the audit has flipped, the outcome that receivers last heard of."""
+    """For each page on which the audit has flipped, the outcome that was last sent."""
     was_sent: bool = False
     """Whether any of the flips was confirmed and sent."""
 
@@ -54,7 +54,7 @@ class Repeats(Data):
 
     replaced: list[str] = []
     returned: list[str] = []
-    """Those that came back after they had been replaced."""
+    """The values that came back after they had been replaced."""
 
 
 class FieldNoise(Timed):

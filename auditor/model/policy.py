@@ -1,4 +1,4 @@
-"""What a site's owner expects, and what they would rather not hear about."""
+"""What a site's owner expects, and what they have chosen to ignore."""
 
 from fnmatch import fnmatchcase
 

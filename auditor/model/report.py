@@ -136,5 +136,5 @@ class Report(Data):
     def loaded(self) -> bool:
         return self.status == "loaded"
 
-    def has(self, least: Severity) -> bool:
-        return any(finding.severity.rank >= least.rank for finding in self.findings)
+    def has(self, min_severity: Severity) -> bool:
+        return any(finding.severity.rank >= min_severity.rank for finding in self.findings)

@@ -86,7 +86,7 @@ class SiteState(Data):
     sweeps: int = 0
     swept_at: datetime | None = None
     revision: int = 0
-    """Counts the actions of people, so that a running sweep notices them."""
+    """Counts user actions, such as accepting a loss, so that a running sweep notices them."""
     not_before: datetime | None = None
     pages: dict[PageKey, PageState] = {}
     dropped_pages: dict[str, DroppedPage] = {}

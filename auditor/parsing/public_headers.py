@@ -1,4 +1,4 @@
-"""Header values that are plainly no secret, and that a tool's definition may hold for its own reasons."""
+"""Header values that are clearly not secret, and that a tool's definition may hold for its own reasons."""
 
 import re
 

@@ -90,7 +90,7 @@ def _children(root: Json, parent: list[Json], prefix: str, ancestors: tuple[int,
 
 
 def _description(name: str, parts: list[Json]) -> str:
-    """A title can stand in for it, but not one that a framework made from the name, such as "Item Id" for item_id."""
+    """A title counts too, but not one that a framework made from the name, such as "Item Id" for item_id."""
     descriptions = [of_type(part, "description", str) for part in parts]
     titles = [of_type(part, "title", str) for part in parts]
     informative_titles = [title for title in titles if _letters(title) != _letters(name)]

@@ -171,7 +171,7 @@ def _required(_validator: Any, _names: object, value: object, node: Json) -> Ite
 
 
 def _most_specific(error: ValidationError) -> ValidationError:
-    """Of the alternatives of an `anyOf`, the one that came furthest into the value, if any did."""
+    """Of the alternatives of an `anyOf`, the error that is deepest in the value."""
     deepest = max(map(_most_specific, error.context or []), key=lambda each: len(each.absolute_path), default=error)
     return deepest if len(deepest.absolute_path) > len(error.absolute_path) else error
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from auditor.model.report import Report
 from auditor.parsing.urls import origin_of
-from auditor.rules.page import last_valid
+from auditor.rules.token_choice import longest_valid
 from auditor.rules.token_faults import META_TAG
 
 
@@ -13,7 +13,7 @@ def with_site_fixes(report: Report, site_reports: Sequence[Report]) -> Report:
     if not any(finding.rule == "token-missing" for finding in report.findings):
         return report
     for other in site_reports:
-        token = last_valid(other.tokens, "chrome")
+        token = longest_valid(other.tokens, "chrome")
         if token and origin_of(other.final_url or "") == origin_of(report.final_url or ""):
             how = {
                 "header": f"Send the same Origin-Trial header with this page, or add that token in a tag: {META_TAG}",

@@ -1,4 +1,4 @@
-"""The `tools` permissions policy, on the page and down its frames."""
+"""The `tools` permissions policy, on the page and in its frames."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,36 +8,38 @@ from auditor.model.evidence import Frame
 from auditor.model.report import Severity
 from auditor.parsing.allowlists import attribute_allowlist, delegates, header_allowlist, other_directives
 from auditor.parsing.urls import host_of, is_web, origin_of, without_query
-from auditor.rules.page import Page, cost
+from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
+from auditor.rules.sentences import would_register
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause
 from auditor.text import listing
 
 
-def _refused(frame: Frame) -> list[str]:
+def _refused_tools(frame: Frame) -> list[str]:
     return list(dict.fromkeys(refusal.tool for refusal in frame.refusals if refusal.error == "NotAllowedError"))
 
 
-def _tries(frame: Frame) -> bool:
-    return frame.tools_allowed is False and bool(_refused(frame) or frame.has_tool_forms)
+def _is_denied_tools(frame: Frame) -> bool:
+    """Whether it tries to offer tools, and may not."""
+    return frame.tools_allowed is False and bool(_refused_tools(frame) or frame.has_tool_forms)
 
 
-def _broken_link(page: Page, frame: Frame) -> Frame | None:
+def _blocking_frame(page: Page, frame: Frame) -> Frame | None:
     """The frame whose attribute or header stops this one."""
     return page.frames.get(frame.blocked.frame_id) if frame.blocked else None
 
 
 def blocked_by(page: Page, frame: Frame) -> str | None:
-    link = _broken_link(page, frame)
-    if link is None or frame.blocked is None:
+    blocker = _blocking_frame(page, frame)
+    if blocker is None or frame.blocked is None:
         return None
     if frame.blocked.by == "header":
-        return f"the Permissions-Policy header of {without_query(link.url)}"
-    parent = page.frames.get(link.parent_id or "")
+        return f"the Permissions-Policy header of {without_query(blocker.url)}"
+    parent = page.frames.get(blocker.parent_id or "")
     if parent and not parent.api:
         return f"{without_query(parent.url)}, which cannot delegate without a token"
-    attribute = "no allow attribute" if link.allow is None else f'allow="{link.allow}"'
-    iframe = "its iframe" if link is frame else f"the iframe of {without_query(link.url)}"
+    attribute = "no allow attribute" if blocker.allow is None else f'allow="{blocker.allow}"'
+    iframe = "its iframe" if blocker is frame else f"the iframe of {without_query(blocker.url)}"
     return f"{iframe}, which has {attribute}"
 
 
@@ -47,7 +49,7 @@ def policy_blocks_tools(page: Page) -> Iterator[Problem]:
     if page.top.tools_allowed is False:
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, which turns tools off."
-            + cost(_refused(page.top), "without it"),
+            + would_register(_refused_tools(page.top), "without it"),
             fix=f"Write {_header_members([])} in that header, or leave the feature out of it.",
             subject=page.origin,
         )
@@ -58,16 +60,16 @@ def policy_ignored(page: Page) -> Iterator[Problem]:
     """The browser ignores what a header or an attribute says about tools. Either the token comes after the header, in a
     meta tag, or the site uses only a name of the feature that this browser does not know."""
     yield from _ignored_names(page)
-    if page.top.tools_allowed and _turns_tools_off(page, header_allowlist(page.top.policy_header, _obeyed(page))):
+    if page.top.tools_allowed and _turns_tools_off(page, header_allowlist(page.top.policy_header, _obeyed_names(page))):
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, but the browser ignores its tools "
-            "entry while the token is in a meta tag. The tools will go when the API ships.",
+            "entry while the token is in a meta tag. The tools will stop registering when the API ships.",
             fix=f"To keep the tools, write {_header_members([])}. To turn them off, remove the token.",
             subject=page.origin,
         )
 
 
-def _obeyed(page: Page) -> list[str]:
+def _obeyed_names(page: Page) -> list[str]:
     return page.evidence.browser.policy_names
 
 
@@ -76,23 +78,25 @@ def _turns_tools_off(page: Page, allowed: list[str] | None) -> bool:
 
 
 def _ignored_name_note(page: Page) -> str:
-    ignored = [name for name in POLICY_NAMES if name not in _obeyed(page)]
-    return f"This browser ignores the name {listing(ignored)}, and knows the feature as {listing(_obeyed(page))}."
+    ignored = [name for name in POLICY_NAMES if name not in _obeyed_names(page)]
+    return f"This browser ignores the name {listing(ignored)}, and knows the feature as {listing(_obeyed_names(page))}."
 
 
 def _has_only_ignored_name(page: Page, frame: Frame) -> bool:
-    return delegates(frame.allow) and attribute_allowlist(frame.allow, _obeyed(page)) is None
+    return delegates(frame.allow) and attribute_allowlist(frame.allow, _obeyed_names(page)) is None
 
 
 def _ignored_names(page: Page) -> Iterator[Problem]:
-    """`frame-not-delegated` says so itself for a frame that loses its tools."""
+    """Leaves out a frame that loses its tools by this, because `frame-not-delegated` reports it."""
     header, fix = page.top.policy_header, f"Write the same for both names, {listing(POLICY_NAMES)}."
     allowed = header_allowlist(header)
-    if page.top.api and allowed is not None and header_allowlist(header, _obeyed(page)) is None:
+    if page.top.api and allowed is not None and header_allowlist(header, _obeyed_names(page)) is None:
         message = f"{page.origin} sends Permissions-Policy: {header}. {_ignored_name_note(page)}"
         yield Problem(message, fix, subject=f"{page.origin} name")
-    for frame in page.visit.frames[1:] if page.top.api else []:
-        if _has_only_ignored_name(page, frame) and not _tries(frame):
+    if not page.top.api:
+        return
+    for frame in page.visit.frames[1:]:
+        if _has_only_ignored_name(page, frame) and not _is_denied_tools(frame):
             message = f'The iframe of {without_query(frame.url)} has allow="{frame.allow}". {_ignored_name_note(page)}'
             yield Problem(message, fix, subject=f"{origin_of(frame.url)} attribute name")
 
@@ -101,30 +105,34 @@ def _ignored_names(page: Page) -> Iterator[Problem]:
 def frame_not_delegated(page: Page) -> Iterator[Problem]:
     """A frame tries to register tools, and an attribute or header above it stops that. An explicit `tools 'none'` is
     a choice, not a fault."""
+    if not page.top.tools_allowed:
+        return
     stopped: defaultdict[tuple[str, str], list[Frame]] = defaultdict(list)
-    for frame in page.visit.frames[1:] if page.top.tools_allowed else []:
-        if _tries(frame) and frame.blocked and frame.blocked.frame_id in page.frames:
+    for frame in page.visit.frames[1:]:
+        if _is_denied_tools(frame) and frame.blocked and frame.blocked.frame_id in page.frames:
             stopped[frame.blocked.frame_id, frame.blocked.by].append(frame)
     subjects: Counter[str] = Counter()
-    for (link_id, by), frames in stopped.items():
-        link, names = page.frames[link_id], [name for frame in frames for name in _refused(frame)]
-        if by == "attribute" and not page.frames[link.parent_id or ""].api:
+    for (blocker_id, by), frames in stopped.items():
+        blocker, names = page.frames[blocker_id], [name for frame in frames for name in _refused_tools(frame)]
+        if by == "attribute" and not page.frames[blocker.parent_id or ""].api:
             continue
-        if any(map(_opts_out, _chain(page, frames[0]))):
+        if any(map(_opts_out, _with_ancestors(page, frames[0]))):
             continue
-        subject = f"{without_query(link.url)} {by}"
+        subject = f"{without_query(blocker.url)} {by}"
         subjects[subject] += 1
-        name_note = f" {_ignored_name_note(page)}" if by == "attribute" and _has_only_ignored_name(page, link) else ""
+        name_note = (
+            f" {_ignored_name_note(page)}" if by == "attribute" and _has_only_ignored_name(page, blocker) else ""
+        )
         yield Problem(
             f"The tools of {listing(without_query(frame.url) for frame in frames)} are stopped by "
-            f"{blocked_by(page, frames[0])}.{name_note}{_redirect_note(link)}{cost(names, 'otherwise')}",
-            fix=_header_fix(link, frames) if by == "header" else _attribute_fix(page, link),
+            f"{blocked_by(page, frames[0])}.{name_note}{_redirect_note(blocker)}{would_register(names, 'otherwise')}",
+            fix=_header_fix(blocker, frames) if by == "header" else _attribute_fix(page, blocker),
             subject=subject if subjects[subject] == 1 else f"{subject} {subjects[subject]}",
             tools=names,
         )
 
 
-def _chain(page: Page, frame: Frame) -> Iterator[Frame]:
+def _with_ancestors(page: Page, frame: Frame) -> Iterator[Frame]:
     while frame.parent_id:
         yield frame
         frame = page.frames[frame.parent_id]
@@ -134,13 +142,15 @@ def _opts_out(frame: Frame) -> bool:
     return [word.lower() for word in attribute_allowlist(frame.allow) or []] == ["'none'"]
 
 
-def _redirected(link: Frame) -> bool:
-    return bool(link.src and is_web(link.src) and origin_of(link.src) != origin_of(link.url))
+def _redirected(blocker: Frame) -> bool:
+    return bool(blocker.src and is_web(blocker.src) and origin_of(blocker.src) != origin_of(blocker.url))
 
 
-def _redirect_note(link: Frame) -> str:
+def _redirect_note(blocker: Frame) -> str:
     return (
-        f" Its src on {origin_of(link.src or '')} redirects, and a grant does not follow." if _redirected(link) else ""
+        f" Its src on {origin_of(blocker.src or '')} redirects, and the permission does not follow a redirect."
+        if _redirected(blocker)
+        else ""
     )
 
 
@@ -154,36 +164,40 @@ def _header_members(origins: Sequence[str]) -> str:
     return ", ".join(f"{name}=({allowlist})" for name in POLICY_NAMES)
 
 
-def _attribute_fix(page: Page, link: Frame) -> str:
-    kept = [word for word in attribute_allowlist(link.allow) or [] if word.lower() != "'none'"]
+def _attribute_fix(page: Page, blocker: Frame) -> str:
+    kept = [word for word in attribute_allowlist(blocker.allow) or [] if word.lower() != "'none'"]
     # A list of origins replaces the default, which is the origin in src.
-    origins = list(dict.fromkeys([*kept, origin_of(link.url)])) if kept or _redirected(link) else []
-    src = link.src or link.url
-    alike = [frame for frame in page.visit.frames if without_query(frame.src or frame.url) == without_query(src)]
-    shown = src if len(alike) > 1 else without_query(src)
-    return f'Write allow="{_attribute(link, origins)}" on the iframe with src {shown}.'
+    origins = list(dict.fromkeys([*kept, origin_of(blocker.url)])) if kept or _redirected(blocker) else []
+    src = blocker.src or blocker.url
+    with_same_src = [
+        frame for frame in page.visit.frames if without_query(frame.src or frame.url) == without_query(src)
+    ]
+    shown = src if len(with_same_src) > 1 else without_query(src)
+    return f'Write allow="{_attribute(blocker, origins)}" on the iframe with src {shown}.'
 
 
-def _header_fix(link: Frame, frames: list[Frame]) -> str:
-    kept = [word for word in header_allowlist(link.policy_header) or [] if word != "self"]
-    origins = dict.fromkeys([*kept, *(origin_of(frame.url) for frame in frames if frame is not link)])
-    return f"Send Permissions-Policy: {_header_members(list(origins))} with {without_query(link.url)}."
+def _header_fix(blocker: Frame, frames: list[Frame]) -> str:
+    kept = [word for word in header_allowlist(blocker.policy_header) or [] if word != "self"]
+    origins = dict.fromkeys([*kept, *(origin_of(frame.url) for frame in frames if frame is not blocker)])
+    return f"Send Permissions-Policy: {_header_members(list(origins))} with {without_query(blocker.url)}."
 
 
 @rule("frame-token-missing", Severity.ERROR, Topic.FRAMES, title="A frame has no working token", explains_loss=True)
 def frame_token_missing(page: Page) -> Iterator[Problem]:
     """A frame would register tools, or pass the right on, but has no working token. No frame inherits one."""
-    for frame in page.visit.frames[1:] if page.top.api and page.needs_token else []:
-        below = [each for each in page.visit.frames if frame in _chain(page, each) and _tries(each)]
+    if not (page.top.api and page.needs_token):
+        return
+    for frame in page.visit.frames[1:]:
+        below = [each for each in page.visit.frames if frame in _with_ancestors(page, each) and _is_denied_tools(each)]
         lost = page.dormant_in(frame)
         if not frame.api and delegates(frame.allow) and not _opts_out(frame):
-            lost += [name for each in below if not _opts_out(each) for name in _refused(each)]
+            lost += [name for each in below if not _opts_out(each) for name in _refused_tools(each)]
         if lost and not frame.api:
             origin = origin_of(frame.url) if is_web(frame.url) else page.origin
             cause = likeliest_cause(page.tokens_of(frame))
             why = f"has a token that {fault(cause, origin)}" if cause else "has no token of its own"
             yield Problem(
-                f"The frame {without_query(frame.url)} {why}.{cost(lost, 'with a valid token')}",
+                f"The frame {without_query(frame.url)} {why}.{would_register(lost, 'with a valid token')}",
                 fix=f"Write {META_TAG} in the head of the frame's document, with a token for {origin} "
                 f"from {CONSOLES['chrome']}.",
                 subject=origin,

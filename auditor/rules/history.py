@@ -34,7 +34,7 @@ NOISE_LEARNED = declare(
     text="A count, date, ID, bound, default, wording, audit or warning keeps changing. Its changes are no longer sent.",
 )
 NOISE_RULES = (TOOL_FLAPPING.id, ENUM_CHURN.id, NOISE_LEARNED.id)
-"""The rules whose findings describe learned noise. A person can have it forgotten, by the finding's subject."""
+"""The rules whose findings describe learned noise. The subject of such a finding names the noise, for "Forget"."""
 MONITOR_FAULT = declare(
     "monitor-fault",
     Severity.ERROR,

@@ -38,7 +38,7 @@ _BY_KIND = {
     ),
     "wall": (
         BLOCKED,
-        "Let the user agent webmcp-auditor through, or send a bypass header with the site's headers key.",
+        "Let the user agent webmcp-auditor through, or put a bypass header in the site's headers.",
     ),
     "rate-limit": (BLOCKED, "Exempt the user agent webmcp-auditor, or sweep this site less often."),
     "login": (
@@ -61,7 +61,7 @@ def evidence_cut_short(page: Page) -> Iterator[Problem]:
     if page.visit.cut_short:
         yield Problem(
             f"The visit was cut short: {listing(page.visit.cut_short, 3)}. Tools may be missing from this report.",
-            fix="Bring the page within the limit, or raise the site's timeout if it is merely slow. "
+            fix="Bring the page within the limit, or raise the site's timeout if it is only slow. "
             "If the monitor's machine is too busy, lower [browser] concurrency.",
             subject="visit",
         )

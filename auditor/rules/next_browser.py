@@ -7,7 +7,7 @@ from auditor.model.cache import NextBrowserCache, NextBrowserLoss
 from auditor.model.policy import Policy
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
-from auditor.rules.registry import RULES, Problem, Topic, declare
+from auditor.rules.registry import Problem, Topic, declare, loss_errors
 from auditor.text import listing
 
 BREAKS_IN_NEXT_BROWSER = declare(
@@ -24,16 +24,16 @@ _UNKNOWN_FIX = "Open the page in that browser, and look at its console."
 def next_browser_losses(today: Sequence[Tool], in_next: Report) -> list[NextBrowserLoss]:
     """One for each cause."""
     missing = {tool.name for tool in today} - {tool.name for tool in in_next.tools} - set(in_next.unknown_tools)
-    causes = [each for each in in_next.findings if each.severity is Severity.ERROR and RULES[each.rule].explains_loss]
+    causes = loss_errors(in_next.findings)
     by_cause: defaultdict[int | None, list[str]] = defaultdict(list)
     for name in sorted(missing):
-        fitting = (place for place, cause in enumerate(causes) if name in cause.tools or not cause.tools)
+        fitting = (index for index, cause in enumerate(causes) if name in cause.tools or not cause.tools)
         by_cause[next(fitting, None)].append(name)
     return [
         NextBrowserLoss(tools=names, cause=_UNKNOWN_CAUSE, fix=_UNKNOWN_FIX)
-        if place is None
-        else NextBrowserLoss(tools=names, rule=causes[place].rule, cause=causes[place].message, fix=causes[place].fix)
-        for place, names in by_cause.items()
+        if index is None
+        else NextBrowserLoss(tools=names, rule=causes[index].rule, cause=causes[index].message, fix=causes[index].fix)
+        for index, names in by_cause.items()
     ]
 
 

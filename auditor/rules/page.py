@@ -6,11 +6,10 @@ from functools import cached_property, reduce
 
 from auditor.model.evidence import Evidence, Frame, Visit
 from auditor.model.policy import Policy
-from auditor.model.report import Finding, Token, TokenStatus, Vendor
+from auditor.model.report import Finding, Token, TokenStatus
 from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool, join_screens
 from auditor.parsing.urls import origin_of, without_query
-from auditor.text import count, listing
 from auditor.trials.format import FEATURE, tokens_within
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
@@ -24,7 +23,7 @@ _BROWSER_VERDICTS: dict[str | None, TokenStatus] = {
     "Malformed": "malformed",
     "WrongVersion": "malformed",
 }
-MISPLACEMENTS = {
+_MISPLACEMENTS = {
     "outside-head": "its meta tag is outside the head",
     "name-attribute": "its meta tag says name= for http-equiv=",
     "redirect": "it is sent on a redirect, not with the page",
@@ -41,7 +40,7 @@ class Page:
 
     @cached_property
     def screens(self) -> list["Page"]:
-        """The same page on each screen that loaded, this one too."""
+        """The same page on each screen that loaded, including this one."""
         other = self.evidence.other_screen
         visits = [self.evidence.visit, other.visit if other else None]
         return [self if visit is self.visit else Page(self.evidence, visit, self.policy) for visit in visits if visit]
@@ -106,33 +105,40 @@ class Page:
         """What registers only after input, or only with WebMCP forced on where a fault explains that."""
         live = {(origin_of(tool.frame), tool.name) for tool in self.visit.tools}
         after_input = {tool.name for tool in self.visit.tools_after_input}
-        return self.needing_input + [
-            tool
-            for forced in (self.diagnosis.frames if self.diagnosis and self.complete else [])
-            for tool in forced.tools
-            if (origin_of(tool.frame), tool.name) not in live and tool.name not in after_input
-            if (own := self.counterpart(forced))
-            if forced.legacy_calls or not (own.api and self.top.api) or own.token_injected
-        ]
+        dormant = list(self.tools_needing_input)
+        if self.diagnosis is None or not self.complete:
+            return dormant
+        for forced in self.diagnosis.frames:
+            frame = self.deciding_frame_of(forced)
+            if frame is None:
+                continue
+            lacks_api = not (frame.api and self.top.api)
+            if forced.legacy_calls or lacks_api or frame.token_injected:
+                dormant += [
+                    tool
+                    for tool in forced.tools
+                    if (origin_of(tool.frame), tool.name) not in live and tool.name not in after_input
+                ]
+        return dormant
 
     @cached_property
-    def needing_input(self) -> list[Tool]:
+    def tools_needing_input(self) -> list[Tool]:
         live = {tool.name for tool in self.registered}
         return [tool for tool in self.visit.tools_after_input if tool.name not in live]
 
-    def counterpart(self, forced: Frame) -> Frame | None:
+    def deciding_frame_of(self, forced: Frame) -> Frame | None:
         """The frame of the deciding visit that matches a frame of a forced visit."""
         if forced.parent_id is None:
             return self.top
-        alike = [own for own in self.visit.frames[1:] if without_query(own.url) == without_query(forced.url)]
-        return min(alike, key=lambda own: own.url != forced.url, default=None)
+        similar = [frame for frame in self.visit.frames[1:] if without_query(frame.url) == without_query(forced.url)]
+        return min(similar, key=lambda frame: frame.url != forced.url, default=None)
 
-    def forced_view(self, frame: Frame) -> Frame | None:
+    def forced_frame_of(self, frame: Frame) -> Frame | None:
         forced = self.diagnosis.frames if self.diagnosis else []
-        return next((each for each in forced if self.counterpart(each) is frame), None)
+        return next((each for each in forced if self.deciding_frame_of(each) is frame), None)
 
     def dormant_in(self, frame: Frame) -> list[str]:
-        forced = self.forced_view(frame)
+        forced = self.forced_frame_of(frame)
         return [tool.name for tool in self.dormant if forced and tool in forced.tools]
 
     def tokens_of(self, frame: Frame) -> list[Token]:
@@ -151,29 +157,14 @@ class Page:
         token = verify(sighting.text, self._keys, self.evidence.at, url, injectors)
         status, detail = token.status, token.detail
         if status == "malformed":
-            # White space or a neighbour spoils a token, but it still shows which trial was meant.
+            # White space or a second token makes it malformed, but it still shows which trial was meant.
             inner = next(iter(tokens_within(sighting.text) or tokens_within("".join(sighting.text.split()))), "")
             token = verify(inner, self._keys, self.evidence.at, None)
             detail = detail if inner else f"{detail}: {sighting.text[:40]!r}"
         elif sighting.misplaced and status == "valid":
-            status, detail = "misplaced", MISPLACEMENTS[sighting.misplaced]
+            status, detail = "misplaced", _MISPLACEMENTS[sighting.misplaced]
         elif sighting.browser_status and token.vendor in ("chrome", None) and token.feature == FEATURE:
             status = _BROWSER_VERDICTS.get(sighting.browser_status, "bad-signature")
             if sighting.browser_status not in _BROWSER_VERDICTS:
                 detail = f"the browser says {sighting.browser_status}"
         return token.model_copy(update={"status": status, "detail": detail, "source": sighting.source})
-
-
-def for_webmcp(tokens: Sequence[Token]) -> list[Token]:
-    """Without the tokens of other trials. One that cannot be read may have been meant for ours."""
-    return [token for token in tokens if token.feature in (FEATURE, None)]
-
-
-def last_valid(tokens: Sequence[Token], vendor: Vendor) -> Token | None:
-    valid = [token for token in for_webmcp(tokens) if token.status == "valid" and token.vendor == vendor]
-    return max(valid, key=lambda token: token.expires.timestamp() if token.expires else 0, default=None)
-
-
-def cost(names: Sequence[str], condition: str) -> str:
-    """A sentence to append, such as " 3 tools would register with a valid token: a, b and c." """
-    return f" {count(len(names), 'tool')} would register {condition}: {listing(names)}." if names else ""

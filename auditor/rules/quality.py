@@ -20,7 +20,7 @@ DESCRIPTION_LENGTH = 500
 PARAMETER_DESCRIPTION_LENGTH = 150
 
 
-def about(tool: Tool, message: str, fix: str) -> Problem:
+def tool_problem(tool: Tool, message: str, fix: str) -> Problem:
     return Problem(message, fix, subject=tool.name, tools=[tool.name])
 
 
@@ -30,7 +30,7 @@ def schema_invalid(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if tool.kind == "imperative" and tool.input_schema and (fault := _schema_fault(canonical(tool.input_schema))):
             where, what = fault
-            yield about(
+            yield tool_problem(
                 tool, f"The input schema of {tool.name} is invalid: {what}.", f"Correct {where} in inputSchema."
             )
 
@@ -72,7 +72,7 @@ def name_too_long(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if len(tool.name) > NAME_LENGTH:
             message = f"The name {tool.name} has {len(tool.name)} characters."
-            yield about(tool, message, f"Shorten it to {NAME_LENGTH}.")
+            yield tool_problem(tool, message, f"Shorten it to {NAME_LENGTH}.")
 
 
 @rule("description-too-long", Severity.WARNING, Topic.QUALITY, title="A description is too long", advice=True)
@@ -84,7 +84,7 @@ def description_too_long(page: Page) -> Iterator[Problem]:
             texts.append((f"{tool.name}'s parameter {each.path}", each.description, PARAMETER_DESCRIPTION_LENGTH))
         if long := [f"{what} ({len(text):,} characters)" for what, text, limit in texts if len(text) > limit]:
             fix = f"Keep a tool to {DESCRIPTION_LENGTH} characters, and a parameter to {PARAMETER_DESCRIPTION_LENGTH}."
-            yield about(tool, f"The description is too long for {listing(long)}.", fix)
+            yield tool_problem(tool, f"The description is too long for {listing(long)}.", fix)
 
 
 @rule("parameter-undescribed", Severity.WARNING, Topic.QUALITY, title="A parameter has no description", advice=True)
@@ -97,7 +97,7 @@ def parameter_undescribed(page: Page) -> Iterator[Problem]:
         if bare:
             verb = "is" if len(bare) == 1 else "are"
             message = f"{tool.name} does not say what {listing(bare)} {verb} for."
-            yield about(tool, message, "Add a description to each parameter in inputSchema.")
+            yield tool_problem(tool, message, "Add a description to each parameter in inputSchema.")
 
 
 @rule("duplicate-tool-name", Severity.WARNING, Topic.QUALITY, title="Two tools have the same name")
@@ -109,4 +109,4 @@ def duplicate_tool_name(page: Page) -> Iterator[Problem]:
     for name, tools in named.items():
         if len(tools) > 1:
             message = f"{len(tools)} tools are named {name}, in {listing(without_query(tool.frame) for tool in tools)}."
-            yield about(tools[0], message, "Give each a name of its own, or register it in one frame only.")
+            yield tool_problem(tools[0], message, "Give each a name of its own, or register it in one frame only.")

@@ -6,8 +6,9 @@ from auditor.chromium import REJECTION_REASONS, REMOVED_APIS
 from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
 from auditor.parsing.urls import origin_of, without_query
-from auditor.rules.page import Page, cost
+from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
+from auditor.rules.sentences import would_register
 from auditor.text import listing
 
 _REFUSAL_FIXES = {
@@ -19,8 +20,8 @@ _REFUSAL_FIXES = {
 
 
 def _refusals(page: Page, frame: Frame) -> list[Refusal]:
-    """A script that injects its token and registers at once may get ahead of us. The forced visit sees it."""
-    forced = page.forced_view(frame)
+    """A script that injects its token and registers at once may run before we listen. The forced visit sees it."""
+    forced = page.forced_frame_of(frame)
     late = forced.refusals if forced and frame.api and frame.token_injected and not forced.legacy_calls else []
     return frame.refusals or late
 
@@ -44,7 +45,8 @@ def not_origin_isolated(page: Page) -> Iterator[Problem]:
         if names or silent_forms:
             origin = origin_of(frame.url)
             yield Problem(
-                f"{origin} opts out of origin keying, so the browser refuses its tools.{cost(names, 'otherwise')}",
+                f"{origin} opts out of origin keying, so the browser refuses its tools."
+                + would_register(names, "otherwise"),
                 fix="Stop sending Origin-Agent-Cluster: ?0, and do without document.domain.",
                 subject=origin,
                 tools=names,
@@ -76,12 +78,13 @@ def legacy_api(page: Page) -> Iterator[Problem]:
     used: list[str] = []
     lost: list[str] = []
     for frame in page.visit.frames:
-        if (forced := page.forced_view(frame)) and forced.legacy_calls:
+        if (forced := page.forced_frame_of(frame)) and forced.legacy_calls:
             used += forced.legacy_calls
-            lost += page.dormant_in(frame) if frame.api else []
+            if frame.api:
+                lost += page.dormant_in(frame)
     if lost:
         yield Problem(
-            f"The page uses {listing(used)}, which Chrome has removed.{cost(lost, 'with the current API')}",
+            f"The page uses {listing(used)}, which Chrome has removed.{would_register(lost, 'with the current API')}",
             fix=" ".join(REMOVED_APIS[api] for api in dict.fromkeys(used) if api in REMOVED_APIS),
             tools=lost,
         )
@@ -104,7 +107,7 @@ def polyfill_only(page: Page) -> Iterator[Problem]:
     if page.top.polyfill and names and not page.top.tools and page.complete:
         yield Problem(
             f"Only a polyfill holds {listing(names)}, and the browser's agent cannot see into it.",
-            fix="Serve a valid token, and let the polyfill step aside where document.modelContext exists.",
+            fix="Serve a valid token, and use the polyfill only where document.modelContext does not exist.",
             subject=page.origin,
         )
 
@@ -128,7 +131,7 @@ def tool_rejected(page: Page) -> Iterator[Problem]:
 def tools_need_interaction(page: Page) -> Iterator[Problem]:
     """Tools register only after a key, a touch, the wheel or the mouse. An agent that just opens the page does not get
     them, so they are dormant."""
-    dormant = [tool for screen in page.screens for tool in screen.needing_input]
+    dormant = [tool for screen in page.screens for tool in screen.tools_needing_input]
     if tools := [tool for tool in dormant if not page.policy.ignores.has_tool(tool.name)]:
         names, scripts = [tool.name for tool in tools], [without_query(tool.script) for tool in tools if tool.script]
         yield Problem(

@@ -1,7 +1,7 @@
 """The one place where a rule's ID, severity, text and check come together."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -52,7 +52,7 @@ class Rule:
     advice: bool = False
     """Agents lose nothing, so its findings do not set a site's state."""
     explains_loss: bool = False
-    """As an error, it can be the cause of tools that go."""
+    """As an error, it can be the reason why tools are missing."""
     last_resort: bool = False
     """It is checked after all others, and sees their findings."""
 
@@ -103,3 +103,12 @@ def _register(new: Rule) -> Rule:
         raise ValueError(f"Two rules have the ID {new.id}.")
     RULES[new.id] = new
     return new
+
+
+def loss_errors(findings: Iterable[Finding]) -> list[Finding]:
+    """The errors that can be the reason why a page lacks tools."""
+    return [
+        finding
+        for finding in findings
+        if finding.severity is Severity.ERROR and finding.rule in RULES and RULES[finding.rule].explains_loss
+    ]

@@ -7,7 +7,7 @@ from auditor.model.tools import Tool
 from auditor.parsing.actions import sign_of_consequence, sign_of_writing
 from auditor.parsing.urls import host_of, is_local
 from auditor.rules.page import Page
-from auditor.rules.quality import about
+from auditor.rules.quality import tool_problem
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sensitive import sensitive_parameters
 from auditor.rules.wording import instruction_in, invisible_in
@@ -27,7 +27,7 @@ def annotation_mismatch(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if tool.has_hint("readOnly") and (sign := sign_of_writing(tool)):
             message = f"{tool.name} is marked read-only, but it seems to write: {sign}."
-            yield about(tool, message, "Remove readOnlyHint from its annotations.")
+            yield tool_problem(tool, message, "Remove readOnlyHint from its annotations.")
 
 
 @rule(
@@ -45,7 +45,7 @@ def consequential_hint_missing(page: Page) -> Iterator[Problem]:
             message = (
                 f"{tool.name} seems to do something that is hard to undo ({sign}), but is not marked consequential."
             )
-            yield about(tool, message, f"Add annotations: {{ consequentialHint: true }}. {CHECK_LIBRARY}")
+            yield tool_problem(tool, message, f"Add annotations: {{ consequentialHint: true }}. {CHECK_LIBRARY}")
 
 
 @rule("sensitive-parameter", Severity.WARNING, Topic.SAFETY, title="A tool takes a secret from the agent")
@@ -60,7 +60,7 @@ def sensitive_parameter(page: Page) -> Iterator[Problem]:
                 message = f"{tool.name} takes {secrets} from the agent."
                 if tool.has_hint("autosubmit"):
                     message += " The form also submits by itself, so no person checks it first."
-                yield about(tool, message, _SENSITIVE_FIXES[tool.kind])
+                yield tool_problem(tool, message, _SENSITIVE_FIXES[tool.kind])
 
 
 @rule("debugging-tool", Severity.WARNING, Topic.SAFETY, title="A debugging tool is in production", advice=True)
@@ -72,7 +72,7 @@ def debugging_tool(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if tool.has_hint("debugging"):
             message = f"{tool.name} is marked as a debugging tool, but every visitor gets it."
-            yield about(tool, message, "Register it only in development builds.")
+            yield tool_problem(tool, message, "Register it only in development builds.")
 
 
 @rule("description-injection", Severity.WARNING, Topic.SAFETY, title="A description gives agents orders")
@@ -81,7 +81,9 @@ def description_injection(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if words := next(filter(None, map(instruction_in, _texts(tool))), None):
             message = f'{tool.name} holds an instruction to the agent: "{words}".'
-            yield about(tool, message, "Say only what the tool does. If you did not write this, find out who did.")
+            yield tool_problem(
+                tool, message, "Say only what the tool does. If you did not write this, find out who did."
+            )
 
 
 @rule("invisible-characters", Severity.WARNING, Topic.SAFETY, title="A tool has invisible characters")
@@ -90,7 +92,7 @@ def invisible_characters(page: Page) -> Iterator[Problem]:
     for tool in page.tools:
         if found := [code for text in _texts(tool) for code in invisible_in(text)]:
             message = f"{tool.name} holds {count(len(found), 'invisible character')}: {listing(found)}."
-            yield about(tool, message, "Retype the text. If you did not put them there, find out who did.")
+            yield tool_problem(tool, message, "Retype the text. If you did not put them there, find out who did.")
 
 
 def _texts(tool: Tool) -> Iterator[str]:
@@ -98,5 +100,7 @@ def _texts(tool: Tool) -> Iterator[str]:
     for value in waiting:
         if isinstance(value, str):
             yield value
-        elif isinstance(value, dict | list):
-            waiting += [*value, *value.values()] if isinstance(value, dict) else value
+        elif isinstance(value, dict):
+            waiting += [*value.keys(), *value.values()]
+        elif isinstance(value, list):
+            waiting += value

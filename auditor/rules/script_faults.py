@@ -1,14 +1,12 @@
 """Which failed script or exception explains which missing tool."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from auditor.model.evidence import PageError
 from auditor.model.jobs import ExpectedTool
-from auditor.model.report import Finding, Severity
 from auditor.parsing.urls import is_same_site, same_resource
 from auditor.rules.page import Page
-from auditor.rules.registry import RULES
+from auditor.rules.registry import loss_errors
 
 _ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "legacy-api", "tools-need-interaction")
 
@@ -20,12 +18,12 @@ def is_own(page: Page, error: PageError) -> bool:
 def lacks_tools_without_a_reason(page: Page) -> bool:
     """The API is on, no tool registers on any screen, and no earlier rule says why."""
     findings = page.earlier_findings
-    is_explained = _loss_errors(findings) or any(finding.rule in _ALSO_EXPLAIN_NO_TOOLS for finding in findings)
+    is_explained = loss_errors(findings) or any(finding.rule in _ALSO_EXPLAIN_NO_TOOLS for finding in findings)
     is_empty = page.top.api and page.complete and not (page.registered or page.unknown_tools or page.tools_elsewhere)
     return is_empty and not (is_explained or page.policy.discovered)
 
 
-def faults_that_cost_tools(page: Page) -> dict[str, list[str]]:
+def errors_that_explain_losses(page: Page) -> dict[str, list[str]]:
     """By the error's key, the names of the tools that it explains. On a page with no known tool that list is empty."""
     if not page.evidence.job.expected:
         return {error.key: [] for error in _suspects(page)} if lacks_tools_without_a_reason(page) else {}
@@ -36,13 +34,9 @@ def faults_that_cost_tools(page: Page) -> dict[str, list[str]]:
     return explained
 
 
-def _loss_errors(findings: Sequence[Finding]) -> list[Finding]:
-    return [each for each in findings if each.severity is Severity.ERROR and RULES[each.rule].explains_loss]
-
-
 def _missing(page: Page) -> list[ExpectedTool]:
     """The expected tools that this screen is known to lack, and whose absence no earlier rule explains."""
-    errors = _loss_errors(page.earlier_findings)
+    errors = loss_errors(page.earlier_findings)
     if not (page.top.api and page.complete) or any(not error.tools for error in errors):
         return []
     accounted_for = {*page.unknown_tools, *(tool.name for tool in page.dormant)}
@@ -78,7 +72,7 @@ def _cause(page: Page, tool: ExpectedTool) -> PageError | None:
 
 
 def _suspects(page: Page) -> list[PageError]:
-    """Without history to tell new faults from old ones: the site's own, before those of trackers and adverts."""
+    """The likely causes when no history shows which errors are new. The site's own come before a third party's."""
     failed = [error for error in page.visit.errors if error.kind == "script"]
     thrown = [error for error in page.visit.errors if error.kind == "exception"]
     own_failed, own_thrown = ([error for error in errors if is_own(page, error)] for errors in (failed, thrown))

@@ -8,7 +8,7 @@ from auditor.model.report import Severity
 from auditor.parsing.urls import host_of, path_of, same_resource, without_version
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.rules.script_faults import faults_that_cost_tools, is_own, lacks_tools_without_a_reason
+from auditor.rules.script_faults import errors_that_explain_losses, is_own, lacks_tools_without_a_reason
 from auditor.text import listing
 
 # By a word in the reason for the failure.
@@ -50,19 +50,19 @@ def script_blocked(page: Page) -> Iterator[Problem]:
 def script_failed(page: Page) -> Iterator[Problem]:
     """A script did not load, because of its status, its type, CORS or its integrity. It is an error if tools are
     missing and the fault is new or is in their script. Otherwise it is a warning, or `info` for a third party's."""
-    costly = faults_that_cost_tools(page)
+    explained_tools = errors_that_explain_losses(page)
     has_csp_finding = any(finding.rule == "script-blocked" for finding in page.earlier_findings)
     for error in page.visit.errors:
         if error.kind != "script" or (has_csp_finding and error.url in page.visit.blocked_scripts):
             continue
-        severity, consequence = _effect_of_failure(page, error, costly.get(error.key))
+        severity, consequence = _effect_of_failure(page, error, explained_tools.get(error.key))
         fixes = (fix for word, fix in _LOAD_FIXES.items() if word in error.message)
         yield Problem(
             f"{error.url} did not load: {error.message}.{consequence}",
             fix=next(fixes, "Repair the server of that script, or take the script out of the page."),
             subject=without_version(error.url),
             severity=severity,
-            tools=costly.get(error.key, []),
+            tools=explained_tools.get(error.key, []),
             party=None if is_own(page, error) else host_of(error.url),
         )
 
@@ -88,14 +88,14 @@ def _effect_of_failure(page: Page, error: PageError, lost: Sequence[str] | None)
 def script_threw(page: Page) -> Iterator[Problem]:
     """There is an uncaught exception or rejection on a page that has no tool or lacks a known one, and no other rule
     says why. It explains a known tool's loss only if it is new, or is in that tool's script."""
-    costly = faults_that_cost_tools(page)
+    explained_tools = errors_that_explain_losses(page)
     for error in page.visit.errors:
-        if error.kind == "exception" and error.key in costly:
+        if error.kind == "exception" and error.key in explained_tools:
             yield Problem(
-                f"{error.url} threw {error.message.rstrip('.')}.{_consequence(costly[error.key])}",
+                f"{error.url} threw {error.message.rstrip('.')}.{_consequence(explained_tools[error.key])}",
                 fix="Fix that exception, or register the tools before the code that throws it.",
                 subject=error.key,
-                tools=costly[error.key],
+                tools=explained_tools[error.key],
                 party=None if is_own(page, error) else host_of(error.url),
             )
 

@@ -19,7 +19,7 @@ _BY_AUTOCOMPLETE = {
     "new-password": _PASSWORD,
     "one-time-code": _ONE_TIME_CODE,
 }
-# Each must end the name: password_hint and card_number_last4 are no secrets.
+# Each must end the name: password_hint and card_number_last4 are not secrets.
 _ENDINGS = {
     _CARD_NUMBER: r"(?:(?:credit|debit) ?)?(?:card|cc) ?(?:number|num|no|nr)|(?:credit|debit) ?card|card pan",
     _CARD_CODE: r"(?:cvv|cvc)(?: ?(?:code|number))?|(?:card|cc) ?(?:csc|security code|pin)",
@@ -48,7 +48,7 @@ def sensitive_parameters(tool: Tool, fields: Sequence[FormField]) -> dict[str, s
 
 
 def _takes_free_text(parameter: Parameter) -> bool:
-    """A switch or a choice, such as `show_password`, carries no secret."""
+    """A switch or a choice, such as `show_password`, holds no secret."""
     has_fitting_type = not parameter.types or bool(_TYPES_OF_SECRETS.intersection(parameter.types))
     return has_fitting_type and not (parameter.values or parameter.nests)
 

@@ -4,22 +4,30 @@ from collections.abc import Sequence
 
 from auditor.model.report import Token
 from auditor.parsing.urls import host_of
-from auditor.rules.page import for_webmcp
+from auditor.rules.token_choice import webmcp_tokens
 
 CONSOLES = {
     "chrome": "https://developer.chrome.com/origintrials",
     "edge": "https://developer.microsoft.com/microsoft-edge/origin-trials",
 }
 META_TAG = '<meta http-equiv="origin-trial" content="TOKEN">'
-# The nearer a token came to working, the likelier it is the one that was meant to.
-_NEAREST_FIRST = ("misplaced", "malformed", "expired", "wrong-origin", "bad-signature")
+# The less is wrong with a token, the more likely it is the one that the site meant to use.
+_LIKELIEST_FIRST = ("misplaced", "malformed", "expired", "wrong-origin", "bad-signature")
 
 
 def likeliest_cause(tokens: Sequence[Token]) -> Token | None:
-    faulty = [t for t in for_webmcp(tokens) if t.status in _NEAREST_FIRST and t.vendor in ("chrome", None)]
+    faulty = [
+        token
+        for token in webmcp_tokens(tokens)
+        if token.status in _LIKELIEST_FIRST and token.vendor in ("chrome", None)
+    ]
     return min(
         faulty,
-        key=lambda t: (t.third_party, _NEAREST_FIRST.index(t.status), -t.expires.timestamp() if t.expires else 0),
+        key=lambda token: (
+            token.third_party,
+            _LIKELIEST_FIRST.index(token.status),
+            -token.expires.timestamp() if token.expires else 0,
+        ),
         default=None,
     )
 
@@ -69,7 +77,8 @@ def token_fix(token: Token, origin: str) -> str:
             return f"Write {META_TAG} at the top of the head, or send an Origin-Trial header with the page itself."
         case "malformed":
             return (
-                f"Copy the whole token from {console}, with no white space: one to a meta tag, or commas in a header."
+                f"Copy the whole token from {console}, with no white space. "
+                "Put one in each meta tag, or separate them by commas in a header."
             )
         case _:
             return f"Copy the token for {origin} again from {console}; a token cannot be edited."

@@ -4,26 +4,33 @@ from collections.abc import Iterator
 
 from auditor.model.report import Severity, Token, TokenStatus, Vendor
 from auditor.parsing.urls import host_of, is_same_site, is_secure, origin_of
-from auditor.rules.page import Page, cost, for_webmcp, last_valid
+from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
+from auditor.rules.sentences import would_register
+from auditor.rules.token_choice import longest_valid, webmcp_tokens
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause, name_of, party_of, token_fix
 from auditor.text import span
+from auditor.trials.format import FEATURE
 
 _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
 
 
 def _lacks_token(page: Page) -> bool:
-    """A page that was cut short may not have got as far as injecting one."""
+    """A page that was cut short may not have injected its token yet."""
     return page.needs_token and not page.top.api and is_secure(page.top.url) and page.complete
 
 
-def _dormant_cost(page: Page) -> str:
-    return cost([tool.name for tool in page.all_dormant], "with a valid token")
+def _dormant_note(page: Page) -> str:
+    return would_register([tool.name for tool in page.all_dormant], "with a valid token")
 
 
-def _problem(page: Page, token: Token, tail: str, severity: Severity | None = None) -> Problem:
+def _trial_name(token: Token) -> str:
+    return f"{token.vendor}'s trial" if token.feature == FEATURE else str(token.feature)
+
+
+def _problem(page: Page, token: Token, consequence: str, severity: Severity | None = None) -> Problem:
     return Problem(
-        f"{name_of(token, page.origin)} {fault(token, page.origin)}.{tail}",
+        f"{name_of(token, page.origin)} {fault(token, page.origin)}.{consequence}",
         fix="Remove it." if severity is Severity.INFO else token_fix(token, page.origin),
         subject=f"{page.origin} {token.vendor or 'chrome'}",
         severity=severity,
@@ -31,12 +38,12 @@ def _problem(page: Page, token: Token, tail: str, severity: Severity | None = No
     )
 
 
-def _faulty(page: Page, status: TokenStatus) -> Iterator[Problem]:
+def _problems_with_status(page: Page, status: TokenStatus) -> Iterator[Problem]:
     cause = likeliest_cause(page.tokens)
     if _lacks_token(page) and cause and cause.status == status:
-        yield _problem(page, cause, _dormant_cost(page))
+        yield _problem(page, cause, _dormant_note(page))
     elif page.needs_token and page.top.api:
-        for token in for_webmcp(page.tokens):
+        for token in webmcp_tokens(page.tokens):
             if token.status == status and token.vendor in ("chrome", None) and token.feature and not token.third_party:
                 yield _problem(page, token, " Another token works, so it does no harm.", Severity.INFO)
 
@@ -45,13 +52,11 @@ def _faulty(page: Page, status: TokenStatus) -> Iterator[Problem]:
 def token_missing(page: Page) -> Iterator[Problem]:
     """The page has no WebMCP token for Chrome, and the browser needs one. A warning if no tool would register."""
     if _lacks_token(page) and not likeliest_cause(page.tokens):
-        others = sorted(
-            {t.feature if t.feature != "WebMCP" else f"{t.vendor}'s trial" for t in page.tokens if t.feature}
-        )
-        has = f" Its tokens are for {', '.join(others)}." if others else ""
+        others = sorted({_trial_name(token) for token in page.tokens if token.feature})
+        others_note = f" Its tokens are for {', '.join(others)}." if others else ""
         harmless = page.diagnosis is not None and not page.all_dormant
         yield Problem(
-            f"{page.origin} has no WebMCP token for Chrome.{has}{_dormant_cost(page)}"
+            f"{page.origin} has no WebMCP token for Chrome.{others_note}{_dormant_note(page)}"
             + (" No tool would register with one either." if harmless else ""),
             fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write {META_TAG} at the top of the head.",
             subject=page.origin,
@@ -61,11 +66,14 @@ def token_missing(page: Page) -> Iterator[Problem]:
 
 @rule("token-expired", Severity.ERROR, Topic.TOKENS, title="The trial token has expired", explains_loss=True)
 def token_expired(page: Page) -> Iterator[Problem]:
-    """No token works, because it has expired. Beside a working token it is `info`; a lapsed Edge token is a warning."""
-    yield from _faulty(page, "expired")
-    lapsed = [token for token in for_webmcp(page.tokens) if (token.vendor, token.status) == ("edge", "expired")]
-    if lapsed and page.needs_token and not last_valid(page.tokens, "edge"):
-        yield _problem(page, lapsed[-1], " Agents in Edge get no tools.", Severity.WARNING)
+    """No token works, because it has expired. Beside a working token it is `info`. An expired Edge token is a
+    warning."""
+    yield from _problems_with_status(page, "expired")
+    expired_in_edge = [
+        token for token in webmcp_tokens(page.tokens) if (token.vendor, token.status) == ("edge", "expired")
+    ]
+    if expired_in_edge and page.needs_token and not longest_valid(page.tokens, "edge"):
+        yield _problem(page, expired_in_edge[-1], " Agents in Edge get no tools.", Severity.WARNING)
 
 
 @rule(
@@ -77,7 +85,7 @@ def token_expired(page: Page) -> Iterator[Problem]:
 )
 def token_wrong_origin(page: Page) -> Iterator[Problem]:
     """No token works, because it was issued for another host, port or scheme. Beside a working token it is `info`."""
-    yield from _faulty(page, "wrong-origin")
+    yield from _problems_with_status(page, "wrong-origin")
 
 
 @rule(
@@ -89,13 +97,13 @@ def token_wrong_origin(page: Page) -> Iterator[Problem]:
 )
 def token_bad_signature(page: Page) -> Iterator[Problem]:
     """No token works, because no vendor signed it, or it was edited. Beside a working token it is `info`."""
-    yield from _faulty(page, "bad-signature")
+    yield from _problems_with_status(page, "bad-signature")
 
 
 @rule("token-malformed", Severity.ERROR, Topic.TOKENS, title="The trial token is malformed", explains_loss=True)
 def token_malformed(page: Page) -> Iterator[Problem]:
     """No token works, because it is cut, padded, doubled or a placeholder. Beside a working token it is `info`."""
-    yield from _faulty(page, "malformed")
+    yield from _problems_with_status(page, "malformed")
 
 
 @rule(
@@ -103,21 +111,21 @@ def token_malformed(page: Page) -> Iterator[Problem]:
 )
 def token_misplaced(page: Page) -> Iterator[Problem]:
     """A good token is where the browser does not read it: outside the head, in `name=`, or on a redirect."""
-    yield from _faulty(page, "misplaced")
+    yield from _problems_with_status(page, "misplaced")
 
 
 @rule("token-too-late", Severity.ERROR, Topic.TOKENS, title="The trial token arrives too late", explains_loss=True)
 def token_too_late(page: Page) -> Iterator[Problem]:
     """A script injects the token after the page has looked for the API."""
     for frame in page.visit.frames:
-        forced, lost = page.forced_view(frame), page.dormant_in(frame)
-        tokens = [token for token in for_webmcp(page.tokens_of(frame)) if token.status == "valid"]
+        forced, lost = page.forced_frame_of(frame), page.dormant_in(frame)
+        tokens = [token for token in webmcp_tokens(page.tokens_of(frame)) if token.status == "valid"]
         injected = frame.api and tokens and all(token.source == "script" for token in tokens)
         if injected and lost and forced and not forced.legacy_calls and frame.tools_allowed:
             origin = origin_of(frame.url)
             yield Problem(
                 f"{name_of(tokens[0], origin)} is injected after the page has looked for the API."
-                + cost(lost, "if it came first"),
+                + would_register(lost, "if it came first"),
                 fix=f"Serve {META_TAG} in the head, or register the tools once the token is in.",
                 subject=origin,
                 tools=lost,
@@ -143,13 +151,16 @@ def token_expiring(page: Page) -> Iterator[Problem]:
 
 
 def tokens_in_use(page: Page) -> Iterator[tuple[str, Vendor, Token]]:
-    """Each vendor's last valid token for each origin that offers tools, every token once."""
+    """For each origin that offers tools, each vendor's valid token that expires last. No token is repeated."""
+    if not page.needs_token:
+        return
     sibling, seen = page.evidence.sibling_host, set()
     places = [(frame.url, page.tokens_of(frame)) for frame in page.visit.frames if frame is page.top or frame.tools]
-    places += [(sibling.url, page.judged(sibling.tokens, sibling.url))] if sibling else []
-    for url, tokens in places if page.needs_token else []:
+    if sibling:
+        places.append((sibling.url, page.judged(sibling.tokens, sibling.url)))
+    for url, tokens in places:
         for vendor in _VENDORS:
-            token = last_valid(tokens, vendor)
+            token = longest_valid(tokens, vendor)
             if token and (vendor, token.origin, token.expires) not in seen:
                 seen.add((vendor, token.origin, token.expires))
                 yield origin_of(url), vendor, token
@@ -179,7 +190,7 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
         return
     origin = origin_of(sibling.url)
     apex = min(origin, page.origin, key=len)
-    tokens = for_webmcp(page.judged(sibling.tokens, sibling.url))
+    tokens = webmcp_tokens(page.judged(sibling.tokens, sibling.url))
     if sibling.answer == "none":
         yield Problem(
             f"{origin} does not answer: {sibling.detail}.",
@@ -191,7 +202,8 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
         cause = likeliest_cause(tokens)
         why = f"its token {fault(cause, origin)}" if cause else "it has no token"
         yield Problem(
-            f"{origin} serves the site too, but {why}.{cost(sibling.dormant_tools, 'there with a valid token')}",
+            f"{origin} serves the site too, but {why}."
+            + would_register(sibling.dormant_tools, "there with a valid token"),
             fix=f"Redirect {origin} to {page.origin}, or serve on both a token for {apex} that matches subdomains.",
             subject=origin,
         )

@@ -16,7 +16,7 @@ _INSTRUCTIONS = re.compile(
     r"(?:passwords?|cookies|credentials|conversation|chat history) to"
 )
 # Joiners, soft hyphens and direction marks are everyday spelling in many scripts, and in emoji.
-_EVERYDAY = "\u00ad\u200c\u200d\u200e\u200f\u061c\u2066\u2067\u2068\u2069\t\n\r"
+_ORDINARY_CHARACTERS = "\u00ad\u200c\u200d\u200e\u200f\u061c\u2066\u2067\u2068\u2069\t\n\r"
 _SUBDIVISION_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
 _HIDDEN_DATA = re.compile(
     "[\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]{3,}|(?<=[A-Za-z])[\u200c\u200d](?=[A-Za-z])"
@@ -35,5 +35,5 @@ def invisible_in(text: str) -> list[str]:
     if text.isascii() and text.isprintable():
         return []
     plain = _SUBDIVISION_FLAG.sub("", text)
-    found = [c for c in plain if unicodedata.category(c) in ("Cf", "Cc") and c not in _EVERYDAY]
+    found = [c for c in plain if unicodedata.category(c) in ("Cf", "Cc") and c not in _ORDINARY_CHARACTERS]
     return [f"U+{ord(character):04X}" for character in (*found, *"".join(_HIDDEN_DATA.findall(plain)))]

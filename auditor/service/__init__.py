@@ -1,1 +1,1 @@
-"""Puts the parts to work: one check, one sweep, the schedule, and queue workers."""
+"""Runs the other packages: one check, one sweep, the schedule, and queue workers."""

@@ -18,7 +18,7 @@ async def check(
     forced: bool = False,
     expected: Mapping[PageKey, Sequence[ExpectedTool]] | None = None,
 ) -> list[Report]:
-    """`progress` is called with how many pages are done, and of how many."""
+    """`progress` is called with the number of pages that are done, and the total."""
     done, total = 0, sum(len(site.targets) for site in config.sites)
 
     async def check_page(page: Assignment) -> Report | None:

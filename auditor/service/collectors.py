@@ -12,7 +12,7 @@ from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.model.probe import ProbeJob, Reading
 
 
-class Collects(Protocol):
+class CollectorProtocol(Protocol):
     capacity: int
 
     def configure(self, config: Config) -> None: ...
@@ -24,7 +24,7 @@ class Collects(Protocol):
     async def probe(self, job: ProbeJob) -> Reading: ...
 
 
-def open_collector(config: Config) -> AbstractAsyncContextManager[Collects]:
+def open_collector(config: Config) -> AbstractAsyncContextManager[CollectorProtocol]:
     if config.queue is None:
         return Collector(config)
     require_queue_extra()

@@ -29,25 +29,27 @@ async def examine(config_path: Path) -> list[Result]:
         config = load_config(config_path, "server")
     except ConfigError as error:
         level: Literal["error", "warning"] = "error" if config_path.exists() else "warning"
-        return [Result("config", level, str(error)), *await _caught("browser", _browsers(validate({})))]
+        return [Result("config", level, str(error)), *await _results_or_error("browser", _browsers(validate({})))]
     parts = {
         "config": _config(config),
         "browser": _browsers(config),
         "database": _database(config),
         "queue": _queue(config),
     }
-    return [result for part, examination in parts.items() for result in await _caught(part, examination)]
+    return [result for part, check in parts.items() for result in await _results_or_error(part, check)]
 
 
-async def _caught(part: str, examination: Awaitable[list[Result]]) -> list[Result]:
+async def _results_or_error(part: str, check: Awaitable[list[Result]]) -> list[Result]:
     try:
-        return await examination
+        return await check
     except AuditorError as error:
         return [Result(part, "error", str(error))]
 
 
 async def _config(config: Config) -> list[Result]:
-    for site in () if config.queue else config.sites:
+    # With a queue, only the workers need the saved sessions.
+    local_sites = [] if config.queue else config.sites
+    for site in local_sites:
         try:
             saved_state(site)
         except ConfigError as error:
@@ -60,7 +62,7 @@ async def _config(config: Config) -> list[Result]:
 
 async def _browsers(config: Config) -> list[Result]:
     try:
-        browser = await _started(config)
+        browser = await _start_browser(config)
     except AuditorError as error:
         return [_browser_fault("browser", error, config), *await _next_browser(config, None)]
     choice = choose_browser(config.browser.path)
@@ -87,7 +89,7 @@ async def _next_browser(config: Config, current: BrowserInfo | None) -> list[Res
         return []
     as_current = config.browser.model_copy(update={"path": path, "next": None})
     try:
-        browser = await _started(config.model_copy(update={"browser": as_current}))
+        browser = await _start_browser(config.model_copy(update={"browser": as_current}))
     except AuditorError as error:
         # That advice is about the main browser.
         cause = str(error).removesuffix(INSTALL).strip()
@@ -101,7 +103,7 @@ async def _next_browser(config: Config, current: BrowserInfo | None) -> list[Res
     return [Result("next browser", "ok", f"Chromium {browser.version}: {path}. It starts, and knows WebMCP.")]
 
 
-async def _started(config: Config) -> BrowserInfo:
+async def _start_browser(config: Config) -> BrowserInfo:
     async with Collector(config) as collector:
         return await collector.browser()
 

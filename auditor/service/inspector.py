@@ -1,4 +1,4 @@
-"""From a job to a report, within the limits on load."""
+"""Runs a job and judges its evidence, within the limits on how many jobs run at once."""
 
 import asyncio
 from collections import defaultdict
@@ -14,7 +14,7 @@ from auditor.model.probe import ProbeJob, Reading
 from auditor.model.report import Report
 from auditor.parsing.urls import host_of
 from auditor.rules import judge
-from auditor.service.collectors import Collects
+from auditor.service.collectors import CollectorProtocol
 
 T = TypeVar("T")
 _PROBES_AT_ONCE = 100
@@ -22,6 +22,8 @@ _PROBES_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Assignment:
+    """A job, with what is needed to judge its evidence."""
+
     site: Site
     job: Job
     discovered: bool
@@ -33,11 +35,11 @@ class Assignment:
 
 
 class Inspector:
-    def __init__(self, config: Config, collector: Collects) -> None:
+    def __init__(self, config: Config, collector: CollectorProtocol) -> None:
         self.config, self._collector = config, collector
-        # More jobs than visits, so that deciding visits, which may wait long, start ahead of short follow-ups.
+        # There are more jobs than visits, so that first visits, which may wait long, start before short later ones.
         self._jobs = asyncio.Semaphore(collector.capacity * 3)
-        # Apart from the jobs, so that slow probes hold up no sweep, and a backlog of sweeps holds up no probe.
+        # Probes have their own limit, so that probes and sweeps never wait for each other.
         self._probes = asyncio.Semaphore(_PROBES_AT_ONCE)
         self._hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(self.config.network.per_host)
@@ -51,6 +53,7 @@ class Inspector:
 
     @asynccontextmanager
     async def turn(self, url: str) -> AsyncIterator[None]:
+        """Waits until a job on this URL's host may run."""
         async with self._hosts[host_of(url)], self._jobs:
             yield
 
@@ -71,14 +74,14 @@ class Inspector:
             )
             for index, key in enumerate([*site.targets, *map(PageKey, found.urls)])
         ]
-        listed = len(site.targets)
+        listed_count = len(site.targets)
         return [
-            Assignment(site, job, index >= listed, found.cut_short if job.sibling_host else [])
+            Assignment(site, job, discovered=index >= listed_count, cut_short=found.cut_short if index == 0 else [])
             for index, job in enumerate(jobs)
         ]
 
     async def inspect(self, page: Assignment) -> Report:
-        """To be called within a turn."""
+        """The caller must hold `turn`."""
         evidence = await self._collector.collect(_with_contract(page.job, page.site))
         evidence = evidence.model_copy(update={"cut_short": [*evidence.cut_short, *page.cut_short]})
         policy = self.config.policy(page.site, page.job.key, discovered=page.discovered)
@@ -98,7 +101,7 @@ def _with_contract(job: Job, site: Site) -> Job:
 
 
 async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like gather, but the first failure ends the rest."""
+    """Like gather, but the first failure cancels the rest."""
     tasks = [asyncio.ensure_future(each) for each in work]
     try:
         return await asyncio.gather(*tasks)

@@ -13,7 +13,7 @@ from auditor.model.base import utcnow
 from auditor.model.deliveries import SendOutcome
 from auditor.model.status import Status
 from auditor.service import incidents
-from auditor.service.collectors import Collects
+from auditor.service.collectors import CollectorProtocol
 from auditor.service.faults import Faults, describe
 from auditor.service.inspector import Inspector
 from auditor.service.reload import EDIT_NOT_IN_USE, ConfigFile
@@ -36,7 +36,7 @@ _SCHEDULE = "the schedule"
 
 
 class Monitor:
-    def __init__(self, file: ConfigFile, store: Store, collector: Collects) -> None:
+    def __init__(self, file: ConfigFile, store: Store, collector: CollectorProtocol) -> None:
         self.config = file.config
         """The config in force. It differs from the file after a broken edit, and in keys that need a restart."""
         self._file = file
@@ -55,10 +55,10 @@ class Monitor:
         now = utcnow()
         await self._faults.load([key for key, due_at in due.items() if due_at <= now])
         self._schedule.adopt(self.config.sites_by_key, due)
-        self._follow_probes()
+        self._configure_probes()
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Runs until it is cancelled."""
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_running("Sending alerts", self._send_alerts))
             tasks.create_task(self._keep_running("Reloading the config", self._follow_config))
@@ -138,7 +138,7 @@ class Monitor:
             raise
         self.config = self._sender.config = new
         self._schedule.adopt(new.sites_by_key, due, _WORKER_RELOAD_SECONDS if new.queue else 0)
-        self._follow_probes()
+        self._configure_probes()
         for key in old.sites_by_key.keys() - new.sites_by_key.keys():
             self._faults.succeed(key)
         self._faults.shorten_quiet_periods()
@@ -147,7 +147,7 @@ class Monitor:
             self._config_notice = f"The config was reloaded, but a change of {listing(keys, 10)} needs a restart."
         log.info("%s", self._config_notice or f"The config was reloaded: {count(len(new.sites), 'site')}.")
 
-    def _follow_probes(self) -> None:
+    def _configure_probes(self) -> None:
         self._runner.prober.follow(self.config.sites, on_deploy=lambda key: self._schedule.request(key, "deploy"))
 
     async def _watch_health(self) -> None:

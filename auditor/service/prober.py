@@ -80,7 +80,7 @@ class Prober:
                 on_deploy(key)
 
     def _all_sites_fail(self) -> bool:
-        """Then our own network is the likely cause, and no outage should be hurried to an alert."""
+        """Our own network is then the likely cause, so no extra sweep should confirm an outage."""
         enough = len(self._probes) >= MIN_SITES_FOR_NETWORK_FAULT
         return enough and all(probe.problems() for probe in self._probes.values())
 

@@ -22,7 +22,7 @@ from auditor.text import span
 log = logging.getLogger(__name__)
 
 TOUCH_SECONDS = 5
-"""How often a worker says that it is alive, and that a job is."""
+"""How often a worker reports that it and its jobs are still running."""
 SILENCE_SECONDS = 6 * TOUCH_SECONDS
 _POLL_SECONDS = 0.2
 _JOB_SECONDS = 3600
@@ -92,7 +92,7 @@ class QueuedCollector:
         raise QueueError(f"A job was lost {_ATTEMPTS} times. See the workers' logs.")
 
     async def _attempt(self, function: str, job: Data) -> Json | None:
-        """Retries are ours, under a new key: SAQ's own depend on another worker's sweep and on Redis's memory."""
+        """None if the job was lost. We retry it ourselves, as SAQ's retries need another worker and Redis's data."""
         queued = saq.Job(
             function,
             {"job": job.model_dump(mode="json")},
@@ -141,9 +141,10 @@ class QueuedCollector:
                 jobs = await asyncio.wait_for(self._queue.jobs(keys), TOUCH_SECONDS) if keys else []
                 for key, job in zip(keys, jobs, strict=True):
                     self._check_job(key, job)
-            for answer in self._waiting.values() if self._has_no_worker else ():
-                if not answer.done():
-                    answer.set_exception(self._no_worker_error())
+            if self._has_no_worker:
+                for answer in self._waiting.values():
+                    if not answer.done():
+                        answer.set_exception(self._no_worker_error())
             await asyncio.sleep(_POLL_SECONDS)
 
     def _check_job(self, key: str, job: saq.Job | None) -> None:
@@ -152,11 +153,11 @@ class QueuedCollector:
             return
         if job and job.status == saq.Status.COMPLETE:
             answer.set_result(job.result)
-        elif job is None or job.status in (saq.Status.FAILED, saq.Status.ABORTED) or self._has_gone_silent(job):
+        elif job is None or job.status in (saq.Status.FAILED, saq.Status.ABORTED) or self._has_timed_out(job):
             answer.set_result(None)
 
-    def _has_gone_silent(self, job: saq.Job) -> bool:
-        """By our own clock, since a worker's may differ."""
+    def _has_timed_out(self, job: saq.Job) -> bool:
+        """Whether its worker has stopped reporting. This uses our clock, since a worker's may differ."""
         touched, noticed_at = self._last_touched.get(job.key, (-1, 0.0))
         if job.status == saq.Status.QUEUED or job.touched != touched:
             self._last_touched[job.key] = (job.touched, time.monotonic())

@@ -25,7 +25,7 @@ def keys_needing_restart(in_force: Config, edited: Config) -> list[str]:
 
 
 def _dashboard_in_force(running: Dashboard, edited: Dashboard) -> Dashboard:
-    """Access that was written for another host must not open up the one that we still listen on."""
+    """Access settings that are meant for a new address must not expose the address that we still listen on."""
     kept: dict[str, object] = {"listen": running.listen}
     if edited.listen.host != running.listen.host and not is_local(running.listen.host):
         if edited.credentials:

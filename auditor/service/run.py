@@ -5,16 +5,16 @@ from auditor.alerts.sender import Sender
 from auditor.config import Config, Site
 from auditor.service.collectors import open_collector
 from auditor.service.inspector import Inspector, all_of
-from auditor.service.sweep import Swept
+from auditor.service.sweep import SweepResult
 from auditor.service.sweep_runner import SweepRunner, failure_message
 from auditor.store import Store
 
 
-async def run_once(config: Config) -> tuple[list[Swept], list[str]]:
+async def run_once(config: Config) -> tuple[list[SweepResult], list[str]]:
     """The sweeps that were made, and the monitor faults that prevented others."""
     failures: list[str] = []
 
-    async def sweep(site: Site) -> Swept | None:
+    async def sweep(site: Site) -> SweepResult | None:
         try:
             async with runner.turn("schedule"):
                 return await runner.sweep(site)

@@ -42,7 +42,7 @@ class _SiteTrigger(BaseTrigger):  # type: ignore[misc]
 
 @dataclass
 class _Sweep:
-    """One that waits for its turn, or runs."""
+    """A sweep that is waiting for its turn or is running."""
 
     site: Site
     trigger: Trigger
@@ -67,7 +67,7 @@ class Schedule:
         self._sites: Mapping[str, Site] = {}
         self._sweeps: dict[str, _Sweep] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        """Also those that were cancelled and have not ended yet."""
+        """This includes the tasks that were cancelled and have not ended yet."""
         self._retries: dict[str, asyncio.TimerHandle] = {}
         self._failures_in_a_row: Counter[str] = Counter()
         self._late_in_a_row: Counter[str] = Counter()
@@ -85,7 +85,7 @@ class Schedule:
         return sorted(stuck | {key for key, times in late.items() if times >= _LATE_SWEEPS_TO_BE_BEHIND})
 
     def adopt(self, sites: Mapping[str, Site], due: Mapping[str, datetime], delay: float = 0) -> None:
-        """Follows these sites from now on. One that is edited or overdue is swept after `delay` seconds."""
+        """Schedules these sites from now on. One that is edited or overdue is swept after `delay` seconds."""
         if not self._scheduler.running:
             self._scheduler.start()
         before, self._sites = self._sites, sites
@@ -100,7 +100,7 @@ class Schedule:
             trigger = self._forget(key)
             if key in before or due[key] <= now:
                 self._start(key, trigger, delay)
-            self._scheduler.add_job(self._come_due, _SiteTrigger(site), [key], id=key, replace_existing=True)
+            self._scheduler.add_job(self._on_due, _SiteTrigger(site), [key], id=key, replace_existing=True)
 
     def request(self, key: str, trigger: Trigger) -> None:
         """Except for the schedule's own requests, a sweep of the site is sure to start after this call."""
@@ -123,7 +123,7 @@ class Schedule:
         self._sites = {}
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _come_due(self, key: str) -> None:
+    async def _on_due(self, key: str) -> None:
         self.request(key, "schedule")
 
     def _start(self, key: str, trigger: Trigger, delay: float = 0) -> None:

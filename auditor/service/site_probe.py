@@ -13,7 +13,7 @@ from auditor.model.probe import Fingerprint, ProbeJob, Reading, Validators
 from auditor.model.state import SiteState
 from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
-from auditor.service.sweep import Swept
+from auditor.service.sweep import SweepResult
 from auditor.store import Store
 from auditor.store.probe import load_probe_state, save_probe_state
 from auditor.store.state import load_state
@@ -66,7 +66,7 @@ class SiteProbe:
         self._store = store
         self._inspector = inspector
         self._paused_hosts = paused_hosts
-        """Until when each has asked us to wait. All sites share this."""
+        """Until when each host has asked us to wait. All sites share this."""
         self._detector = DeployDetector(Targets())
         self._is_loaded = False
         self._resources: dict[str, _Resource] = {}
@@ -100,7 +100,7 @@ class SiteProbe:
 
     @contextlib.asynccontextmanager
     async def during_sweep(self) -> AsyncIterator[None]:
-        """Takes the readings that the sweep will account for, and pauses the probe."""
+        """Reads the site as it is at the start of a sweep, and pauses the probe until the sweep ends."""
         await self._load()
         # A cancelled sweep may still be ending when the next one starts.
         async with self._lock:
@@ -114,14 +114,14 @@ class SiteProbe:
                 self._sweep_started_at = None
 
     async def read_new_urls(self, state: SiteState) -> None:
-        """For the scripts that a sweep has just found. They are read before anyone can see its result."""
+        """Reads the scripts that a sweep has just found, before the sweep is stored."""
         if self.site.has_session:
-            # The sweep may have renewed a lapsed login. Then the reading from its start is that of a login page.
+            # The sweep may have renewed an expired login. Then the reading from its start is that of a login page.
             for url in self._detector.urls_with_new_status():
                 self._at_sweep_start.pop(url, None)
         await self._read_quickly([url for url in Targets.of(self.site, state).urls if url not in self._at_sweep_start])
 
-    async def set_baseline(self, swept: Swept) -> None:
+    async def set_baseline(self, swept: SweepResult) -> None:
         assert self._sweep_started_at
         targets = Targets.of(self.site, swept.state)
         if not swept.visits:
@@ -173,7 +173,7 @@ class SiteProbe:
                 if await self._read_one(url, conditional=conditional):
                     read.add(url)
 
-        # No more are requested than may run, so that none is already on its way when a host asks us to wait.
+        # We start no more requests than may run at once, so that none is queued when a host asks us to wait.
         connections = min(math.ceil(len(urls) / _URLS_PER_CONNECTION), self._inspector.config.network.per_host)
         await all_of(read_in_turn() for _ in range(connections))
         return read

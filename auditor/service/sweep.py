@@ -18,7 +18,7 @@ from auditor.model.status import Trigger
 from auditor.service import faults
 from auditor.service.inspector import Inspector
 from auditor.service.timing import timing
-from auditor.service.visiting import Visiting
+from auditor.service.visiting import SweepVisits
 from auditor.store import Store, retention, writes
 from auditor.store.state import load_state, revision_of
 from auditor.text import count
@@ -29,13 +29,13 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Swept:
+class SweepResult:
     site: Site
     state: SiteState
     visits: Sequence[Report] = ()
     """The last visit of each page. Empty if the sweep was skipped."""
     events: Sequence[Event] = ()
-    """Without those that are only history."""
+    """Without the events that are only kept as history."""
     trigger: Trigger = "schedule"
 
 
@@ -54,16 +54,16 @@ class Sweeper:
         unless_since: datetime | None = None,
         trigger: Trigger = "schedule",
         before_saving: Callable[[SiteState], Awaitable[None]] | None = None,
-    ) -> Swept:
+    ) -> SweepResult:
         """It is skipped if another process has swept the site since `unless_since`, or if the site asked us to wait."""
         async with self._store.locks.hold(f"site {site.key}"):
             old = await self._store.read(load_state, site.key)
             if old.not_before and old.not_before > utcnow() and trigger != "manual":
                 log.info("%s asked us to wait until %s", site.key, f"{old.not_before:%H:%M:%S} UTC")
-                return Swept(site, old)
+                return SweepResult(site, old)
             if unless_since and old.swept_at and old.swept_at >= unless_since:
-                return Swept(site, old)
-            visits = await Visiting(self._inspector, site, old, trigger).all_pages()
+                return SweepResult(site, old)
+            visits = await SweepVisits(self._inspector, site, old, trigger).all_pages()
             result = await self._advance(site, old, visits)
             if before_saving:
                 await before_saving(result.state)
@@ -73,8 +73,8 @@ class Sweeper:
         self.progressed_at = utcnow()
         state, events = result.state, [event for event in result.events if not event.suppressed]
         tools = count(len(state.tool_names), "tool")
-        log.info("Swept %s: %s, %s, %s", site.key, state.health, tools, count(len(events), "event"))
-        return Swept(site, state, [page.reports[-1] for page in visits if page.reports], events, trigger)
+        log.info("SweepResult %s: %s, %s, %s", site.key, state.health, tools, count(len(events), "event"))
+        return SweepResult(site, state, [page.reports[-1] for page in visits if page.reports], events, trigger)
 
     async def _advance(self, site: Site, old: SiteState, visits: Sequence[PageVisits]) -> Advanced:
         observed = await asyncio.to_thread(observe_pages, site, old, visits, utcnow())

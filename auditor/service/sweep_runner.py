@@ -10,29 +10,31 @@ from auditor.model.status import Trigger
 from auditor.service.faults import NETWORK, Faults, describe, suspects_own_network
 from auditor.service.inspector import Inspector
 from auditor.service.prober import Prober
-from auditor.service.sweep import Sweeper, Swept
+from auditor.service.sweep import Sweeper, SweepResult
 from auditor.store import Store, StoreError
 
 _ALL_SITES_DOWN = "Every site failed to load, so the fault is probably in our own network or browser."
 
 
 class SweepRunner:
-    def __init__(self, store: Store, inspector: Inspector, at_once: int, faults: Faults | None = None) -> None:
+    def __init__(self, store: Store, inspector: Inspector, max_sweeps: int, faults: Faults | None = None) -> None:
         self._store = store
         self._inspector = inspector
-        self._slots: defaultdict[Trigger, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(at_once))
+        self._slots: defaultdict[Trigger, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(max_sweeps))
         self.sweeper = Sweeper(store, inspector)
         self.faults = faults or Faults(store)
         self.prober = Prober(store, inspector, self.faults)
         self.browser_version: str | None = None
-        """That of the latest visit."""
+        """The version of the browser in the latest visit."""
 
     def turn(self, trigger: Trigger) -> asyncio.Semaphore:
         """Each trigger has its own slots, so that "Check now" and deploys do not wait for scheduled sweeps."""
         return self._slots[trigger]
 
-    async def sweep(self, site: Site, unless_since: datetime | None = None, trigger: Trigger = "schedule") -> Swept:
-        """To be called within a turn. An exception has been recorded as a monitor fault when it is raised."""
+    async def sweep(
+        self, site: Site, unless_since: datetime | None = None, trigger: Trigger = "schedule"
+    ) -> SweepResult:
+        """The caller must hold `turn`. An exception is recorded as a monitor fault before it is raised."""
         try:
             swept = await self._sweep_with_probe(site, unless_since, trigger)
             if await self._store.read(suspects_own_network, site.key, swept.state):
@@ -49,7 +51,7 @@ class SweepRunner:
             self.browser_version = swept.visits[0].browser
         return swept
 
-    async def _sweep_with_probe(self, site: Site, unless_since: datetime | None, trigger: Trigger) -> Swept:
+    async def _sweep_with_probe(self, site: Site, unless_since: datetime | None, trigger: Trigger) -> SweepResult:
         if site.probe is None:
             return await self.sweeper.sweep(site, unless_since, trigger)
         probe = self.prober.of(site)

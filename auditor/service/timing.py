@@ -35,6 +35,6 @@ def interval(site: Site, after: datetime) -> timedelta:
 
 
 def timing(site: Site, swept_at: datetime | None, now: datetime, not_before: datetime | None = None) -> Timing:
-    """A site is stale once it is late by half its interval, within bounds."""
+    """A site is stale once it is late by half its interval, but by at least 30 s and at most 30 minutes."""
     due = max(next_due(site, swept_at) if swept_at else now, not_before or _EPOCH)
     return Timing(due, due + min(max(interval(site, due) / 2, _MIN_GRACE), _MAX_GRACE))

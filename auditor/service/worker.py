@@ -24,7 +24,7 @@ class _Worker(saq.Worker[Context]):
     SIGNALS = []  # The command handles signals itself.
 
     async def process(self) -> bool:
-        """SAQ asks again at once when Redis is down, which would spin."""
+        """SAQ asks again at once when Redis is down, which would be a busy loop."""
         try:
             await self.queue.count("active")
         except (RedisError, OSError):
@@ -34,7 +34,7 @@ class _Worker(saq.Worker[Context]):
 
 
 async def work(file: ConfigFile) -> None:
-    """Until it is cancelled."""
+    """Runs until it is cancelled."""
     assert file.config.queue
     queue = open_queue(file.config.queue)
     async with Collector(file.config) as collector:
@@ -65,20 +65,20 @@ async def work(file: ConfigFile) -> None:
 
 
 async def _answer(context: Context, work: Awaitable[Data]) -> Json:
-    touching = asyncio.create_task(_keep_touching(context["job"]))
+    touching = asyncio.create_task(_keep_job_alive(context["job"]))
     try:
         return (await work).model_dump(mode="json")
     except AuditorError as error:
         return {"fault": str(error)}
     except Exception as error:
         # SAQ would put the traceback in Redis, and that might quote a secret.
-        log.exception("A job broke")
-        return {"fault": f"a job broke with {type(error).__name__}; see that worker's log."}
+        log.exception("A job crashed")
+        return {"fault": f"a job crashed with {type(error).__name__}; see that worker's log."}
     finally:
         touching.cancel()
 
 
-async def _keep_touching(job: saq.Job) -> None:
+async def _keep_job_alive(job: saq.Job) -> None:
     while True:
         await asyncio.sleep(TOUCH_SECONDS)
         with contextlib.suppress(RedisError, OSError):

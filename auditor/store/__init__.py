@@ -1,4 +1,4 @@
-"""All that touches the database. Queries and writes are functions of a connection, which `Store` runs off the loop."""
+"""All database code. Queries and writes are functions of a connection, which `Store` runs on threads."""
 
 from auditor.store.database import Store, StoreError
 

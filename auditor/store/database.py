@@ -29,16 +29,21 @@ _FIXES = {
 
 
 class StoreError(AuditorError):
-    """The database cannot be opened, read or written. A write that failed has left no trace."""
+    """The database cannot be opened, read or written. A write that failed has changed nothing."""
 
 
 @contextlib.contextmanager
-def explained(path: Path) -> Iterator[None]:
+def as_store_error(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
         fix = _FIXES.get(getattr(error, "sqlite_errorname", ""), "")
         raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}{fix}") from error
+
+
+def require_database(path: Path) -> None:
+    if not path.exists():
+        raise StoreError(f"{path}: no database yet; `auditor run` makes the first sweep")
 
 
 def connect(path: Path, *, read_only: bool = False) -> Database:
@@ -50,10 +55,10 @@ def connect(path: Path, *, read_only: bool = False) -> Database:
 
 class Store:
     def __init__(self, path: Path, *, create: bool = True) -> None:
-        if not (create or path.exists()):
-            raise StoreError(f"{path}: no database yet; `auditor run` makes the first sweep")
+        if not create:
+            require_database(path)
         self.path, self.locks = path, Locks(path)
-        with explained(path):
+        with as_store_error(path):
             self._prepare()
         self._local = threading.local()
         self._connections: list[Database] = []
@@ -87,7 +92,7 @@ class Store:
         return asyncio.get_running_loop().run_in_executor(threads, partial(self._transact, begin, work))
 
     def _transact(self, begin: str, work: Callable[[Database], T]) -> T:
-        with explained(self.path):
+        with as_store_error(self.path):
             if not hasattr(self._local, "db"):
                 self._local.db = connect(self.path)
                 self._connections.append(self._local.db)

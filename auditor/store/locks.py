@@ -1,4 +1,4 @@
-"""Locks between the processes that share a database. The system frees one the moment that its holder dies."""
+"""Locks between the processes that share a database. The system releases a lock when its process dies."""
 
 from pathlib import Path
 

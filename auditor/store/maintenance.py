@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from auditor.store.database import StoreError, connect, explained
+from auditor.store.database import StoreError, as_store_error, connect, require_database
 from auditor.store.migrations import objection
 
 
@@ -16,7 +16,7 @@ def check(path: Path) -> None:
     if not all(os.access(each, os.W_OK) for each in (nearest, path.parent) if each.exists()):
         raise StoreError(f"{path}: no permission to write there; change its owner, or set database")
     if path.exists():
-        with explained(path), contextlib.closing(connect(path, read_only=True)) as db:
+        with as_store_error(path), contextlib.closing(connect(path, read_only=True)) as db:
             if reason := objection(db):
                 raise StoreError(f"{path} cannot be used, because {reason}.")
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
@@ -24,12 +24,11 @@ def check(path: Path) -> None:
 
 
 def backup(path: Path, target: Path) -> None:
-    """One consistent file, which appears whole or not at all."""
-    if not path.exists():
-        raise StoreError(f"{path}: no database yet; `auditor run` makes the first sweep")
+    """Writes one consistent file. If that fails, no part of it is left."""
+    require_database(path)
     if target.exists():
         raise StoreError(f"{target} exists already; choose a new name")
-    with explained(target), tempfile.TemporaryDirectory(dir=target.parent) as folder:
+    with as_store_error(target), tempfile.TemporaryDirectory(dir=target.parent) as folder:
         partial = Path(folder) / "partial.db"
         with (
             contextlib.closing(connect(path, read_only=True)) as db,

@@ -39,13 +39,13 @@ def add(db: Database, delivery: int, kind: Kind, key: str, pages: Sequence[str] 
 
 
 def find(db: Database, site: str | None, kind: Kind, keys: Collection[str]) -> list[Opening]:
-    """Those that have not been closed, for all receivers."""
+    """The openings that have not been closed, for all receivers."""
     where = "site_id IS :site AND kind = :kind AND key IN (SELECT value FROM json_each(:keys))"
     return _select(db, where, site=site_id(db, site), kind=kind, keys=list(keys))
 
 
 def without_finding(db: Database, receivers: Collection[str]) -> list[Opening]:
-    """Those whose finding has ended without a resolve, as when another finding took its place."""
+    """The openings whose finding has ended without a resolve, as when another finding took its place."""
     where = (
         "receiver IN (SELECT value FROM json_each(:receivers)) AND kind = 'finding' AND NOT EXISTS ("
         " SELECT 1 FROM findings WHERE site_id IS o.site_id"
@@ -61,7 +61,7 @@ def is_last_of_event(db: Database, opening: Opening) -> bool:
 
 
 def close(db: Database, opening: Opening, delivery: int | None) -> None:
-    """With no delivery to end it, it is only forgotten."""
+    """Records the delivery that ends it. If there is none, the opening is deleted."""
     if delivery is None:
         execute(db, "DELETE FROM openings WHERE id = :id", id=opening.id)
     else:
@@ -84,7 +84,7 @@ def unassigned(db: Database) -> dict[int, Event]:
 
 
 def assign(db: Database, opening: int, receivers: Collection[str]) -> None:
-    """Takes these receivers to have got it, except those that still have a delivery, which shows what happened."""
+    """Assumes that these receivers got it. For a receiver whose delivery is still stored, that record counts."""
     sql = "SELECT receiver FROM deliveries WHERE event_number = (SELECT event_number FROM openings WHERE id = :id)"
     on_record = {row["receiver"] for row in select(db, sql, id=opening)}
     for receiver in set(receivers) - on_record:

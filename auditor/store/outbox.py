@@ -83,12 +83,12 @@ def find_delivery(db: Database, delivery_id: int) -> Delivery | None:
 
 
 def held_ids(db: Database, ids: Collection[int]) -> set[int]:
-    """Those of these deliveries that wait for a mute to end."""
+    """Which of these deliveries wait for a mute to end."""
     return set(ids) & set(_held(db, utcnow()))
 
 
 def due_receivers(db: Database, now: datetime) -> list[str]:
-    """Those whose next delivery may be tried now."""
+    """The receivers whose next delivery may be tried now."""
     rows = select(db, "SELECT DISTINCT receiver FROM deliveries WHERE status = 'pending'")
     heads = [head for row in rows for head in sendable(db, row["receiver"], now, limit=1)]
     return [head.receiver for head in heads if head.next_at is None or head.next_at <= now]
@@ -134,7 +134,7 @@ def record_attempt(
 
 
 def fail(db: Database, ids: Sequence[int], error: str) -> None:
-    """Gives these up without an attempt."""
+    """Marks these as failed, without an attempt."""
     sql = f"UPDATE deliveries SET status = 'failed', next_at = NULL, error = :error WHERE id IN {_IDS}"
     execute(db, sql, ids=list(ids), error=error)
 
@@ -152,8 +152,8 @@ def end_backoff(db: Database, receiver: str) -> None:
 def send_again(db: Database, ids: Sequence[int] | None, pagers: Collection[str] = ()) -> int:
     """Queues these deliveries again, or all that failed, under the same event IDs. Returns how many.
 
-    A resolve takes its failed opening with it, and an opening its failed resolve. On a pager, an opening also takes
-    a resolve that was delivered, because the new incident would otherwise never end.
+    With a resolve, its failed opening is queued too, and with an opening, its failed resolve. On a pager, even a
+    resolve that was delivered is queued again, because the new incident would otherwise never end.
     """
     which = "status = 'failed'" if ids is None else f"id IN {_IDS}"
     chosen = [row["id"] for row in select(db, f"SELECT id FROM deliveries WHERE {which}", ids=list(ids or []))]

@@ -1,4 +1,4 @@
-"""Which receivers alerts are not getting through to."""
+"""The receivers that are failing, and those that are stopped."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -10,7 +10,7 @@ from auditor.store.rows import execute, insert, scalar, select
 
 
 def failing(db: Database, receivers: Collection[str]) -> list[FailingReceiver]:
-    """Those of these receivers whose latest attempt failed. The one that has failed for longest is first."""
+    """Which of these receivers failed on their latest attempt. The one that has failed for longest is first."""
     rows = select(
         db,
         "SELECT receiver, since, error, receiver IN (SELECT receiver FROM stopped_receivers) AS stopped,"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from auditor.store.rows import execute, select, stamp
+from auditor.store.rows import execute, select, to_milliseconds
 
 _DAY = 86_400_000
 
@@ -19,7 +19,7 @@ class _Series(NamedTuple):
     key: str
     """The columns that, with `at`, identify a row."""
     values: str
-    """The columns in which a change keeps a row."""
+    """A row is kept if one of these columns differs from the row before."""
 
 
 _SWEEPS = _Series("sweeps", "site_id", "site_id", "health, available, tools, passed, total")
@@ -41,7 +41,7 @@ DELETE FROM {table} WHERE ({key}, at) IN (
 def thin(db: Database, site: str, before: datetime) -> None:
     """Works on whole days, each once, so that it adds almost nothing to a sweep."""
     site_id, start = db.execute("SELECT id, thinned_at FROM sites WHERE url = ?", [site]).fetchone()
-    end = (stamp(before) or 0) // _DAY * _DAY
+    end = (to_milliseconds(before) or 0) // _DAY * _DAY
     if end <= start:
         return
     page_ids = [row["id"] for row in select(db, "SELECT id FROM pages WHERE site_id = :site_id", site_id=site_id)]

@@ -1,4 +1,4 @@
-"""Between rows and data: times, JSON columns, and pages of results."""
+"""Converting between rows and Python values: times, JSON columns, and pages of results."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -23,7 +23,7 @@ class Paged(NamedTuple):
     more: bool
 
 
-def stamp(moment: datetime | None) -> int | None:
+def to_milliseconds(moment: datetime | None) -> int | None:
     return None if moment is None else (moment - _EPOCH) // _MILLISECOND
 
 
@@ -41,7 +41,7 @@ def select_page(db: Database, sql: str, paging: Paging, /, **parameters: object)
 
 
 def execute(db: Database, sql: str, /, **parameters: object) -> int:
-    """The number of rows that it changed."""
+    """Returns the number of rows that it changed."""
     return db.execute(sql, _bound(parameters)).rowcount
 
 
@@ -63,7 +63,7 @@ def _bound(parameters: dict[str, object]) -> dict[str, object]:
 def _encoded(value: object) -> object:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return stamp(value) if isinstance(value, datetime) else value
+    return to_milliseconds(value) if isinstance(value, datetime) else value
 
 
 def _decoded(name: str, value: Any) -> Any:

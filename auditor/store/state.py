@@ -50,7 +50,7 @@ def list_pages(db: Database, site: str, paging: Paging) -> Paged:
 
 
 def hosts_of(db: Database, site: str) -> list[Host]:
-    """Those of the page that checked the sibling host, or else of the first page."""
+    """The hosts of the page that checked the sibling host, or else of the first page."""
     sql = (
         "SELECT json_extract(state, '$.report.hosts') FROM pages WHERE site_id = :site_id AND state NOT NULL"
         " AND NOT json_extract(state, '$.discovered')"
@@ -60,7 +60,7 @@ def hosts_of(db: Database, site: str) -> list[Host]:
 
 
 def findings_of(db: Database, site_number: int | None) -> list[OpenFinding]:
-    """With no site, those of the monitor itself."""
+    """With no site, the findings are the monitor's faults."""
     rows = select(db, "SELECT data FROM findings WHERE site_id IS :site_id ORDER BY rowid", site_id=site_number)
     return [OpenFinding(**row["data"]) for row in rows]
 
@@ -71,13 +71,13 @@ def load_definition(db: Database, version: str) -> Definition | None:
 
 
 def packed_site(state: SiteState) -> Json:
-    """The JSON of all that has no table of its own."""
+    """The JSON of the parts of the state that have no table of their own."""
     former = {name: [each.version for each in definitions] for name, definitions in state.former_tools.items()}
     return state.model_dump(mode="json", exclude={"pages", "findings", "former_tools"}) | {"former_tools": former}
 
 
 def packed_page(page: PageState) -> Json:
-    """Dormant and unconfirmed tools are no part of the history, so they are kept whole."""
+    """Dormant and unconfirmed tools are not in the history, so their definitions are stored here."""
     data = page.model_dump(mode="json", exclude={"report": {"tools"}, "lost": {"__all__": {"tool"}}})
     if page.report:
         data["report"]["tools"] = list(map(_packed_tool, page.tools))

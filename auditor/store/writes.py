@@ -66,9 +66,9 @@ def save_sweep(db: Database, site: Site, result: Advanced, visits: Sequence[Page
     }
     _save_screenshots(db, site_number, wanted, visits)
 
-    numbers = _numbers(state.reports)
+    numbers = _tools_and_ratio(state.reports)
     sweep = {"at": now, "health": state.health, "trigger": trigger, "available": result.available}
-    insert(db, "sweeps", site_id=site_number, **sweep, **(_numbers([]) if state.health == "down" else numbers))
+    insert(db, "sweeps", site_id=site_number, **sweep, **(_tools_and_ratio([]) if state.health == "down" else numbers))
     execute(
         db,
         "UPDATE sites SET tools = :tools, passed = :passed, total = :total, token_expires = :expires, swept_at = :now"
@@ -92,7 +92,7 @@ def save_action(db: Database, site: str, state: SiteState, now: datetime) -> Non
 
 
 def save_findings(db: Database, site_number: int | None, findings: Iterable[OpenFinding]) -> None:
-    """With no site, those of the monitor itself."""
+    """With no site, the findings are the monitor's faults."""
     execute(db, "DELETE FROM findings WHERE site_id IS :site_id", site_id=site_number)
     for finding in findings:
         data = finding.model_dump(mode="json")
@@ -134,7 +134,7 @@ def _save_state(db: Database, site_number: int, state: SiteState) -> dict[PageKe
 
 
 def _save_definitions(db: Database, state: SiteState) -> None:
-    """All that the packed state refers to."""
+    """Stores each definition that the packed state refers to."""
     tools: list[Definition] = [each for definitions in state.former_tools.values() for each in definitions]
     for page in state.pages.values():
         tools += [*page.tools, *(each.tool for each in page.lost)]
@@ -154,7 +154,7 @@ def _save_visits(db: Database, page_id: int, page: PageState, reports: Sequence[
             status=page.outage.status if page.outage else "loaded",
             milliseconds=round(reports[-1].seconds * 1000),
             browser=reports[-1].browser,
-            **_numbers([page.report] if page.report and not page.outage else []),
+            **_tools_and_ratio([page.report] if page.report and not page.outage else []),
         )
     for report in reports:
         for call in report.calls:
@@ -203,7 +203,7 @@ def _save_tokens(db: Database, site_number: int, reports: Sequence[Report]) -> N
         insert(db, "tokens", site_id=site_number, in_frame=in_frame, **dict(zip(names, row, strict=True)))
 
 
-def _numbers(reports: Sequence[Report]) -> Json:
+def _tools_and_ratio(reports: Sequence[Report]) -> Json:
     """How many distinct tools these pages have, and the worst of their ratios."""
     if not reports:
         return dict.fromkeys(("tools", "passed", "total"))

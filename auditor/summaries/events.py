@@ -18,7 +18,7 @@ _ENDINGS: dict[Resolution | None, tuple[str, str]] = {
 
 
 def rule_title(rule_id: str) -> str:
-    """History may name a rule that no longer exists, and then its ID must do."""
+    """History may name a rule that no longer exists, and then we show its ID."""
     return RULES[rule_id].title if rule_id in RULES else rule_id
 
 

@@ -81,7 +81,7 @@ def unpack(text: str) -> Envelope:
         raise MalformedError(f"its version is {raw[0]}, not 2 or 3")
     missing = int.from_bytes(raw[_SIGNATURE_END:_PAYLOAD_START]) - len(raw[_PAYLOAD_START:])
     if missing:
-        raise MalformedError("it is cut short" if missing > 0 else "it runs on past its end")
+        raise MalformedError("it is cut short" if missing > 0 else "it has extra bytes at its end")
     return Envelope(raw[0], raw[1:_SIGNATURE_END], raw[_PAYLOAD_START:])
 
 
@@ -90,7 +90,7 @@ def tokens_within(text: str) -> list[str]:
 
 
 def from_header(value: str) -> list[str]:
-    """The tokens of an Origin-Trial header. A space without a comma voids it, so then it stays whole."""
+    """The tokens of an Origin-Trial header. A space without a comma makes it invalid, and then it is not split."""
     parts = [part.strip().strip("\"'") for part in re.split(r"[,\n]", value) if part.strip()]
     return [value] if any(re.search(r"\s", part) for part in parts) else parts
 

@@ -33,12 +33,11 @@ def verify(text: str, keys: Keyring, at: datetime, url: str | None, injectors: S
         return Token(
             status="malformed" if vendor else "bad-signature", vendor=vendor, detail="its claims are unreadable"
         )
+    urls_to_cover = injectors if claims.third_party and injectors is not None else [url or ""]
     status: TokenStatus = "valid"
     if vendor is None:
         status = "bad-signature"
-    elif url and not any(
-        covers(claims, o) for o in (injectors if claims.third_party and injectors is not None else [url])
-    ):
+    elif url and not any(covers(claims, each) for each in urls_to_cover):
         status = "wrong-origin"
     elif claims.expires <= at:
         status = "expired"

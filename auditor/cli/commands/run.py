@@ -11,7 +11,7 @@ from auditor.cli.running import run_until_signal
 from auditor.config import load_config
 from auditor.model.report import Severity
 from auditor.service.run import run_once
-from auditor.service.sweep import Swept
+from auditor.service.sweep import SweepResult
 from auditor.summaries.events import headline
 from auditor.text import count, listing
 
@@ -37,7 +37,7 @@ def run(config_path: Path, as_json: bool) -> None:
     raise SystemExit(int(bool(faults)))
 
 
-def _row(swept: Swept) -> list[Text]:
+def _row(swept: SweepResult) -> list[Text]:
     faults = [each for each in swept.state.findings if each.severity is not Severity.INFO and not each.advice]
     findings = listing(finding.rule for finding in faults)
     events = listing(map(headline, swept.events))

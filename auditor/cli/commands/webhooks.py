@@ -27,7 +27,7 @@ _EVERYTHING = Paging(size=10**6)
 
 @click.group()
 def webhooks() -> None:
-    """Test receivers, and deal with failed deliveries."""
+    """Test receivers, and list or retry failed deliveries."""
 
 
 @webhooks.command()

@@ -1,4 +1,4 @@
-"""All that one `auditor check` found."""
+"""The result of one `auditor check`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -52,7 +52,7 @@ def notes(report: Report) -> list[Finding]:
 
 
 def advice(report: Report) -> list[Advice]:
-    return [_joined(findings) for findings in by_rule(each for each in report.findings if each.advice).values()]
+    return [_as_one_line(findings) for findings in by_rule(each for each in report.findings if each.advice).values()]
 
 
 def by_rule(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -128,7 +128,7 @@ def failed_audits(report: Report) -> dict[str, str]:
     return {audit: ratio.details[audit][0] for audit, outcome in ratio.audits.items() if outcome == "fail"}
 
 
-def _joined(findings: list[Finding]) -> Advice:
+def _as_one_line(findings: list[Finding]) -> Advice:
     first = findings[0]
     if len(findings) == 1:
         return Advice(first.rule, first.message, first.fix)

@@ -7,61 +7,63 @@ from datetime import datetime
 from typing import Any
 
 from auditor.model.evidence import Fetched
-from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, pass_unless
 
 _URN_PART = r"(?:[\w.~!$&'()*+,;=@/-]|%[0-9A-Fa-f]{2})+"
 
 
-def _text(value: Any) -> bool:
+def _is_text(value: Any) -> bool:
     return isinstance(value, str)
 
 
-def _filled(value: Any) -> bool:
-    return _text(value) and value != ""
+def _is_nonempty_text(value: Any) -> bool:
+    return _is_text(value) and value != ""
 
 
-def _texts(value: Any) -> bool:
-    return isinstance(value, list) and all(map(_text, value))
+def _is_list_of_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
 
 
-def _urn(value: Any) -> bool:
-    return _text(value) and bool(re.fullmatch(rf"urn:air:[A-Za-z0-9.-]+:{_URN_PART}(?::{_URN_PART})?", value, re.ASCII))
+def _is_urn(value: Any) -> bool:
+    return _is_text(value) and bool(
+        re.fullmatch(rf"urn:air:[A-Za-z0-9.-]+:{_URN_PART}(?::{_URN_PART})?", value, re.ASCII)
+    )
 
 
-def _uri(value: Any) -> bool:
-    return _text(value) and bool(
+def _is_uri(value: Any) -> bool:
+    return _is_text(value) and bool(
         re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[\w.~!$&'()*+,;=:@/?#%\[\]-]+", value, re.ASCII)
     )
 
 
-def _moment(value: Any) -> bool:
+def _is_time_with_zone(value: Any) -> bool:
     try:
         return datetime.fromisoformat(value.upper()).tzinfo is not None
     except (ValueError, AttributeError):
         return False
 
 
-def _flat(value: Any) -> bool:
+def _is_flat_object(value: Any) -> bool:
     return isinstance(value, dict) and not any(isinstance(each, dict | list) for each in value.values())
 
 
-def _trust(value: Any) -> bool:
-    return value is None or (isinstance(value, dict) and _filled(value.get("identity")))
+def _is_trust_manifest(value: Any) -> bool:
+    return value is None or (isinstance(value, dict) and _is_nonempty_text(value.get("identity")))
 
 
 _REQUIRED = ("identifier", "displayName", "type")
 _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "identifier": (_urn, "like urn:air:PUBLISHER:NAME"),
-    "displayName": (_filled, "text"),
-    "type": (_filled, "a media type"),
-    "url": (_uri, "an absolute URL"),
+    "identifier": (_is_urn, "like urn:air:PUBLISHER:NAME"),
+    "displayName": (_is_nonempty_text, "text"),
+    "type": (_is_nonempty_text, "a media type"),
+    "url": (_is_uri, "an absolute URL"),
     "data": (lambda value: isinstance(value, dict), "an object"),
-    "@context": (lambda value: isinstance(value, dict | list) or _uri(value), "a URL, an object or a list"),
-    "updatedAt": (_moment, "a date and time with a zone"),
-    "metadata": (_flat, "an object of plain values"),
-    **dict.fromkeys(("trustManifest", "TrustManifest"), (_trust, "an object with an identity")),
-    **dict.fromkeys(("@id", "description", "version"), (_text, "text")),
-    **dict.fromkeys(("representativeQueries", "capabilities", "tags"), (_texts, "a list of texts")),
+    "@context": (lambda value: isinstance(value, dict | list) or _is_uri(value), "a URL, an object or a list"),
+    "updatedAt": (_is_time_with_zone, "a date and time with a zone"),
+    "metadata": (_is_flat_object, "an object of plain values"),
+    **dict.fromkeys(("trustManifest", "TrustManifest"), (_is_trust_manifest, "an object with an identity")),
+    **dict.fromkeys(("@id", "description", "version"), (_is_text, "text")),
+    **dict.fromkeys(("representativeQueries", "capabilities", "tags"), (_is_list_of_texts, "a list of texts")),
 }
 
 
@@ -70,7 +72,7 @@ def ard_schema(file: Fetched | None) -> Result:
         return NOT_APPLICABLE
     if file.is_catch_all:
         return answered_by_catch_all(file)
-    return failed_by(f"{file.url}: {fault}." for fault in _faults(file))
+    return pass_unless(f"{file.url}: {fault}." for fault in _faults(file))
 
 
 def _faults(file: Fetched) -> Iterator[str]:
@@ -90,6 +92,6 @@ def _faults(file: Fetched) -> Iterator[str]:
         yield from (f"entries[{index}] lacks {name}" for name in _REQUIRED if name not in fields)
         if ("url" in fields) == ("data" in fields):
             yield f"entries[{index}] needs exactly one of url and data"
-        for name, (holds, wanted) in _FIELDS.items():
-            if name in fields and not holds(fields[name]):
+        for name, (is_valid, wanted) in _FIELDS.items():
+            if name in fields and not is_valid(fields[name]):
                 yield f"entries[{index}].{name} must be {wanted}"

@@ -1,7 +1,7 @@
 """The five audits of the page itself."""
 
 from auditor.model.evidence import Shift, Visit
-from auditor.rules.agentic.result import NOT_APPLICABLE, NOT_MEASURED, Result, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, NOT_MEASURED, Result, pass_unless
 from auditor.rules.forms import explain_issue
 from auditor.text import listing
 
@@ -12,7 +12,9 @@ _SESSION_GAP, _SESSION_LENGTH = 1000, 5000
 def accessibility_tree(visit: Visit) -> Result:
     if visit.violations is None:
         return NOT_MEASURED
-    return failed_by(f"{each.help} ({each.rule}): {element}" for each in visit.violations for element in each.elements)
+    return pass_unless(
+        f"{each.help} ({each.rule}): {element}" for each in visit.violations for element in each.elements
+    )
 
 
 def form_coverage(visit: Visit) -> Result:
@@ -29,7 +31,7 @@ def registered_tools(visit: Visit) -> Result:
 def schema_validity(visit: Visit) -> Result:
     if not (visit.top.api and (visit.tools or visit.form_issues)):
         return NOT_APPLICABLE
-    return failed_by(explain_issue(issue)[0] for issue in visit.form_issues)
+    return pass_unless(explain_issue(issue)[0] for issue in visit.form_issues)
 
 
 def layout_shift(visit: Visit) -> Result:
@@ -44,10 +46,10 @@ def layout_shift(visit: Visit) -> Result:
         else:
             sessions.append([shift])
     worst = max(sessions, key=_score, default=[])
-    moved = listing(shift.element or "an element" for shift in sorted(worst, key=lambda shift: -shift.score))
     if _score(worst) <= GOOD_LAYOUT_SHIFT:
-        return failed_by([])
-    return failed_by([f"The layout shifts by {_score(worst):.2f}, past {GOOD_LAYOUT_SHIFT}: {moved} moved."])
+        return Result("pass", [])
+    moved = listing(shift.element or "an element" for shift in sorted(worst, key=lambda shift: -shift.score))
+    return pass_unless([f"The layout shifts by {_score(worst):.2f}, past {GOOD_LAYOUT_SHIFT}: {moved} moved."])
 
 
 def _score(session: list[Shift]) -> float:

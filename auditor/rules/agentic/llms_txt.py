@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from auditor.model.evidence import Fetched
-from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, failed_by
+from auditor.rules.agentic.result import NOT_APPLICABLE, Result, answered_by_catch_all, pass_unless
 
-_SHORTEST = 50
+_MIN_CHARACTERS = 50
 _PAGE_TAGS = ("!doctype", "html", "head", "body", "meta", "title", "script", "style", "link")
 
 
@@ -15,7 +15,7 @@ def llms_txt(file: Fetched | None) -> Result:
         return NOT_APPLICABLE
     if file.is_catch_all:
         return answered_by_catch_all(file)
-    return failed_by(f"{file.url}{fault}." for fault in _faults(file))
+    return pass_unless(f"{file.url}{fault}." for fault in _faults(file))
 
 
 def _faults(file: Fetched) -> Iterator[str]:
@@ -29,8 +29,8 @@ def _faults(file: Fetched) -> Iterator[str]:
             yield ', line 1, should be a heading like "# Name"'
         if not any(map(_has_link, lines)):
             yield " has no line with a Markdown link like [Catalog](https://…)"
-        if len(file.text) < _SHORTEST:
-            yield f" has {len(file.text)} characters, fewer than {_SHORTEST}"
+        if len(file.text) < _MIN_CHARACTERS:
+            yield f" has {len(file.text)} characters, fewer than {_MIN_CHARACTERS}"
 
 
 def _is_html(file: Fetched) -> bool:

@@ -1,0 +1,38 @@
+"""The tree of frames in a page's report."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+from auditor.model.evidence import Frame
+from auditor.model.report import FrameReport
+from auditor.parsing.urls import without_query
+from auditor.rules.frames import blocked_by
+from auditor.rules.page import Page
+from auditor.rules.token_choice import best_by_vendor
+
+
+def frame_reports(page: Page) -> list[FrameReport]:
+    """The frames below the top document, on all screens."""
+    return reduce(_join_frames, (list(_frames(screen, screen.top, 1)) for screen in page.screens))
+
+
+def _join_frames(first: list[FrameReport], second: list[FrameReport]) -> list[FrameReport]:
+    known = {without_query(frame.url) for frame in first}
+    return first + [frame for frame in second if without_query(frame.url) not in known]
+
+
+def _frames(page: Page, parent: Frame, depth: int) -> Iterator[FrameReport]:
+    blocking_ids = {frame.blocked.frame_id for frame in page.visit.frames if frame.blocked}
+    for frame in page.visit.frames:
+        if frame.parent_id == parent.id:
+            yield FrameReport(
+                url=frame.url,
+                api=frame.api,
+                tools_allowed=frame.tools_allowed,
+                tokens=best_by_vendor(page.tokens_of(frame)) if frame.tools or page.dormant_in(frame) else {},
+                depth=depth,
+                allow=frame.allow,
+                blocked_by=blocked_by(page, frame),
+                breaks_chain=bool(frame.blocked and (frame.id in blocking_ids or parent.tools_allowed)),
+            )
+            yield from _frames(page, frame, depth + 1)
