@@ -44,7 +44,10 @@ class Browsing:
     async def visit(self, plan: Plan, *, forced: bool = False, anonymous: bool = False) -> Outcome:
         state = None if anonymous else self.session.state
         kind = Kind(forced or self.job.forced, scripted=bool(plan.steps or state))
-        async with self.slots.take(), self.browsers.profile(kind, plan.device, state) as profile:
+        async with (
+            self.slots.take(first_in_line=plan.first_in_line),
+            self.browsers.profile(kind, plan.device, state) as profile,
+        ):
             outcome = await visit(profile, self.gate, plan)
         if _lacks_an_answer(outcome.seen):
             # A browser whose network process hangs still runs pages, so it looks just like a site that is down.

@@ -30,6 +30,8 @@ class Plan:
     """Its result is the verdict, so the page also gets input."""
     audits: bool = False
     """Its result gives the ratio, so it runs axe and measures layout shifts."""
+    first_in_line: bool = False
+    """It finishes a page that has begun, so it does not wait behind the pages that have not."""
     screenshot: bool = False
     fingerprints: bool = False
     cache: ScreenCache | None = None

@@ -23,6 +23,7 @@ class Screens:
         # The phone first, because the ratio is the phone's.
         self._devices = sorted(set(browsing.site.devices), reverse=True)
         self._found: set[str] = set()
+        self._has_begun = False
         self._uses_screen = asyncio.Event()
 
     async def visit(self) -> list[ScreenResult]:
@@ -77,7 +78,9 @@ class Screens:
         return None
 
     async def _visit(self, device: Device, *, replaces_first: bool = False) -> ScreenResult:
-        return await visit_screen(self._browsing, self._plan(device, replaces_first))
+        plan = replace(self._plan(device, replaces_first), first_in_line=self._has_begun)
+        self._has_begun = True
+        return await visit_screen(self._browsing, plan)
 
     def _plan(self, device: Device, replaces_first: bool) -> Plan:
         job, site = self._browsing.job, self._browsing.site

@@ -77,6 +77,7 @@ def screens_to_keep(results: Sequence[ScreenResult], cache: PageCache, now: date
                     tools=_tools_hash(seen),
                     scripts=seen.scripts,
                     violations=seen.violations,
+                    shifts=seen.shifts,
                     has_tools_after_input=bool(seen.tools_after_input),
                 )
     return screens

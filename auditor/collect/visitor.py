@@ -19,6 +19,7 @@ from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, check_status, explain, load
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
+from auditor.model.base import Json
 from auditor.model.cache import Fingerprint
 from auditor.model.evidence import Visit
 from auditor.model.page_facts import Violation
@@ -84,12 +85,15 @@ class Visitor:
         check_status(tab)
         if tab.url.startswith("chrome-error:"):
             raise NoVerdictError(explain("", self._gate, seen.top.url))
-        added = {
+        added: Json = {
             "violations": measured.violations,
             "screenshot": measured.screenshot,
             "unknown_tools": plan.expectations.unknown(tab),
             "cut_short": list(dict.fromkeys(measured.cut_short + seen.cut_short)),
         }
+        if plan.audits and plan.cache and plan.cache.shifts is not None and self._is_unchanged(final):
+            # Shifts vary with our own machine's load, so a page that has not changed keeps its score.
+            added["shifts"] = plan.cache.shifts
         is_comparable = not (self._note_screen_use() or plan.steps or added["cut_short"])
         resources = await screen_use.resources(tab, plan.url, html) if is_comparable else None
         await self._note_onward_navigation(seen)

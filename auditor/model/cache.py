@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from auditor.model.base import Data
-from auditor.model.page_facts import Script, Violation
+from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost
 from auditor.model.tools import Device
 
@@ -14,7 +14,7 @@ class Fingerprint(Data):
     document: str
     """The script and meta tags and the token and policy headers, as they were served."""
     scripts: dict[str, str]
-    """By URL: the site's own scripts, and any that has registered a tool."""
+    """By URL: the site's own scripts and style sheets, and any script that has registered a tool."""
     markup: str
     """All of the rendered page that matters to axe."""
 
@@ -33,6 +33,7 @@ class ScreenCache(Data):
     """A hash of the tools' definitions, and of the page's errors."""
     scripts: list[Script] = []
     violations: list[Violation] | None = None
+    shifts: list[Shift] | None = None
     has_tools_after_input: bool = False
 
 

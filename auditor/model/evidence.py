@@ -8,7 +8,7 @@ from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
-from auditor.model.page_facts import Script, Violation
+from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost, Sighting
 from auditor.model.tools import Device, Tool
 
@@ -80,12 +80,6 @@ class PageError(Data):
     @property
     def key(self) -> str:
         return self.signature or f"{self.kind} {self.url} {self.message}"
-
-
-class Shift(Data):
-    at: float
-    score: float
-    element: str | None = None
 
 
 class Landmarks(Data):

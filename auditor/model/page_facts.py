@@ -16,3 +16,9 @@ class Violation(Data):
     rule: str
     help: str
     elements: list[str]
+
+
+class Shift(Data):
+    at: float
+    score: float
+    element: str | None = None

@@ -8,6 +8,7 @@ from auditor.service.inspector import Inspector, all_of
 from auditor.service.sweep import SweepResult
 from auditor.service.sweep_runner import SweepRunner, failure_message
 from auditor.store import Store
+from auditor.store.durations import slowest_visits
 
 
 async def run_once(config: Config) -> tuple[list[SweepResult], list[str]]:
@@ -27,8 +28,11 @@ async def run_once(config: Config) -> tuple[list[SweepResult], list[str]]:
             runner = SweepRunner(store, Inspector(config, collector), collector.capacity)
             await runner.sweeper.register()
             await runner.faults.load(config.sites_by_key)
-            sweeps = await all_of(map(sweep, config.sites))
+            # Slow sites mostly wait, so they start first, and the quick ones use the processors meanwhile.
+            slowest = await store.read(slowest_visits)
+            in_turn = sorted(config.sites, key=lambda site: -slowest.get(site.key, 0))
+            sweeps = {swept.site.key: swept for swept in await all_of(map(sweep, in_turn)) if swept}
         await Sender(store, config).flush()
         if not failures:
             await beat(store, config)
-    return [swept for swept in sweeps if swept], list(dict.fromkeys(failures))
+    return [sweeps[key] for key in config.sites_by_key if key in sweeps], list(dict.fromkeys(failures))

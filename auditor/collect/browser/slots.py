@@ -21,12 +21,12 @@ class Slots:
 
     def __init__(self, limit: int) -> None:
         self._limit, self._always_allowed = asyncio.Semaphore(limit), 3 * (os.cpu_count() or 1)
-        self._queue = asyncio.Lock()
+        self._queue, self._entrance = asyncio.Lock(), asyncio.Lock()
         self._started: list[float] = []
 
     @contextlib.asynccontextmanager
-    async def take(self) -> AsyncIterator[None]:
-        async with self._queue:
+    async def take(self, *, first_in_line: bool = False) -> AsyncIterator[None]:
+        async with contextlib.nullcontext() if first_in_line else self._queue, self._entrance:
             while self._load() >= self._always_allowed and not await _has_spare_cpu():
                 pass
             await self._limit.acquire()

@@ -1,5 +1,5 @@
 // What one frame's document says about WebMCP.
-(channel, shiftsUntil) => {
+(channel, shiftsUntil, hadInput) => {
   const isTrial = (meta, name) => attribute(meta, name)?.trim().toLowerCase() === "origin-trial";
   const metas = [...document.querySelectorAll("meta")]
     .filter((meta) => isTrial(meta, "http-equiv") || isTrial(meta, "name"))
@@ -14,14 +14,15 @@
   const area = ({ currentRect }) => currentRect.width * currentRect.height;
   const shifts = observer
     .takeRecords()
-    // Setting the viewport counts as input for half a second, though nobody gave any.
-    .filter((shift) => !shift.hadRecentInput || shift.startTime <= 500)
+    // Setting the viewport counts as input, though nobody gave any.
+    .filter((shift) => !(hadInput && shift.hadRecentInput && shift.startTime > 500))
     .map((shift) => ({
       at: performance.timeOrigin + shift.startTime,
       score: shift.value,
       element: describe([...shift.sources].sort((a, b) => area(b) - area(a))[0]?.node),
     }))
-    .filter((shift) => shift.at <= shiftsUntil);
+    .filter((shift) => shift.at <= shiftsUntil)
+    .slice(0, 150);
   observer.disconnect();
 
   return {

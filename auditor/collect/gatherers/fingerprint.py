@@ -15,7 +15,9 @@ DECIDING_HEADERS = ("origin-trial", "permissions-policy", "origin-agent-cluster"
 
 _MAX_SCRIPTS = 500
 _LARGE_SCRIPT_BYTES = 100_000
-_CODE_TAG = re.compile(r"(?is)<(?:meta[^<>]{0,200}origin-trial|iframe\b|form\b)[^<>]*|<script\b.*?(?:</script|\Z)")
+_CODE_TAG = re.compile(
+    r"(?is)<(?:meta[^<>]{0,200}origin-trial|iframe\b|form\b)[^<>]*|<script\b.*?(?:</script|\Z)|<style\b.*?(?:</style|\Z)"
+)
 _NONCE = re.compile(r"""(?i)\snonce=["']?[^\s"'>]*["']?""")
 
 
@@ -28,10 +30,9 @@ async def fingerprint(tab: Tab, tool_scripts: Collection[str | None]) -> Fingerp
 
 
 async def script_hashes(tab: Tab, tool_scripts: Collection[str | None]) -> dict[str, str]:
-    """Other parties' scripts are left out, because adverts and trackers differ on every load."""
-    scripts = [
-        each for each in tab.traffic.scripts.values() if is_same_site(each.url, tab.url) or each.url in tool_scripts
-    ]
+    """With the style sheets. Other parties' scripts are left out, because adverts and trackers always differ."""
+    loaded = (*tab.traffic.scripts.values(), *tab.traffic.style_sheets.values())
+    scripts = [each for each in loaded if is_same_site(each.url, tab.url) or each.url in tool_scripts]
     hashes = await asyncio.gather(*(_hash_of(tab, script) for script in scripts[:_MAX_SCRIPTS]))
     return {script.url: hashed for script, hashed in zip(scripts, hashes, strict=False)}
 

@@ -14,8 +14,9 @@ from auditor.collect.gatherers.tools import frame_rejections, frame_tools
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
-from auditor.model.evidence import Frame, PolicyBlock, Shift
+from auditor.model.evidence import Frame, PolicyBlock
 from auditor.model.forms import ToolForm
+from auditor.model.page_facts import Shift
 from auditor.parsing.urls import without_query
 from auditor.text import clip, listing
 from auditor.trials.format import FEATURE
@@ -73,7 +74,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
     frame_id, parent_id = node["id"], node.get("parentId")
     document = tab.traffic.documents.get(node["loaderId"]) or Document(node["url"])
     seen, trials, owner = await asyncio.gather(
-        tab.run("gatherers/document", tab.channel, shifts_until, frame_id=frame_id),
+        tab.run("gatherers/document", tab.channel, shifts_until, tab.gets_input, frame_id=frame_id),
         tab.send("Page.getOriginTrials", frameId=frame_id),
         _owner(tab, frame_id, parent_id),
     )

@@ -27,8 +27,8 @@ _WATCHERS = ("tab/mute_console", "tab/watch_tools", "gatherers/watch_scripts", "
 
 
 class Tab:
-    def __init__(self, window: Window, credentials: Credentials) -> None:
-        self.window, self._credentials = window, credentials
+    def __init__(self, window: Window, credentials: Credentials, *, gets_input: bool) -> None:
+        self.window, self._credentials, self.gets_input = window, credentials, gets_input
         self.channel = secrets.token_hex(8)
         """Names the events between our isolated world and our scripts in the page's world."""
         self.traffic, self.registry = Traffic(), Registry()
@@ -54,7 +54,7 @@ class Tab:
 
         Unless it `gets_input`, from steps or a person, the page does not hear the mouse.
         """
-        tab = cls(await profile.new_window(), credentials)
+        tab = cls(await profile.new_window(), credentials, gets_input=gets_input)
         tab._listen()
         settings = {
             "channel": tab.channel,

@@ -49,6 +49,7 @@ class Traffic:
         self.last_document: dict[str, Document] = {}
         """By frame ID."""
         self.scripts: dict[str, Request] = {}
+        self.style_sheets: dict[str, Request] = {}
         self.failed_scripts: dict[str, Request] = {}
         self.sockets: set[str] = set()
         self.request_count = self.finished_count = self.poll_count = 0
@@ -88,13 +89,16 @@ class Traffic:
         if request.kind == "Document":
             document = self.documents[request.loader_id]
             document.status, document.headers = response["status"], _headers(response)
-        elif request.kind == "Script":
+        elif request.kind in ("Script", "Stylesheet"):
             request.headers = _headers(response)
-            if response["status"] >= 400:
+            if request.kind == "Script" and response["status"] >= 400:
                 self._fail(self._end(event), f"it answered HTTP {response['status']}")
 
     def on_finished(self, event: Json) -> None:
-        if (request := self._end(event)) and request.kind == "Script":
+        request = self._end(event)
+        if request and request.kind == "Stylesheet":
+            self.style_sheets[request.id] = request
+        elif request and request.kind == "Script":
             self.scripts[request.id] = request
             for other in self.open.values():
                 if other.kind == "Script" and other.started_at > request.started_at - _SAME_BATCH_SECONDS:
@@ -127,6 +131,7 @@ class Traffic:
             }
 
         self.open, self.scripts, self.failed_scripts = kept(self.open), kept(self.scripts), kept(self.failed_scripts)
+        self.style_sheets = kept(self.style_sheets)
         if frame_id is None:
             self.sockets.clear()
             self._repeats.clear()
