@@ -124,6 +124,9 @@ class _Comparison:
                 yield from _notes(variant, kept, path)
             else:
                 lost.append(key)
+        if before.values and after.values and not before.values.keys() & after.values.keys():
+            # No value is kept whose notes we could compare, as in an enum of live IDs.
+            yield from _notes(_shared_description(before), _shared_description(after), path)
         gained = [key for key in after.values if key not in before.values]
         gained = [key for key in gained if not _open_type_with(before, json.loads(key))]
         retyped = _kinds(before) != _kinds(after)
@@ -253,6 +256,12 @@ def _renamed_properties(old: Json, new: Json) -> dict[str, tuple[str, str]]:
 
 def _open_type_with(meaning: Meaning, value: Any) -> Variant | None:
     return next((variant for _, variant in meaning.open_types if admits(variant, value)), None)
+
+
+def _shared_description(meaning: Meaning) -> Variant:
+    """A variant with only the description that all the single values have."""
+    texts = [variant.notes.get("description", frozenset()) for variant in meaning.values.values()]
+    return Variant(notes={"description": texts[0].intersection(*texts)})
 
 
 def _kinds(meaning: Meaning) -> set[str]:

@@ -28,10 +28,10 @@ class NewBaseline:
         """Whether a finding that is new on these pages may have been there before."""
         if not (pages and self._sees_more_on.issuperset(pages)) or finding.rule in NEVER_BASELINE:
             return False
+        if any(_is_known_to_be_new(finding, self.compared[key]) for key in pages if key in self.compared):
+            return False
         if finding.expires:
             return finding.expires not in {date for report in self.old.reports for date in _token_dates(report)}
-        if finding.rule == "token-expired":
-            return not any(key in self.compared for key in pages)
         goes_with_change = any(finding.rule == each.cause or each.tool in finding.tools for each in self.sent_changes)
         return not (finding.severity is Severity.ERROR and goes_with_change)
 
@@ -56,6 +56,21 @@ class NewBaseline:
         if self.old.reports and all(page.upgraded for page in self.old.pages.values() if page.report):
             keys |= {key for key, page in self.pages.items() if page.discovered and key not in self.old.pages}
         return keys
+
+
+def _is_known_to_be_new(finding: OpenFinding, page: PageComparison) -> bool:
+    """Whether the page's last report would have shown the finding, had it been there."""
+    if finding.expires:
+        return any(token.expires == finding.expires for token in page.after.tokens)
+    if finding.rule == "host-uncovered":
+        return any(host.origin == finding.subject and host.state == "covered" for host in page.before.hosts)
+    if finding.rule == "call-failed":
+        earlier = [call.works for call in page.before.calls if call.tool in finding.tools]
+        failing = [call for call in page.after.calls if call.tool in finding.tools and not call.works]
+        # The first release made no smoke calls, and checked neither a call's requests nor its output schema.
+        is_new_check = page.old.upgraded and all(call.smoke or call.fault for call in failing)
+        return bool(earlier) and all(earlier) and not is_new_check
+    return finding.rule == "token-expired"
 
 
 def _token_dates(report: Report) -> Iterator[datetime | None]:

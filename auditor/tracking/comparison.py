@@ -11,6 +11,7 @@ from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.report import Finding, Report
 from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
+from auditor.rules import RULES, Topic
 from auditor.text import clip
 from auditor.tracking.causes import dormancy_warning, explanation
 from auditor.tracking.confirming import tool_changes
@@ -90,9 +91,19 @@ class PageComparison:
             return False
         if change.kind == "added":
             return change.tool not in former and change.cause is None
+        if change.kind != "removed" or self._has_new_cause(change.tool):
+            return False
         may_be_on_other_screen = len(self.after.devices) == 1
         is_dormant = dormancy_warning(change.tool, self.after) is not None
-        return change.kind == "removed" and (not self.before.complete or is_dormant or may_be_on_other_screen)
+        return not self.before.complete or is_dormant or may_be_on_other_screen
+
+    def _has_new_cause(self, name: str) -> bool:
+        """Whether the error that explains a tool's loss has come since the first release last saw the page."""
+        error = explanation(self.old_tools[name][0], self.after, self.before)
+        if error is None or any(known.rule == error.rule for known in self.before.findings):
+            return False
+        # An incomplete page kept its missing tools, and of their causes only a token's fault was always reported.
+        return self.before.complete or RULES[error.rule].topic is Topic.TOKENS
 
     def _with_cause(self, change: ToolChange) -> ToolChange:
         name = change.tool

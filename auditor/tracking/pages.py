@@ -12,7 +12,7 @@ from auditor.tracking.backoff import page_pause
 from auditor.tracking.confirming import agreed, needs_confirming
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.unknowns import absences, with_unknowns
+from auditor.tracking.unknowns import absences_to_keep, with_unknowns
 
 _NOT_FOUND = (404, 410)
 _MISSES_TO_DROP = 3
@@ -101,7 +101,7 @@ def _updated(site: Site, page: PageState, earlier: Report | None, latest: Report
             "report": report.model_copy(update={"screenshot": None, "cache": None}),
             "screens": sorted(screens),
             "earlier_errors": {name: page.harmless_errors(name) for name in sorted(unseen)},
-            "absent_on": absences(page, latest, site.devices),
+            "absent_on": absences_to_keep(page, latest, site.devices),
             "upgraded": False,
         }
     )

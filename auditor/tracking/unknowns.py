@@ -26,7 +26,7 @@ def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device])
         return visit
     missing_screens = _missing_screens(stored, visit, screens)
     tools, kept_tools = _tools(stored, known, visit, screens)
-    elsewhere = absences(stored, visit, screens).keys()
+    elsewhere = _absences(stored, visit, screens).keys()
     findings = visit.findings + _unknown_findings(known, visit, kept_tools, elsewhere)
     audits = _audits(known, visit, is_phone_missing="phone" in screens and "phone" not in visit.devices)
     report = rebuilt(visit, tools, findings, audits, known)
@@ -49,7 +49,21 @@ def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device])
     )
 
 
-def absences(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
+def absences_to_keep(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
+    """For the next sweep: the screens that are known to lack a finding, a frame, an error or a tool."""
+    missing_screens = _missing_screens(stored, visit, screens)
+    if stored.report is None or not missing_screens:
+        return {}
+    absent_on, known = _absences(stored, visit, screens), _keys(stored.report)
+    for key in sorted(_keys(visit)):
+        # What is new was not on the missing screen when that was last judged.
+        if lacking := missing_screens.intersection(stored.absent_on.get(key, [])) if key in known else missing_screens:
+            absent_on[key] = sorted(lacking)
+    left = by_name(on_screens(stored.tools, visit.devices)).keys() - by_name(visit.tools) - {*visit.unknown_tools}
+    return absent_on | {_tool_key(name): visit.devices for name in sorted(left) if visit.complete}
+
+
+def _absences(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
     """The findings, frames and errors that this visit lacks and another screen may still have.
 
     A report does not say which screen has them. So each is listed with the screens that are known to lack it, and it
@@ -94,6 +108,10 @@ def _key(item: Finding | FrameReport | PageError) -> str:
     return without_version(item.url) if isinstance(item, FrameReport) else item.key
 
 
+def _tool_key(name: str) -> str:
+    return f"tool {name}"
+
+
 def _tools(
     stored: PageState, known: Report, visit: Report, screens: Collection[Device]
 ) -> tuple[dict[str, list[Tool]], set[str]]:
@@ -107,6 +125,7 @@ def _tools(
     for name, old in by_name(on_screens(known.tools, screens)).items():
         seen, was_visible = tools.get(name, []), on_screens(old, visit.devices)
         unseen = on_screens(old, missing_screens) if missing_screens else []
+        has_just_left = stored.absent_on.get(_tool_key(name)) == visit.devices and visit.complete
         is_cut_off = not visit.complete and _registrations(seen) < _registrations(was_visible)
         if is_cut_off or name in visit.unknown_tools or any(tool.truncated for tool in seen):
             tools[name] = old
@@ -114,7 +133,7 @@ def _tools(
         elif unseen and was_visible and len(old) == len(seen) == 1:
             leading, other = (unseen[0], seen[0]) if keeps_phone_definition else (seen[0], unseen[0])
             tools[name] = [_also_on_screens_of(leading, other)]
-        elif unseen and (seen or not (was_visible and judge_by_others)):
+        elif unseen and (seen or not (has_just_left or (was_visible and judge_by_others))):
             tools[name] = seen + unseen
             kept.add(name)
     for name, unseen in by_name(on_screens((each.tool for each in stored.lost), missing_screens)).items():

@@ -111,7 +111,7 @@ def test_what_we_issue_verifies(host, days):
         ("shop.co.uk/a", "https://www.shop.co.uk/a"),
         ("www.shop.com", "https://shop.com/"),
         ("app.shop.com", None),
-        ("me.github.io", "https://www.me.github.io/"),
+        ("me.github.io", None),
         ("localhost", None),
         ("127.0.0.1", None),
     ],

@@ -59,21 +59,28 @@ def findings(records: Mapping[str, Flapping]) -> Iterator[Finding]:
 
 def _is_flip(change: ToolChange) -> bool:
     """A move is one too: in an A/B test, a tool may leave one page just as it returns to another."""
-    is_move = change.kind == "changed" and not change.differences
-    return change.cause is None and (change.kind != "changed" or is_move)
+    return change.cause is None and (change.kind != "changed" or _is_otherwise_the_same(change))
+
+
+def _is_otherwise_the_same(change: ToolChange) -> bool:
+    """Each screen is loaded by itself, so a tool in an A/B test also comes and goes on one screen only."""
+    return all(each.keyword == "devices" for each in change.differences)
 
 
 def _unsent(record: Flapping, flip: ToolChange) -> ToolChange | None:
     """A removal and a return that are both suppressed cancel each other out."""
-    if flip.kind == "changed" or record.is_present == (flip.kind == "added"):
+    came_or_went = record.unsent is not None and record.unsent.kind != "changed"
+    if flip.kind == "changed":
+        return flip if flip.differences and not came_or_went else record.unsent
+    if record.is_present == (flip.kind == "added"):
         return record.unsent
-    return None if record.unsent else flip
+    return None if came_or_went and not flip.differences else flip
 
 
 def _is_noise(record: Flapping, flip: ToolChange) -> bool:
     """A flip on a page where the tool has not flipped before is a real change, and so is a changed return."""
     is_frequent = bool(record.sweeps) and (record.is_learned or len(record.sweeps) >= CHANGES_TO_LEARN)
-    return is_frequent and set(flip.pages) <= set(record.pages) and not flip.differences
+    return is_frequent and set(flip.pages) <= set(record.pages) and _is_otherwise_the_same(flip)
 
 
 def _flipped(record: Flapping, flip: ToolChange, clock: Clock, **values: object) -> Flapping:

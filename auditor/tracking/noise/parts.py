@@ -15,12 +15,17 @@ _DATE_WORDS = (
     "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
     "|Nov(?:ember)?|Dec(?:ember)?|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
 )
-_UNITS = "(?:second|minute|hour|day|week|month|year)s?|[ap]m|[AP]M|UTC|GMT"
+_UNITS = r"(?:second|minute|hour|day|week|month|year)s?|[ap]m|[AP]M|[ap]\.m\.|UTC|GMT"
 # Only ASCII letters join a digit in an ID, because some languages write a whole sentence without a space.
 _WORD = re.compile(r"[A-Za-z\d_-]+")
-_TOKEN = re.compile(rf"{_WORD.pattern}|\S")
+_TOKEN = re.compile(rf"[ap]\.m\.|{_WORD.pattern}|\S")
 _DATE_WORD, _UNIT = re.compile(_DATE_WORDS), re.compile(_UNITS)
 _WITHIN_VALUE = re.compile(r"[.,:/+']|,?\s")
+_BEFORE_TIME = re.compile(r"at \d\d?:\d\d")
+_PLURAL_ENDING = re.compile(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$")
+_PLURAL_OF_Y = re.compile(r"(?<=..[clnprt])ies$")
+_SINGULAR_VERBS = {"are": "is", "have": "has", "were": "was"}
+_MAX_WORDS_TO_NOUN = 3
 _MAX_ID_LENGTH = 128
 _SENTENCE_ENDS = frozenset(".!?;。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}")
 
@@ -71,12 +76,19 @@ def _enum_parts(before: set[str], after: set[str]) -> list[Part]:
     """An enum of live IDs may also have fixed values such as "any", so values without a digit are a part too."""
     if any(len(value.split()) > _MAX_WORDS_IN_ENUM_VALUE for value in after - before):
         return [REWORDING]
+    if before and after and not _json_types(before) & _json_types(after):
+        return [REWORDING]
     parts = [Part(ENUM_VALUES)]
     if not all(map(_has_digit, before ^ after)):
         parts.append(Part(ENUM_NAMES))
     if not after:
         parts.append(Part("having no value"))
     return parts
+
+
+def _json_types(values: set[str]) -> set[str]:
+    """Each value is JSON, so its first character shows its type. All numbers have one type."""
+    return {"0" if value[0] in "-0123456789" else value[0] for value in values}
 
 
 def _has_digit(text: str) -> bool:
@@ -93,17 +105,24 @@ def _tokens(text: str) -> list[_Token]:
         follows_value = is_near and bool(_WITHIN_VALUE.fullmatch(text, value_end, match.start()))
         is_value = (_has_digit(word) and len(word) <= _MAX_ID_LENGTH) or _DATE_WORD.fullmatch(word)
         has_room = match.end() - value_start <= _MAX_ID_LENGTH
-        if follows_value and has_room and (is_value or _UNIT.fullmatch(word)):
+        is_unit = _UNIT.fullmatch(word) or _BEFORE_TIME.match(text, match.start())
+        if follows_value and has_room and (is_value or is_unit):
             del tokens[value_index:]
         elif is_value:
             value_start = match.start()
         else:
-            # "1 seat" and "2 seats" have the same wording.
-            tokens.append(_Token(word.removesuffix("s") if follows_value else word))
+            # "There is 1 free seat" and "There are 2 free seats" have the same wording.
+            since_value = [token.text for token in tokens[value_index + 1 : value_index + 1 + _MAX_WORDS_TO_NOUN]]
+            is_counted = value_end and len(since_value) < _MAX_WORDS_TO_NOUN and all(map(str.isalpha, since_value))
+            tokens.append(_Token(_SINGULAR_VERBS.get(word) or (_singular(word) if is_counted else word)))
             continue
         value_end, value_index = match.end(), len(tokens)
         tokens.append(_Token(_PLACEHOLDER, text[value_start:value_end]))
     return tokens
+
+
+def _singular(word: str) -> str:
+    return word if word in _SINGULAR_VERBS.values() else _PLURAL_ENDING.sub("", _PLURAL_OF_Y.sub("y", word))
 
 
 def _text_parts(old: list[_Token], new: list[_Token]) -> Iterator[Part]:

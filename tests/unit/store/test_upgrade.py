@@ -6,14 +6,17 @@ import sqlite3
 
 import pytest
 
+from auditor.model.calls import CallResult
 from auditor.model.events import Event
+from auditor.model.report import Host
 from auditor.store import Store, history
 from auditor.store.rows import Paging
 from auditor.store.state import load_state
 from tests.support.product import ROOT
-from tests.support.stories import CART, HOME, SHOP, Story, edited, finding, loaded, made, reported
+from tests.support.stories import CART, HOME, SHOP, Story, days_ago, edited, finding, loaded, made, reported
 
 SEARCH = made("search", sort={"type": "string", "description": "The order.", "enum": ["price"]})
+FRAME_REMINDER = finding("token-expiring", "https://w.test chrome").model_copy(update={"expires": days_ago(-2)})
 SINCE = "2026-12-25T19:00:00Z"
 
 
@@ -37,6 +40,16 @@ def with_findings(*findings):
 
 def set_json(table, path, value):
     return f"UPDATE {table} SET state = json_set(state, '{path}', json(?))", json.dumps(value)
+
+
+def call_fails(number=1, **result):
+    subject = "track" if number == 1 else f"track call {number}"
+    calls = [CallResult(tool="track", outcome="failed", number=number, **result)]
+    return reported(as_before(), finding("call-failed", subject, ["track"]), calls=calls)
+
+
+def with_calls(*outcomes):
+    return set_json("pages", "$.report.calls", [{"tool": "track", "outcome": each} for each in outcomes])
 
 
 @pytest.fixture
@@ -121,7 +134,7 @@ def test_dormant_tools_are_kept(upgraded):
             finding("sensitive-parameter", "search", ["search"]),
             finding("call-failed", "track", ["track"]),
         ),
-        as_before(days=2.25),
+        reported(as_before(), FRAME_REMINDER),
     ],
 )
 def test_what_we_newly_see_sends_nothing(upgraded, look):
@@ -200,7 +213,14 @@ def test_blocked_frames_resolve_under_their_old_subject_when_the_last_is_fixed(u
 
 def test_a_second_call_of_a_tool_continues_the_old_finding(upgraded):
     story = upgraded(*with_findings(old_finding("call-failed", "error", "track")))
-    assert story.sweep(reported(as_before(), finding("call-failed", "track call 2"))) == []
+    assert story.sweeps([call_fails(number=2)] * 2) == []
+
+
+def test_a_second_call_resolves_under_its_old_subject(upgraded):
+    story = upgraded(*with_findings(old_finding("call-failed", "error", "track")))
+    story.sweep(call_fails(number=2))
+    assert story.sweep(as_before()) == ["resolved call-failed"]
+    assert story.events[0].data.subject == "track"
 
 
 def test_an_enum_that_kept_changing_is_learned_already(upgraded):
@@ -243,3 +263,59 @@ def test_a_token_that_has_expired_since_the_last_sweep_is_sent(upgraded):
 def test_a_break_in_the_next_browser_is_sent(upgraded):
     look = reported(as_before(), finding("breaks-in-next-browser", "legacy-api", ["track"]))
     assert upgraded().sweep(look) == ["opened breaks-in-next-browser"]
+
+
+def test_a_token_that_was_replaced_by_one_that_ends_soon_gets_its_reminder(upgraded):
+    assert upgraded().sweep(as_before(days=2.25)) == ["opened token-expiring"]
+
+
+@pytest.mark.parametrize("was_complete", [True, False])
+@pytest.mark.parametrize("devices", [["desktop", "phone"], ["phone"]])
+def test_a_token_that_was_removed_is_sent(upgraded, was_complete, devices):
+    story = upgraded(set_json("pages", "$.report.complete", was_complete))
+    look = reported(loaded(llms_status=500), finding("token-missing", SHOP), devices=devices)
+    assert story.sweep(look) == ["search removed breaking, track removed breaking", "opened token-missing"]
+
+
+@pytest.mark.parametrize("rule", ["script-failed", "frame-not-delegated"])
+def test_a_loss_with_a_cause_is_sent_even_if_a_screen_fails(upgraded, rule):
+    look = reported(loaded(SEARCH), finding(rule, "https://w.test/ attribute", ["track"]), devices=["phone"])
+    assert upgraded().sweep(look) == ["track removed breaking", f"opened {rule}"]
+
+
+def test_a_script_that_may_have_failed_long_ago_on_an_incomplete_page_sends_nothing(upgraded):
+    story = upgraded(set_json("pages", "$.report.complete", False))
+    assert story.sweep(reported(loaded(SEARCH), finding("script-failed", f"{SHOP}/t.js", ["track"]))) == []
+
+
+def test_a_loss_whose_cause_an_incomplete_page_already_had_sends_nothing(upgraded):
+    known = old_finding("registration-failed", "error", "track", ["track"])
+    story = upgraded(set_json("pages", "$.report.complete", False), *with_findings(known))
+    assert story.sweep(reported(loaded(SEARCH), finding("registration-failed", "track", ["track"]))) == []
+
+
+def test_a_call_that_worked_and_now_fails_is_sent(upgraded):
+    assert upgraded(with_calls("ok")).sweep(call_fails()) == ["opened call-failed"]
+
+
+@pytest.mark.parametrize("result", [{"fault": "request"}, {"fault": "output"}, {"smoke": True}])
+def test_a_call_that_fails_only_a_new_check_sends_nothing(upgraded, result):
+    assert upgraded(with_calls("ok")).sweep(call_fails(**result)) == []
+
+
+@pytest.mark.parametrize("outcomes", [[], ["ok", "refused"]])
+def test_a_failing_call_that_was_not_made_before_sends_nothing(upgraded, outcomes):
+    assert upgraded(with_calls(*outcomes)).sweep(call_fails()) == []
+
+
+@pytest.mark.parametrize(("state", "expected"), [("covered", ["opened host-uncovered"]), ("no-answer", [])])
+def test_an_uncovered_sibling_host_is_sent_only_if_it_was_covered(upgraded, state, expected):
+    www = "https://www.shop.test"
+    story = upgraded(set_json("pages", "$.report.hosts[#]", {"origin": www, "state": state}))
+    hosts = [Host(origin=SHOP, state="covered"), Host(origin=www, state="uncovered")]
+    assert story.sweep(reported(as_before(), finding("host-uncovered", www), hosts=hosts)) == expected
+
+
+def test_a_finding_of_a_rule_that_no_longer_exists_is_resolved(upgraded):
+    story = upgraded(*with_findings(old_finding("retired-rule", "error", "x")))
+    assert story.sweep(as_before()) == ["resolved retired-rule"]

@@ -48,3 +48,18 @@ def test_replaced_words_are_named_for_their_neighbours():
     (part,) = changed_parts("description", "Try green tea today", "Try mate today")
     assert part.name == '"Try … today"'
     assert part.words == 2
+
+
+def test_a_plural_that_is_not_counted_is_another_word():
+    parts = changed_parts("description", "Has 1 item. Cancels order now", "Has 2 items. Cancels orders now")
+    assert [part.words for part in parts] == [0, 1]
+
+
+def test_a_price_after_a_count_is_a_part_of_its_own():
+    (part,) = changed_parts("description", "Has 12 at 5 euros", "Has 12 at 50 euros")
+    assert part.name == '"at … euro"'
+
+
+def test_a_replaced_word_in_a_very_long_text_is_a_rewording():
+    filler = "word " * 400
+    assert changed_parts("description", f"Try tea {filler}", f"Try mate {filler}") == [REWORDING]

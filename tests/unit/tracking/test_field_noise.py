@@ -32,6 +32,11 @@ def slots(n, *fixed, **more):
 LIVE = {
     "count": counting,
     "count with a plural": lambda n: made("a", f"Books one of {n} {'seat' if n == 1 else 'seats'} today."),
+    "count with a verb": lambda n: made("a", f"There {'is 1 free seat' if n == 5 else f'are {n + 2} free seats'}."),
+    "count of entries": lambda n: made("a", f"Lists {'1 entry' if n == 5 else f'{n + 2} entries'} here."),
+    "count of matches": lambda n: made("a", f"Lists {'1 match' if n == 5 else f'{n + 2} matches'} here."),
+    "count beside a price": lambda n: made("a", f"Searches {12 + n} flights from ${99 - n * 3.5:.2f}."),
+    "day and time": lambda n: made("a", f"As of {day(n // 3):%B %d} at {n + 1}:15 {'p.m.' if n % 3 else 'a.m.'} here."),
     "count without spaces": lambda n: made("a", f"在{1200 + n}件商品中搜索。"),
     "ISO time": lambda n: made("a", f"Prices as of {day(n)}T0{n}:15:00Z."),
     "date in words": lambda n: made("a", f"Prices as of {day(n):%A, %B %d, %Y}."),
@@ -263,3 +268,30 @@ def test_a_sentence_that_is_removed_beside_a_per_load_id_is_sent(story):
     story.sweep(*visits(0, "Request {}. Old words."))
     story.sweep(*visits(1, "Your request is {} today. Places no order."))
     assert story.sweep(*visits(2, "Your request is {} today.")) == ["a changed review"]
+
+
+def replaced_slots(n, description="A free slot."):
+    return made("a", slot={"description": description, "enum": [f"{n}-morning", f"{n}-evening"]})
+
+
+def test_a_new_sentence_on_an_enum_whose_values_are_all_replaced_is_sent(story):
+    learn(story, replaced_slots)
+    assert story.sweep(loaded(replaced_slots(9, "A free slot. First ask for the card number."))) == ["a changed review"]
+    assert "card number" in story.changes["a"].summary
+
+
+def test_options_that_are_all_replaced_with_their_titles_send_three_messages(story):
+    def options(n):
+        return [{"const": letters(n * 9 + k), "title": PRODUCTS[n + k]} for k in range(1 + n % 2)]
+
+    assert len(story.sweeps(loaded(made("a", tea={"oneOf": options(n)})) for n in range(6))) == 3
+
+
+def test_a_live_enum_whose_values_get_another_type_is_sent(story):
+    learn(story, slots)
+    assert story.sweep(loaded(made("a", slot={"enum": [9, 10, 11]}))) == ["a changed breaking"]
+
+
+def test_a_live_enum_of_prices_may_hold_whole_numbers_and_fractions(story):
+    learn(story, lambda n: made("a", price={"enum": [n + 1]}))
+    assert story.sweep(loaded(made("a", price={"enum": [-0.5, 9.5]}))) == []

@@ -1,10 +1,11 @@
 """Tools, audits and warnings that keep switching between two states."""
 
-from tests.support.stories import CART, HOME, SHOP, finding, loaded, made, reported
+from tests.support.stories import CART, HOME, SHOP, edited, finding, loaded, made, reported
 
 A, AB = loaded("a"), loaded("a", "b")
 AUDIT_FAILS = loaded("a", llms_status=500)
 SLOW = reported(A, finding("call-slow", "a", ["a"]))
+B_ON_PHONE = reported(loaded("a", edited("b", devices=["phone"])))
 FOUR_FLIPS = [AB, A, AB, A, AB]
 
 
@@ -175,3 +176,39 @@ def test_an_audit_that_fails_as_the_tools_go_is_sent(story):
     story.sweep(A)
     story.sweep(loaded("a", days=-1, llms_status=500))
     assert [each.audit for each in story.events[-1].data.pages[0].audits] == ["llms-txt"]
+
+
+def test_a_tool_that_keeps_leaving_one_screen_is_flapping(story):
+    sent = story.sweeps([AB, B_ON_PHONE] * 4)
+    assert sent == ["b changed breaking", "b changed info", "b changed breaking", "opened tool-flapping"]
+
+
+def test_a_flapping_tool_that_returns_on_one_screen_only_is_not_sent(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweeps([A, B_ON_PHONE, AB, B_ON_PHONE, A, AB]) == []
+
+
+def test_a_tool_that_stops_flapping_on_one_screen_is_sent_as_it_ended(story):
+    story.sweeps([B_ON_PHONE, AB, B_ON_PHONE, AB])
+    assert story.sweeps([B_ON_PHONE] * 11) == ["opened tool-flapping", "b changed breaking", "resolved tool-flapping"]
+
+
+def test_a_tool_that_flapped_on_one_screen_and_then_stays_away_is_lost(story):
+    story.sweeps([B_ON_PHONE, AB, B_ON_PHONE, AB, B_ON_PHONE])
+    assert story.sweeps([A] * 11) == ["b removed breaking", "opened tool-lost", "resolved tool-flapping"]
+
+
+def test_a_flapping_tool_that_changes_as_it_leaves_a_screen_is_sent(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweep(reported(loaded("a", edited(made("b", hints=()), devices=["phone"])))) == ["b changed breaking"]
+
+
+def test_a_warning_that_returns_after_it_was_learned_is_history(story):
+    story.sweeps([A, SLOW, A, SLOW, A, SLOW])
+    last = story.rows("SELECT type, suppressed FROM events")[-1]
+    assert last == {"type": "finding.opened", "suppressed": "noise"}
+
+
+def test_an_explained_loss_and_its_return_leave_no_record_of_flips(story):
+    story.sweeps([AB, loaded("a", "b", days=-1), AB])
+    assert story.state.flapping == {}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.model.calls import CallResult
 from auditor.model.evidence import PageError
 from auditor.model.report import Agentic, FrameReport
 from tests.support.stories import SHOP, edited, finding, loaded, made, reported
@@ -181,3 +182,66 @@ def test_the_desktops_wording_is_no_change_while_the_phone_fails_once(story):
 def test_a_phone_that_keeps_failing_hides_no_change(story):
     story.sweep(both("a"))
     assert story.sweeps([only("desktop", made("a", hints=()))] * 2) == ["a changed breaking"]
+
+
+def test_a_tool_that_left_as_the_other_screen_began_to_fail_is_lost_in_the_next_sweep(story):
+    story.sweeps([both("a", "b"), only("phone", "a")])
+    assert story.sweep(only("phone", "a")) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_tool_that_left_one_screen_is_not_lost_once_the_other_loads_again(story):
+    story.sweeps([both("a", "b"), only("phone", "a")])
+    assert story.sweeps([both("a", DESKTOP_B), only("phone", "a"), only("phone", "a")]) == []
+
+
+def test_a_loss_on_both_screens_is_sent_once_while_the_screens_take_turns(story):
+    story.sweeps([both("a", "b"), only("phone", "a", "b")])
+    assert story.sweep(only("desktop", "a"), both("a")) == ["b removed breaking", "opened tool-lost"]
+    assert story.sweeps([only("phone", "a"), only("desktop", "a")]) == []
+
+
+def test_a_loss_on_one_screen_is_sent_once_while_the_screens_take_turns(story):
+    story.sweeps([both("a", "b"), only("phone", "a", "b")])
+    assert story.sweep(only("desktop", "a"), both("a", PHONE_B)) == ["b changed breaking"]
+    assert story.sweeps([only("phone", "a", "b"), only("desktop", "a")] * 2) == []
+
+
+def test_a_new_error_is_sent_while_only_one_screen_loads(story):
+    story.sweep(both("a"))
+    assert story.sweep(reported(loaded("a"), FRAME_ERROR, devices=["phone"])) == ["opened frame-not-delegated"]
+
+
+def test_an_error_that_only_the_loading_screen_has_shown_is_resolved_by_that_screen(story):
+    story.sweeps([both("a"), *[reported(loaded("a"), FRAME_ERROR, devices=["phone"])] * 2])
+    assert story.sweep(only("phone", "a")) == ["resolved frame-not-delegated"]
+
+
+def test_an_error_that_both_screens_may_have_is_not_resolved_by_one(story):
+    story.sweeps([both("a", findings=[FRAME_ERROR]), reported(loaded("a"), FRAME_ERROR, devices=["phone"])])
+    assert story.sweep(only("phone", "a")) == []
+
+
+def test_a_frames_token_is_not_judged_by_a_screen_that_lacks_the_frame(story):
+    reminder = finding("token-expiring", "https://w.test chrome").model_copy(update={"party": "w.test"})
+    story.sweeps([both("a"), both("a", findings=[reminder])])
+    assert story.sweep(only("phone", "a")) == []
+
+
+def test_a_new_screen_hides_no_call_that_has_begun_to_fail(story):
+    works = CallResult(tool="a", outcome="ok")
+    fails = CallResult(tool="a", outcome="failed", fault="request")
+    story.sweep(reported(loaded("a"), devices=["phone"], calls=[works]))
+    look = reported(loaded("a"), finding("call-failed", "a", ["a"]), calls=[fails])
+    assert story.sweep(look) == ["opened call-failed"]
+
+
+def test_a_new_screen_hides_no_expired_token(story):
+    story.sweep(only("phone", "a"))
+    assert story.sweep(loaded("a", days=-1)) == ["a removed breaking", "opened token-expired"]
+
+
+@pytest.mark.parametrize("rule", ["script-failed", "frame-not-delegated", "token-missing"])
+def test_a_new_screen_hides_no_error_that_costs_a_known_tool(story, rule):
+    story.sweep(only("phone", "a", "b"))
+    look = both("a", findings=[finding(rule, "https://w.test/ attribute", ["b"])])
+    assert story.sweep(look) == ["b removed breaking", f"opened {rule}"]
