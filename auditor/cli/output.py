@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -58,7 +59,8 @@ def show(*parts: RenderableType) -> None:
         for part in parts:
             stdout.print(part)
     # A table pads its cells, which leaves spaces at the ends of lines.
-    click.echo("\n".join(line.rstrip(" ") for line in capture.get().split("\n")), nl=False, color=True)
+    sys.stdout.write("\n".join(line.rstrip(" ") for line in capture.get().split("\n")))
+    sys.stdout.flush()
 
 
 def show_verbatim(lines: Iterable[str], indent: int = 0) -> None:
