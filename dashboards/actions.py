@@ -25,17 +25,17 @@ async def check_now(context: Context) -> web.Response:
 
 
 async def mute(context: Context) -> web.Response:
-    """Without a rule, the whole site. Without a date, the mute ends."""
+    """Without a rule, it mutes the whole site. Without a date, it ends the mute."""
     site, fields = await named_site(context), await _fields(context)
     rule, typed = (str(fields.get(name) or "").strip() for name in ("rule", "until"))
     if rule and rule not in RULES:
-        raise web.HTTPBadRequest(text="rule is not the ID of a rule.")
+        raise web.HTTPBadRequest(text="rule must be the ID of a rule.")
     await context.controls.mute(site["url"], rule, _future(typed) if typed else None)
     return _done(context, f"{site_path(site['url'])}?done={'muted' if typed else 'unmuted'}")
 
 
 async def accept(context: Context) -> web.Response:
-    """Without a tool, every lost tool. So a mistyped request is refused, and is not read as having no tool."""
+    """Without a tool, it accepts every lost tool. So an unknown field, which may be a typo, is refused."""
     site, fields = await _watched_site(context), await _fields(context)
     tools = [tool for tool in fields.getall("tool", []) if isinstance(tool, str) and tool]
     if len(tools) < len(fields):
@@ -50,9 +50,9 @@ async def accept(context: Context) -> web.Response:
 async def forget_noise(context: Context) -> web.Response:
     site, subject = await _watched_site(context), (await _fields(context)).get("subject")
     if not isinstance(subject, str):
-        raise web.HTTPBadRequest(text="subject is the subject of the finding that describes the noise.")
+        raise web.HTTPBadRequest(text="subject must be the subject of the finding that describes the noise.")
     if not context.address.is_api:
-        # A page sends it percent-encoded, because it may hold characters that a page spells out or a form changes.
+        # A page sends it percent-encoded, because it may hold characters that a page or a form would change.
         subject = unquote(subject)
     if not await context.controls.forget_noise(site["url"], subject) and context.address.is_api:
         raise web.HTTPNotFound(text="This site has no learned noise with that subject.")
@@ -60,7 +60,7 @@ async def forget_noise(context: Context) -> web.Response:
 
 
 async def send_again(context: Context) -> web.Response:
-    """A page asks before it sends a duplicate. A program that calls the API is taken to mean it."""
+    """A page asks before it sends a duplicate. The API does not ask."""
     delivery, is_api = int(context.path_values["id"]), context.address.is_api
     fields = MultiDict[object]() if is_api else await _fields(context)
     outcome = await context.controls.send_again(delivery, even_if_delivered=is_api or "confirmed" in fields)
@@ -93,7 +93,7 @@ def _future(typed: str) -> datetime:
     try:
         moment = parse_moment(typed)
     except (ValueError, OverflowError):
-        raise web.HTTPBadRequest(text="until is a date, like 2027-01-31.") from None
+        raise web.HTTPBadRequest(text="until must be a date, like 2027-01-31.") from None
     if moment <= utcnow():
         raise web.HTTPBadRequest(text="until is in the past.")
     return moment

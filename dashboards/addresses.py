@@ -19,7 +19,8 @@ class Address:
     @property
     def root(self) -> str:
         """The relative link to the first page. Every link is relative, so pages work under any prefix."""
-        return "../" * (self.route.count("/") - 1) or "./"
+        depth = self.route.count("/") - 1
+        return "../" * depth if depth > 0 else "./"
 
     @property
     def section(self) -> str:

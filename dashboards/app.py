@@ -49,7 +49,7 @@ def create_app(store: Store, controls: Controls) -> web.Application:
 
 
 def shared_routes() -> Routes:
-    """All that a shared link can reach."""
+    """The routes that a shared link can reach."""
     return {
         ("GET", "/"): _page(lists.overview),
         **_page_routes(SHARED_PAGES),
@@ -83,7 +83,7 @@ async def serve_dashboard(store: Store, controls: Controls) -> AsyncIterator[str
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "the name does not resolve"
             raise AuditorError(
-                f"The dashboard cannot listen on {host}:{port}: {reason}. Choose another listen."
+                f"The dashboard cannot listen on {host}:{port}: {reason}. Choose another listen address."
             ) from None
         yield str(URL.build(scheme="http", host=host, port=runner.addresses[0][1]))
     finally:

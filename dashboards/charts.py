@@ -12,7 +12,7 @@ from auditor.store.sites import STRIP_LENGTH
 _NARROWEST_BAR = 0.4
 _STRIP_STEP = 6
 STRIP_WIDTH, STRIP_HEIGHT = STRIP_LENGTH * _STRIP_STEP, 22
-# The worse a sweep, the taller its bar. A vacant place has had no sweep yet.
+# The worse a sweep, the taller its bar. "vacant" fills the places that have no sweep yet.
 _BAR_HEIGHTS, _TALLEST_BAR = {"vacant": 3, "healthy": 9, "warning": 14}, 20
 
 

@@ -1,4 +1,4 @@
-"""All that a handler is given. It reaches the database only through `read`, which applies a shared link's scope."""
+"""What a handler is given. A handler reaches the database only through `read`, which applies a shared link's scope."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass

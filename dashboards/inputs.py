@@ -1,4 +1,4 @@
-"""What a request asks for."""
+"""Reading and checking the parameters of a request."""
 
 from collections.abc import Collection
 
@@ -26,7 +26,7 @@ def paged(name: str, found: Paged, asked: Paging) -> Json:
 def choice(context: Context, name: str, choices: Collection[str]) -> str:
     value = word(context, name)
     if value and value not in choices:
-        raise web.HTTPBadRequest(text=f"{name} is one of {', '.join(choices)}.")
+        raise web.HTTPBadRequest(text=f"{name} must be one of {', '.join(choices)}.")
     return value
 
 
@@ -37,7 +37,7 @@ def word(context: Context, name: str) -> str:
 def site_filter(context: Context) -> SiteFilter:
     rule = word(context, "rule")
     if rule and rule not in RULES:
-        raise web.HTTPBadRequest(text="rule is not the ID of a rule.")
+        raise web.HTTPBadRequest(text="rule must be the ID of a rule.")
     return SiteFilter(context.query.get("q", "").strip(), word(context, "tag"), rule)
 
 
@@ -49,8 +49,8 @@ async def named_site(context: Context) -> Json:
     return site
 
 
-def _number(context: Context, name: str, default: int, most: int) -> int:
+def _number(context: Context, name: str, default: int, maximum: int) -> int:
     text = context.query.get(name) or str(default)
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
-        raise web.HTTPBadRequest(text=f"{name} is a whole number from 1 to {most:,}.")
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= maximum):
+        raise web.HTTPBadRequest(text=f"{name} must be a whole number from 1 to {maximum:,}.")
     return int(text)

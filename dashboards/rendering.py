@@ -34,7 +34,7 @@ async def render_page(context: Context, template: str, data: Json) -> str:
         kept = {name: str(value) for name, value in query.items() if value}
         return f"?{context.request.rel_url.with_query(kept).raw_query_string}"
 
-    values = _frame(context.address, context.scope) | {
+    values = _base_values(context.address, context.scope) | {
         "now": utcnow(),
         "query": context.query,
         "with_query": with_query,
@@ -44,7 +44,7 @@ async def render_page(context: Context, template: str, data: Json) -> str:
         "warning_days": warning_days_in(config),
     }
     if not context.is_shared:
-        # These speak of other sites and of receivers, so a client never sees them.
+        # These name other sites and receivers, so a client never sees them.
         values |= {"status": await context.controls.status(), "failing_receivers": await failing_receivers(context)}
     if can_act:
         values["message"] = await _message(context)
@@ -52,10 +52,10 @@ async def render_page(context: Context, template: str, data: Json) -> str:
 
 
 def render_error(address: Address, scope: Scope | None, status: int, reason: str) -> str:
-    return TEMPLATES.get_template("error.html").render(_frame(address, scope), code=status, reason=reason)
+    return TEMPLATES.get_template("error.html").render(_base_values(address, scope), code=status, reason=reason)
 
 
-def _frame(address: Address, scope: Scope | None) -> Json:
+def _base_values(address: Address, scope: Scope | None) -> Json:
     """What base.html needs."""
     return {
         "root": address.root,
@@ -78,8 +78,8 @@ async def _message(context: Context) -> Json | None:
     delivery = await context.read(outbox.find_delivery, int(delivery_id))
     if delivery is None:
         return None
-    asks = done == "ask-duplicate" and delivery.status == "delivered"
-    status = "already-delivered" if asks else delivery.status
+    needs_confirming = done == "ask-duplicate" and delivery.status == "delivered"
+    status = "already-delivered" if needs_confirming else delivery.status
     text = describe_outcome(SendOutcome(status=status, receiver=delivery.receiver, error=delivery.error))
     tone = {"already-delivered": "warn", "delivered": "good"}.get(status, "bad")
-    return {"text": text, "tone": tone, "confirm": delivery.id if asks else None}
+    return {"text": text, "tone": tone, "confirm": delivery.id if needs_confirming else None}

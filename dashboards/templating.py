@@ -10,7 +10,7 @@ from auditor import text
 from auditor.config import Config
 from auditor.diff.tools import MAX_DIFFERENCES
 from auditor.model.base import Json, digest, utcnow
-from auditor.model.calls import CallOutcome, CallResult
+from auditor.model.calls import WORKING_OUTCOMES, CallOutcome
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
 from auditor.parsing import site_names, urls
@@ -49,10 +49,6 @@ def _duration(length: timedelta) -> str:
     return text.span(seconds)
 
 
-def _site_title(url: str, name: str | None = None) -> str:
-    return name or site_names.readable_address(url)
-
-
 def _page_title(page: PageKey | str, site: str) -> str:
     """A page of the site's origin is shown by its path."""
     key, origin = str(page), urls.origin_of(site)
@@ -79,10 +75,10 @@ def _affecting_state(findings: Sequence[Json]) -> list[Json]:
 
 def _tool_status(outcomes: Sequence[CallOutcome]) -> str:
     """A tool works only if a call has shown that. A call that was refused or found no tool proves nothing."""
-    calls = [CallResult(tool="", outcome=outcome) for outcome in outcomes if outcome not in ("refused", "missing")]
-    if not calls:
+    of_calls_made = [outcome for outcome in outcomes if outcome not in ("refused", "missing")]
+    if not of_calls_made:
         return "registered"
-    return "works" if all(call.works for call in calls) else "call failed"
+    return "works" if all(outcome in WORKING_OUTCOMES for outcome in of_calls_made) else "call failed"
 
 
 TEMPLATES = Environment(
@@ -106,7 +102,7 @@ TEMPLATES.filters |= {
     "listing": text.listing,
     "readable": site_names.readable_url,
     "with_readable_host": site_names.with_readable_host,
-    "site_title": _site_title,
+    "site_title": site_names.display_name,
     "page_title": _page_title,
     "site_path": urls.site_path,
     "anchor": _anchor,
@@ -115,6 +111,7 @@ TEMPLATES.filters |= {
     "tool_status": _tool_status,
     "rule_title": events.rule_title,
     "event": lambda row: Event(**row),
+    "source_name": events.source_name,
     "headline": events.headline,
     "label": events.label,
     "details": events.details,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from auditor.model.events import Event, ToolChange, ToolsChanged
-from auditor.parsing.site_names import readable_address
-from auditor.summaries.events import details, headline, label, rule_title
+from auditor.summaries.events import details, headline, label, rule_title, source_name
 from auditor.text import clip, listing, printable
 
 LINK_TEXT = "Open in the dashboard"
@@ -56,9 +55,7 @@ def compose(
 
 
 def _site_name(site: str | None, names: Mapping[str, str]) -> str:
-    if site is None:
-        return "The monitor"
-    return clip(printable(names.get(site) or readable_address(site)), _NAME_CHARACTERS)
+    return clip(printable(source_name(site, names.get(site or ""))), _NAME_CHARACTERS)
 
 
 def _urgency(event: Event) -> int:

@@ -5,6 +5,7 @@ from typing import Literal
 from auditor.model.base import Data, Json
 
 CallOutcome = Literal["ok", "missing", "refused", "failed", "unexpected", "slow", "blocked"]
+WORKING_OUTCOMES: tuple[CallOutcome, ...] = ("ok", "slow")
 CallFault = Literal["not-read-only", "input", "needs-person", "not-registered", "page", "request", "output", "unclear"]
 
 
@@ -29,7 +30,7 @@ class CallResult(Data):
 
     @property
     def works(self) -> bool:
-        return self.outcome in ("ok", "slow")
+        return self.outcome in WORKING_OUTCOMES
 
 
 class SkippedCall(Data):

@@ -17,8 +17,13 @@ def readable_url(url: str) -> str:
 
 
 def readable_address(url: str) -> str:
-    """The same, without the scheme that a bare host would get."""
+    """Like `readable_url`, but without the scheme that a bare host would get."""
     return with_readable_host(short_name(url), url)
+
+
+def display_name(url: str, name: str | None = None) -> str:
+    """How a site is shown to people: by its name in the config, or else by its address."""
+    return name or readable_address(url)
 
 
 class SiteSearch:

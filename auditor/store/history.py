@@ -105,7 +105,7 @@ def list_visits(db: Database, site: str, since: datetime | None) -> list[Json]:
 
 
 def tool_spans(db: Database, site: str, since: datetime | None, paging: Paging) -> Paged:
-    """When each version of each tool was on each page. Those that have not ended come first, then the newest."""
+    """When each version of each tool was on each page. The current spans come first, then the newest."""
     return select_page(
         db,
         "SELECT name, key AS page, frame, version, since, until FROM tool_spans s JOIN pages p ON p.id = page_id"

@@ -83,7 +83,7 @@ def _belongs_to(loss: Json, finding: Json) -> bool:
 
 
 def _suspect_errors(page: Json, finding: Json) -> list[PageError]:
-    """Those that the finding names. If it names none, those that the page did not have while the tools were there."""
+    """The errors that the finding names, or else those that the page did not have while the tools were there."""
     errors: list[PageError] = page["errors"]
     if named := [error for error in errors if error.url in finding["message"] and error.message in finding["message"]]:
         return named

@@ -24,7 +24,7 @@ def sweeps_since(db: Database, site: str, since: datetime) -> list[Json]:
 
 
 def incidents_since(db: Database, site: str, since: datetime) -> list[Json]:
-    """Those that were open at any moment since then, the newest first."""
+    """The incidents that were open at any moment since then, the newest first."""
     rows = select(
         db,
         "SELECT data, since, until, resolution FROM incidents"

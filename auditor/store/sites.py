@@ -103,11 +103,11 @@ def list_tokens(db: Database, now: datetime, paging: Paging) -> Paged:
     )
 
 
-def others_are_down(db: Database, site: str, fewest_sites: int) -> bool:
-    """Whether the latest sweep of every other site failed to load, and there are enough to mean something."""
+def others_are_down(db: Database, site: str, min_sites: int) -> bool:
+    """Whether the latest sweep of every other site failed to load, and there are at least `min_sites` sites."""
     if scalar(db, "SELECT 1 FROM sites WHERE active AND health != 'down' AND url != :site", site=site):
         return False
-    return bool(scalar(db, "SELECT count(*) FROM sites WHERE active") >= fewest_sites)
+    return bool(scalar(db, "SELECT count(*) FROM sites WHERE active") >= min_sites)
 
 
 def public_finding(finding: OpenFinding) -> Json:

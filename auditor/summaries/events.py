@@ -3,6 +3,7 @@
 from collections import Counter
 
 from auditor.model.events import Event, FindingEvent, RatioChanged, Resolution, ToolChange, ToolsChanged
+from auditor.parsing.site_names import display_name
 from auditor.rules import RULES
 from auditor.text import count, listing
 
@@ -20,6 +21,11 @@ _ENDINGS: dict[Resolution | None, tuple[str, str]] = {
 def rule_title(rule_id: str) -> str:
     """History may name a rule that no longer exists, and then we show its ID."""
     return RULES[rule_id].title if rule_id in RULES else rule_id
+
+
+def source_name(site: str | None, name: str | None) -> str:
+    """What an event is about: a site, or the monitor itself."""
+    return display_name(site, name) if site else "The monitor"
 
 
 def headline(event: Event) -> str:

@@ -35,7 +35,7 @@ async def tokens(context: Context) -> Json:
 
 
 async def rules(context: Context) -> Json:
-    """Those that are open somewhere come first."""
+    """The rules that are open somewhere come first."""
     open_on = await context.read(sites.sites_by_rule)
     ordered = sorted(
         RULES.values(), key=lambda rule: (rule.id not in open_on, rule.advice, -rule.severity.rank, rule.id)

@@ -22,7 +22,7 @@ async def tool(context: Context) -> Json:
     if not spans:
         raise web.HTTPNotFound(text="This site has had no such tool.")
     new = context.query.get("to") or _default_version(spans)
-    old = context.query.get("from") or _replaced_by(new, spans)
+    old = context.query.get("from") or _previous_version(new, spans)
     after = await _definition(context, new, spans)
     before = await _definition(context, old, spans) if old else None
     asked, asked_calls = paging(context, 50), paging(context, 10, "calls_page")
@@ -59,11 +59,12 @@ def _default_version(spans: Sequence[Span]) -> str:
     if not current:
         return max(reversed(spans), key=lambda span: span.until or span.since).version
     changed = {span.version for span in spans if span.previous}
-    return ([span for span in current if span.version in changed] or current)[-1].version
+    candidates = [span for span in current if span.version in changed] or current
+    return candidates[-1].version
 
 
-def _replaced_by(version: str, spans: Sequence[Span]) -> str | None:
-    """What came before it on the same page. Another page's version is not its past."""
+def _previous_version(version: str, spans: Sequence[Span]) -> str | None:
+    """The version that it replaced on the same page."""
     return next((span.previous for span in reversed(spans) if span.version == version and span.previous), None)
 
 

@@ -28,7 +28,7 @@ def accept(site: str, tools: tuple[str, ...], config_path: Path) -> None:
     config = load_config(config_path, "sender")
     with Store(config.database, create=False) as store:
         history = History(config, store)
-        site_key = history.site(site)
+        site_key = history.find_site(site)
         state = history.read(load_state, site_key)
         names = [_lost_tool(typed, state, site_key) for typed in tools]
         accepted = asyncio.run(incidents.accept(store, config, site_key, names))

@@ -24,19 +24,19 @@ def diff(site: str, start: datetime, end: datetime, config_path: Path, as_json: 
     if start > end:
         raise click.UsageError("FROM is later than TO.")
     with open_history(config_path) as stored:
-        name = stored.site(site)
-        first = stored.read(first_sweep, name)
+        site_key = stored.find_site(site)
+        first = stored.read(first_sweep, site_key)
         if first is None or first > end:
-            raise click.UsageError(f"{name} had not been swept by {end:%Y-%m-%d %H:%M:%S} UTC.")
+            raise click.UsageError(f"{site_key} had not been swept by {end:%Y-%m-%d %H:%M:%S} UTC.")
         start = max(start, first)
-        before, after = (stored.read(tools_at, name, moment) for moment in (start, end))
+        before, after = (stored.read(tools_at, site_key, moment) for moment in (start, end))
     changes = across_pages(
         {page: page_changes(before[page], after[page], Ignores(), {}) for page in before if page in after}
     )
     if as_json:
-        print_json({"schema": 1, "site": name, "from": start, "to": end, "changes": changes})
+        print_json({"schema": 1, "site": site_key, "from": start, "to": end, "changes": changes})
         return
-    show(plain(f"{name} from {start:%Y-%m-%d %H:%M:%S} to {end:%Y-%m-%d %H:%M:%S} UTC", "bold"))
+    show(plain(f"{site_key} from {start:%Y-%m-%d %H:%M:%S} to {end:%Y-%m-%d %H:%M:%S} UTC", "bold"))
     show_changes(changes)
     for page in sorted(before.keys() ^ after.keys(), key=str):
         show(plain(f"Not watched at both times: {page}", "dim"))

@@ -61,7 +61,7 @@ _TABLES: dict[str, tuple[Rows, list[str]]] = {
 @config_option
 @click.option(
     "--format",
-    "form",
+    "output_format",
     type=click.Choice(["json", "csv"], case_sensitive=False),
     default="json",
     show_default=True,
@@ -69,13 +69,13 @@ _TABLES: dict[str, tuple[Rows, list[str]]] = {
 )
 @click.option("--site", help="Only this site.")
 @click.option("--since", type=MOMENT, help="Only events or visits from this time on.")
-def export(table: str, config_path: Path, form: str, site: str | None, since: datetime | None) -> None:
+def export(table: str, config_path: Path, output_format: str, site: str | None, since: datetime | None) -> None:
     """Print past events or visits, or today's tools or findings."""
     source, fields = _TABLES[table]
     with open_history(config_path) as stored:
-        names = [stored.site(site)] if site else stored.read(sites.known_sites)
+        names = [stored.find_site(site)] if site else stored.read(sites.known_sites)
         rows = (to_jsonable_python(row) for name in names for row in source(stored, name, since))
-        if form == "csv":
+        if output_format == "csv":
             _write_csv(fields, rows)
         else:
             _write_json(table, rows)

@@ -9,10 +9,9 @@ from auditor.cli.options import MOMENT, config_option, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.cli.stored import open_history
 from auditor.model.events import Event
-from auditor.parsing.site_names import readable_address
 from auditor.store.history import list_events
 from auditor.store.rows import Paging
-from auditor.summaries.events import details, headline, label
+from auditor.summaries.events import details, headline, label, source_name
 
 
 @click.command()
@@ -24,16 +23,18 @@ from auditor.summaries.events import details, headline, label
 def history(site: str | None, config_path: Path, since: datetime | None, limit: int, as_json: bool) -> None:
     """List what changed, on one site or all, the newest first."""
     with open_history(config_path) as stored:
-        found = stored.read(list_events, Paging(size=limit), site and stored.site(site), since=since)
+        found = stored.read(list_events, Paging(size=limit), site and stored.find_site(site), since=since)
     if as_json:
         print_json({"schema": 1, "events": found.items})
         return
     for row in found.items:
         event = Event(**row)
-        source = (row["site_name"] or readable_address(event.site)) if event.site else "The monitor"
+        source = source_name(event.site, row["site_name"])
         note = f" ({event.suppressed}, not sent)" if event.suppressed else ""
         title = plain(f"{source}: {headline(event)}{note}", "bold")
         show(columns([[plain(f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC", "dim"), marked(label(event)), title]]))
         show(columns([[plain(line)] for line in details(event)], 4))
     if found.more or not found.items:
-        show(plain("There is more; raise --limit." if found.more else "Nothing has changed in that time.", "dim"))
+        show(
+            plain("There are more events; raise --limit." if found.more else "Nothing has changed in that time.", "dim")
+        )

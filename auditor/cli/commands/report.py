@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
+from auditor.cli.lookup import find_tag
 from auditor.cli.options import MOMENT, config_option
 from auditor.cli.output import plain, stderr
-from auditor.cli.stored import History, match_tag, open_history
+from auditor.cli.stored import History, open_history
 from auditor.model.base import utcnow
 from auditor.store import sites
 from auditor.text import listing
@@ -27,8 +28,8 @@ def report(config_path: Path, tag: str | None, site: str | None, since: datetime
     if since >= now:
         raise click.UsageError("--since must be in the past.")
     with open_history(config_path) as stored:
-        title = match_tag(tag, stored.config) if tag else None
-        urls = _sites_tagged(stored, title) if title else [stored.site(site or "")]
+        title = find_tag(tag, stored.config) if tag else None
+        urls = _sites_tagged(stored, title) if title else [stored.find_site(site or "")]
         html = stored.read(report_html, stored.config, urls, since, now, title)
     # As bytes, because the file says that it is UTF-8 whatever the terminal's encoding is.
     click.echo(html.encode())

@@ -7,7 +7,6 @@ import click
 
 from auditor.cli.options import config_option
 from auditor.cli.output import plain, show, stderr
-from auditor.cli.stored import match_tag
 from auditor.config import Config, load_config
 from auditor.model.base import utcnow
 from auditor.parsing.urls import host_of, is_local
@@ -26,7 +25,7 @@ def share(tag: str, config_path: Path, revoke: bool) -> None:
     if revoke:
         _revoke(config, tag.strip().lower())
     else:
-        _create(config, match_tag(tag, config))
+        _create(config, find_tag(tag, config))
 
 
 def _create(config: Config, tag: str) -> None:
