@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from auditor.cli.lookup import find_tag
 from auditor.cli.options import config_option
 from auditor.cli.output import plain, show, stderr
 from auditor.config import Config, load_config
