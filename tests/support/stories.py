@@ -4,6 +4,7 @@ A "look" is what a page shows: a function from the job that visits it to its evi
 """
 
 import asyncio
+import contextlib
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
@@ -89,6 +90,21 @@ def finding(rule, subject="", tools=(), severity=None, message="It happened."):
     return RULES[rule].finding(Problem(message, "Fix it.", subject=subject, tools=tools, severity=severity))
 
 
+class _LoopWithoutThreads(asyncio.SelectorEventLoop):
+    """Handing work to threads would be a third of the time of a sweep."""
+
+    def run_in_executor(self, executor, function, *args):
+        async def call():
+            return function(*args)
+
+        return self.create_task(call())
+
+
+def run_without_threads(coroutine):
+    with contextlib.closing(_LoopWithoutThreads()) as loop:
+        return loop.run_until_complete(coroutine)
+
+
 class _EditingInspector(Inspector):
     async def inspect(self, page):
         report = await super().inspect(page)
@@ -150,7 +166,7 @@ class Story:
 
         self._looks, self.jobs = looks[0] if isinstance(looks[0], dict) else looks, []
         with patch("auditor.service.sweep.utcnow", now), patch("auditor.service.visiting.utcnow", now):
-            swept = asyncio.run(run())
+            swept = run_without_threads(run())
         self.state, self.events = swept.state, list(swept.events)
         return in_short(self.events)
 
@@ -159,12 +175,12 @@ class Story:
         return [line for look in looks for line in self.sweep(look)]
 
     def accept(self, *tools):
-        accepted = asyncio.run(incidents.accept(self.store, self.config, SHOP, tools))
+        accepted = run_without_threads(incidents.accept(self.store, self.config, SHOP, tools))
         self.state = self.read(load_state, SHOP)
         return accepted
 
     def forget_noise(self, subject):
-        forgotten = asyncio.run(incidents.forget_noise(self.store, self.config, SHOP, subject))
+        forgotten = run_without_threads(incidents.forget_noise(self.store, self.config, SHOP, subject))
         self.state = self.read(load_state, SHOP)
         return forgotten
 
@@ -183,10 +199,10 @@ class Story:
         return self.read(select, sql)
 
     def read(self, query, *args, **kwargs):
-        return asyncio.run(self.store.read(query, *args, **kwargs))
+        return run_without_threads(self.store.read(query, *args, **kwargs))
 
     def write(self, change, *args, **kwargs):
-        return asyncio.run(self.store.write(change, *args, **kwargs))
+        return run_without_threads(self.store.write(change, *args, **kwargs))
 
 
 def in_short(events):

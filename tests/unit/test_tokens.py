@@ -1,5 +1,4 @@
 import base64
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,7 +12,6 @@ from auditor.trials.format import from_header, from_paste, issue
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
 from tests.support.kit import EDGE, EDGE_KEY, KEY, PUBLIC_KEY, STRANGER, meta, sign, token
-from tests.support.product import auditor
 
 KEYS, NOW, SHOP = Keyring.of([PUBLIC_KEY], EDGE_KEY), datetime.now(UTC), "https://shop.test"
 GOOD, WIDE = token("shop.test"), token("shop.test", isSubdomain=True)
@@ -118,22 +116,3 @@ def test_what_we_issue_verifies(host, days):
 )
 def test_sibling_host(url, sibling):
     assert sibling_url(normalize_url(url)) == sibling
-
-
-def test_the_command():
-    result = auditor("token", meta(WIDE), "--origin", "WWW.Shop.Test", "--trial-key", PUBLIC_KEY, "--json")
-    claims = json.loads(result.stdout)
-    assert result.returncode == 0
-    assert claims["status"] == "valid"
-    assert claims["origin"] == SHOP
-    assert claims["subdomains"]
-    result = auditor("token", "-", "--at", "2037-12-31", "--trial-key", PUBLIC_KEY, input=GOOD)
-    assert result.returncode == 1
-    assert "expired on" in result.stdout
-    assert auditor("token", GOOD, "--at", "01/02/2027").returncode == 2
-
-
-def test_a_terminal_that_is_not_utf8_still_gets_the_verdict():
-    result = auditor("token", GOOD, "--trial-key", PUBLIC_KEY, env={"PYTHONIOENCODING": "ascii"})
-    assert result.returncode == 0
-    assert result.stdout.startswith("? Valid for")

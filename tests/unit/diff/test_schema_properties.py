@@ -11,6 +11,7 @@ from auditor.diff.normal_form import NOTES
 from auditor.diff.schemas import output_differences, schema_differences
 from tests.unit.diff.schemas import obj, worst
 
+more_examples = settings(max_examples=3 * settings().max_examples)
 SCALARS = st.sampled_from([None, True, False, 0, 1, 2, 3, 1.5, "", "a", "bb", "ccc"])
 NAMES, BOUNDS = st.sampled_from("xyz"), st.integers(0, 3)
 LEAVES = st.one_of(
@@ -83,7 +84,7 @@ def rewritten(schema, random, definitions):
     return random.choice([new, {"allOf": [new]}, {"anyOf": [new]}])
 
 
-@settings(max_examples=300)
+@more_examples
 @given(SCHEMAS, st.randoms(use_true_random=False))
 def test_a_schema_never_differs_from_itself_rewritten(schema, random):
     definitions = {}
@@ -113,7 +114,7 @@ def edited(old, donor, data):
     return new
 
 
-@settings(max_examples=300)
+@more_examples
 @given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
 def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, random, data):
     old = obj(p=schema)
@@ -124,7 +125,7 @@ def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, ra
         assert [value for value in values if was.is_valid(value) and not now.is_valid(value)] == []
 
 
-@settings(max_examples=300)
+@more_examples
 @given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
 def test_after_an_info_change_of_an_output_every_result_was_valid_before(schema, donor, random, data):
     """New properties are allowed, so results use only those that were declared before."""
@@ -174,7 +175,7 @@ def test_any_keyword_may_have_a_value_of_any_type(keyword):
             assert all(each.summary for each in schema_differences(*(obj(p=around | {keyword: v}) for v in (old, new))))
 
 
-@settings(max_examples=300)
+@more_examples
 @given(JUNK_SCHEMAS, JUNK_SCHEMAS)
 def test_any_json_can_be_compared(old, new):
     found = schema_differences(obj(p=old), obj(p=new)) + schema_differences(old, new) + output_differences(old, new)

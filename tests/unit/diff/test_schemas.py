@@ -192,3 +192,7 @@ def test_a_reference_to_itself_is_compared():
 def test_widening_one_of_two_objects_that_may_overlap_is_for_review():
     old, new = (obj(p={"oneOf": [obj(n=INTEGER | {"maximum": n}), obj(m=STRING)]}) for n in (1, 9))
     assert worst(old, new) == "review"
+
+
+def test_a_name_that_stays_required_and_undeclared_is_not_new():
+    assert [each.path for each in schema_differences(obj(["a"]), obj(["a"], b=STRING))] == ["b"]

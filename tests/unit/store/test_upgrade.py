@@ -318,4 +318,4 @@ def test_an_uncovered_sibling_host_is_sent_only_if_it_was_covered(upgraded, stat
 
 def test_a_finding_of_a_rule_that_no_longer_exists_is_resolved(upgraded):
     story = upgraded(*with_findings(old_finding("retired-rule", "error", "x")))
-    assert story.sweep(as_before()) == ["resolved retired-rule"]
+    assert story.sweep(as_before("late")) == ["resolved retired-rule"]

@@ -176,3 +176,14 @@ def test_listed_pages_in_maintenance_stop_the_sweep(story):
     nine_pages(story)
     story.sweep(failing(503, retry_after=600))
     assert visited(story) == PAGES[:2]
+
+
+def test_a_discovered_page_can_leave_while_the_site_is_down(story):
+    with_discovered_cart(story)
+    story.sweeps([NOT_FOUND, NOT_FOUND, {HOME: failing(), CART: failing(404)}])
+    assert list(map(str, story.state.pages)) == [HOME]
+
+
+def test_a_page_that_asks_us_to_wait_gets_no_confirming_visit(story):
+    story.sweeps([A, LIMITED])
+    assert visited(story) == [HOME]

@@ -267,3 +267,9 @@ def test_a_long_warning_period_still_gets_the_14_day_reminder(story):
     story.sweep(loaded("a", days=20))
     story.time_passed = timedelta(days=7)
     assert story.sweep(loaded("a", days=20)) == ["opened token-expiring"]
+
+
+def test_an_outage_that_begins_as_another_pages_ends_has_its_own_start(story):
+    story.rewrite(TWO_PAGES)
+    story.sweeps([A, *[{HOME: A, CART: failing()}] * 2, {HOME: failing(), CART: A}])
+    assert story.state.findings[0].since == story.state.swept_at

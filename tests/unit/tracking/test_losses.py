@@ -249,3 +249,9 @@ def test_a_tool_that_breaks_on_one_page_as_it_arrives_on_another_has_not_moved(s
     story.rewrite(TWO_PAGES)
     story.sweep({HOME: AB, CART: A})
     assert story.sweep({HOME: loaded("a", refusals=REFUSED_B), CART: AB})[0] == "b removed breaking"
+
+
+def test_a_warning_about_a_dormant_tools_definition_is_not_the_cause_of_its_loss(story):
+    story.sweep(AB)
+    story.sweep(reported(A, finding("sensitive-parameter", "b", ["b"]), dormant_tools=[made("b")]))
+    assert story.changes["b"].cause is None

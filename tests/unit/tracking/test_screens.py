@@ -245,3 +245,14 @@ def test_a_new_screen_hides_no_error_that_costs_a_known_tool(story, rule):
     story.sweep(only("phone", "a", "b"))
     look = both("a", findings=[finding(rule, "https://w.test/ attribute", ["b"])])
     assert story.sweep(look) == ["b removed breaking", f"opened {rule}"]
+
+
+def test_a_field_that_only_the_visit_with_both_screens_changed_is_not_confirmed(story):
+    story.sweep(both("a"))
+    story.sweep(both(made("a", "New words.", hints=())), only("phone", made("a", "New words.")))
+    assert [each.keyword for each in story.changes["a"].differences] == ["description"]
+
+
+def test_a_screen_that_only_the_second_visit_of_a_first_sweep_judged_has_its_baseline(story):
+    story.sweep(only("phone"), both("a", DESKTOP_B))
+    assert story.sweep(both("a")) == ["b removed breaking", "opened tool-lost"]
