@@ -282,7 +282,8 @@ def _notes(old: Variant, new: Variant, path: str) -> Differences:
 
 def _constraint(kind: str, keyword: str, rules: Json) -> Any:
     """The keyword's value, or None if it constrains nothing."""
-    if kind == "integer" and keyword == "multipleOf" and rules.get(keyword) == 1:
+    # Every integer is a multiple of 1.
+    if kind == "integer" and rules.get(keyword) == 1:
         return None
     return rules.get(keyword) or None
 

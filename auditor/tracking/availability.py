@@ -2,7 +2,7 @@
 
 from auditor.model.state import SiteState
 from auditor.rules.history import TOOL_LOST
-from auditor.tracking.causes import loss_errors
+from auditor.rules.registry import loss_errors
 
 _TOOL_DOES_NOT_WORK = (TOOL_LOST.id, "contract-broken", "call-failed")
 

@@ -1,20 +1,10 @@
 """Which finding explains that a tool is missing."""
 
-from collections.abc import Iterable
-
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
 from auditor.rules import RULES, Topic
+from auditor.rules.registry import loss_errors
 from auditor.tracking.identity import identity
-
-
-def loss_errors(findings: Iterable[Finding]) -> list[Finding]:
-    """The errors that can cost a page its tools."""
-    return [
-        finding
-        for finding in findings
-        if finding.severity is Severity.ERROR and finding.rule in RULES and RULES[finding.rule].explains_loss
-    ]
 
 
 def explanation(

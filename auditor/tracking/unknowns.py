@@ -10,7 +10,7 @@ from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import without_version
 from auditor.rules import RULES, Topic
-from auditor.tracking.causes import loss_errors
+from auditor.rules.registry import loss_errors
 from auditor.tracking.identity import identity
 
 _JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)

@@ -1,6 +1,6 @@
 """Sweeps without a browser: evidence is written by the test, and all that follows is the product's.
 
-A "look" is what a page shows: a function from the job that visits it to its evidence.
+What a page shows in a visit is written as a function from the job that visits it to its evidence.
 """
 
 import asyncio
@@ -40,7 +40,7 @@ def edited(tool, **fields):
 
 
 def loaded(*tools, days=90, browser="156.0.1", llms_status=404, cut_short=(), needs_token=True, **frame):
-    """The look of a page that has these tools, and a token that ends in so many days."""
+    """A visit to a page that has these tools, and a token that ends in so many days."""
 
     def evidence(job):
         live = [tool.model_copy(update={"frame": tool.frame or job.url, "devices": SCREENS}) for tool in evidence.tools]
@@ -67,20 +67,20 @@ def failing(status=503, kind="unreachable", **more):
     return lambda job: Evidence(job=job, at=datetime.now(UTC), browser=BrowserInfo(version="156.0.1"), failure=failure)
 
 
-def reported(look, *findings, **fields):
-    """The look with more findings in its report, and other values for these fields.
+def reported(visit, *findings, **fields):
+    """The visit with more findings in its report, and other values for these fields.
 
     Each tool is on every screen of `devices`, unless it names its own.
     """
 
     def edit(report):
         report = report.model_copy(update={"findings": [*findings, *report.findings], **fields})
-        own_screens = {tool.name: tool.devices for tool in getattr(look, "tools", [])}
+        own_screens = {tool.name: tool.devices for tool in getattr(visit, "tools", [])}
         tools = [tool.model_copy(update={"devices": own_screens[tool.name] or report.devices}) for tool in report.tools]
         return report.model_copy(update={"tools": tools})
 
     def evidence(job):
-        return look(job)
+        return visit(job)
 
     evidence.edit = edit
     return evidence
@@ -108,7 +108,7 @@ def run_without_threads(coroutine):
 class _EditingInspector(Inspector):
     async def inspect(self, page):
         report = await super().inspect(page)
-        edit = getattr(self._collector.latest_looks[page.job.key], "edit", None)
+        edit = getattr(self._collector.latest_visits[page.job.key], "edit", None)
         report = edit(report) if edit else report
         return report.model_copy(update={"screenshot": SCREENSHOT if page.job.screenshot else None})
 
@@ -119,7 +119,7 @@ class Story:
     capacity = 4
 
     def __init__(self, store, *sites, **more):
-        self.store, self.jobs, self.discovered, self.latest_looks = store, [], [], {}
+        self.store, self.jobs, self.discovered, self.latest_visits = store, [], [], {}
         self.time_passed = timedelta()
         """Added to the clock of the sweeps."""
         self.during_visit = None
@@ -136,19 +136,21 @@ class Story:
 
     async def collect(self, job):
         self.jobs.append(job)
-        looks = self._looks[job.url] if isinstance(self._looks, dict) else self._looks
-        looks = looks if isinstance(looks, tuple) else (looks,)
-        look = self.latest_looks[job.key] = looks[min(sum(each.key == job.key for each in self.jobs), len(looks)) - 1]
+        visits = self._visits[job.url] if isinstance(self._visits, dict) else self._visits
+        visits = visits if isinstance(visits, tuple) else (visits,)
+        visit = self.latest_visits[job.key] = visits[
+            min(sum(each.key == job.key for each in self.jobs), len(visits)) - 1
+        ]
         action, self.during_visit = self.during_visit, None
         if action:
             await action()
-        return look(job)
+        return visit(job)
 
     async def discover(self, job):
         return Discovered(urls=[url for url in self.discovered if url not in job.avoid])
 
-    def sweep(self, *looks, site=None, trigger="schedule"):
-        """Each page shows these looks, one for each visit and then the last again. A dict gives them by URL.
+    def sweep(self, *visits, site=None, trigger="schedule"):
+        """Each page shows these in turn, one in each visit, and then the last again. A dict gives them by URL.
 
         Returns the events that may be sent, in short.
         """
@@ -164,15 +166,15 @@ class Story:
         def now():
             return datetime.now(UTC) + self.time_passed
 
-        self._looks, self.jobs = looks[0] if isinstance(looks[0], dict) else looks, []
+        self._visits, self.jobs = visits[0] if isinstance(visits[0], dict) else visits, []
         with patch("auditor.service.sweep.utcnow", now), patch("auditor.service.visiting.utcnow", now):
             swept = run_without_threads(run())
         self.state, self.events = swept.state, list(swept.events)
         return in_short(self.events)
 
-    def sweeps(self, looks):
-        """One sweep for each look. Returns the events of all."""
-        return [line for look in looks for line in self.sweep(look)]
+    def sweeps(self, visits):
+        """One sweep for each visit. Returns the events of all."""
+        return [line for visit in visits for line in self.sweep(visit)]
 
     def accept(self, *tools):
         accepted = run_without_threads(incidents.accept(self.store, self.config, SHOP, tools))

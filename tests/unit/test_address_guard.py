@@ -33,23 +33,6 @@ def test_listed_ranges_are_permitted():
     assert not policy.permits("10.2.0.1")
 
 
-@pytest.mark.parametrize(
-    ("asked", "target", "named"),
-    [
-        (("shop.test", 443), ("127.0.0.1", 8443), True),
-        (("127.0.0.1", 8443), ("127.0.0.1", 8443), False),
-        (("intranet", 3000), ("intranet", 3000), True),
-        (("intranet", 3001), ("intranet", 3001), False),
-        (("intranet", 80), ("intranet", 8080), False),
-    ],
-)
-def test_only_what_the_config_names_may_be_private(asked, target, named):
-    policy = AddressPolicy(
-        [parse_route("shop.test:443:127.0.0.1:8443"), parse_route(":80::8080")], {Address("intranet", 3000)}
-    )
-    assert policy.destination(Address(*asked)) == (target, named)
-
-
 def test_an_ipv6_range_does_not_open_ipv4_addresses():
     assert not AddressPolicy(ranges=[ip_network("fd00::/8")]).permits("10.0.0.1")
 
@@ -59,21 +42,84 @@ def test_reserved_and_multicast_addresses_are_refused(address):
     assert not AddressPolicy().permits(address)
 
 
-def test_a_route_for_one_host_that_changes_only_the_port_names_that_host():
-    policy = AddressPolicy([parse_route("intranet:80::8080")])
-    assert policy.destination(Address("intranet", 80)) == (Address("intranet", 8080), True)
+def test_the_ipv6_loopback_address_can_be_listed():
+    assert AddressPolicy(ranges=[ip_network("::1/128")]).permits("::1")
 
 
-def test_a_route_does_not_apply_to_another_port():
-    policy = AddressPolicy([parse_route("shop.test:443:127.0.0.1:8443")])
-    assert policy.destination(Address("shop.test", 22)) == (Address("shop.test", 22), False)
+@pytest.mark.parametrize("address", ["::10.1.2.3", "64:ff9b::10.1.2.3", "2002:a01:203::"])
+def test_a_listed_range_covers_the_ipv6_addresses_that_lead_into_it(address):
+    assert AddressPolicy(ranges=[ip_network("10.1.0.0/16")]).permits(address)
 
 
-def test_a_configured_site_stays_allowed_under_a_route_for_any_host():
-    policy = AddressPolicy([parse_route(":80::8080")], {Address("intranet", 80)})
-    assert policy.destination(Address("intranet", 80)) == (Address("intranet", 8080), True)
+@pytest.mark.parametrize("address", ["64:ff9b:1::93.184.216.34", "::1:0:93.184.216.34"])
+def test_a_reserved_address_that_only_ends_like_a_public_one_is_refused(address):
+    assert not AddressPolicy().permits(address)
+
+
+def policy_with(*routes):
+    return AddressPolicy([parse_route(route) for route in routes], {Address("intranet", 3000)})
+
+
+@pytest.mark.parametrize(
+    ("routes", "expected"),
+    [
+        ([], Address("shop.test", 443)),
+        (["shop.test:443:127.0.0.1:8443"], Address("127.0.0.1", 8443)),
+        (["shop.test::127.0.0.1:"], Address("127.0.0.1", 443)),
+        ([":443::8443"], Address("shop.test", 8443)),
+        (["other.test:443:127.0.0.1:8443"], Address("shop.test", 443)),
+        (["shop.test:80:127.0.0.1:8443"], Address("shop.test", 443)),
+        ([":443::8443", ":443::9443"], Address("shop.test", 8443)),
+    ],
+)
+def test_a_connection_follows_the_first_route_that_matches(routes, expected):
+    target, _ = policy_with(*routes).destination(Address("shop.test", 443))
+    assert target == expected
+
+
+@pytest.mark.parametrize(
+    ("routes", "asked"),
+    [
+        ([], Address("intranet", 3000)),
+        ([":3000::8080"], Address("intranet", 3000)),
+        (["shop.test:443::8443"], Address("shop.test", 443)),
+        ([":443:127.0.0.1:8443"], Address("shop.test", 443)),
+    ],
+)
+def test_a_place_that_the_config_names_may_be_private(routes, asked):
+    _, may_be_private = policy_with(*routes).destination(asked)
+    assert may_be_private
+
+
+@pytest.mark.parametrize(
+    ("routes", "asked"),
+    [
+        ([], Address("intranet", 3001)),
+        ([":80::3000"], Address("intranet", 80)),
+        (["shop.test:443:127.0.0.1:8443"], Address("127.0.0.1", 8443)),
+        (["shop.test:443:127.0.0.1:8443"], Address("shop.test", 22)),
+        (["shop.test:443:127.0.0.1:8443"], Address("other.test", 443)),
+    ],
+)
+def test_any_other_place_must_be_public(routes, asked):
+    _, may_be_private = policy_with(*routes).destination(asked)
+    assert not may_be_private
 
 
 def test_the_config_names_its_sites_and_their_pages():
-    config = validate({"sites": [{"url": "http://intranet:3000", "pages": ["http://docs:4000/"]}]})
-    assert AddressPolicy.of(config).sites == {Address("intranet", 3000), Address("docs", 4000)}
+    sites = [{"url": "http://intranet:3000", "pages": ["http://docs:4000/"]}, {"url": "https://bücher.test"}]
+    assert AddressPolicy.of(validate({"sites": sites})).sites == {
+        Address("intranet", 3000),
+        Address("docs", 4000),
+        Address("xn--bcher-kva.test", 443),
+    }
+
+
+def test_the_configs_routes_apply():
+    policy = AddressPolicy.of(validate({"network": {"connect_to": ["shop.test:443:127.0.0.1:8443"]}}))
+    target, _ = policy.destination(Address("shop.test", 443))
+    assert target == Address("127.0.0.1", 8443)
+
+
+def test_the_configs_ranges_apply():
+    assert AddressPolicy.of(validate({"network": {"allow": ["10.1.0.0/16"]}})).permits("10.1.2.3")

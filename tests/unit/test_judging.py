@@ -64,16 +64,25 @@ def test_a_redirect_to_a_login(asked, landed, blocked):
     )
 
 
-def test_allowlists():
-    assert [attribute_allowlist(each) for each in ("camera; tools", "tools 'self' *;tools", "devtools", None)] == [
-        [],
-        ["'self'", "*"],
-        None,
-        None,
-    ]
-    assert [
-        header_allowlist(each) for each in ("tools=()", 'a=*, tools=(self "https://a.test")', "tools=*", "devtools=()")
-    ] == [[], ["self", "https://a.test"], ["*"], None]
+@pytest.mark.parametrize(
+    ("attribute", "allowlist"),
+    [("camera; tools", []), ("tools 'self' *;tools", ["'self'", "*"]), ("devtools", None), (None, None)],
+)
+def test_an_allow_attribute_gives_its_allowlist_for_tools(attribute, allowlist):
+    assert attribute_allowlist(attribute) == allowlist
+
+
+@pytest.mark.parametrize(
+    ("header", "allowlist"),
+    [
+        ("tools=()", []),
+        ('a=*, tools=(self "https://a.test")', ["self", "https://a.test"]),
+        ("tools=*", ["*"]),
+        ("devtools=()", None),
+    ],
+)
+def test_a_policy_header_gives_its_allowlist_for_tools(header, allowlist):
+    assert header_allowlist(header) == allowlist
 
 
 @pytest.mark.parametrize(
@@ -89,7 +98,7 @@ def test_allowlists():
         (200, "# A\n[a](b)", "fail"),
     ],
 )
-def test_llms_txt(status, text, outcome):
+def test_llms_txt_is_audited_by_its_status_and_text(status, text, outcome):
     assert llms_txt(Fetched(url="u", status=status, text=text)).outcome == outcome
 
 
@@ -104,7 +113,7 @@ def test_llms_txt(status, text, outcome):
         ({"updatedAt": "2027-01-01"}, "updatedAt"),
     ],
 )
-def test_ard(entry, names):
+def test_a_faulty_catalog_entry_fails_and_its_field_is_named(entry, names):
     result = ard_schema(Fetched(url="u", status=200, text=json.dumps({"entries": [ENTRY | entry]})))
     assert result.outcome == ("fail" if names else "pass")
     assert all(names in detail for detail in result.details)
@@ -133,15 +142,22 @@ def test_no_schema_breaks_a_rule_and_evidence_survives_json(schema):
 
 
 @pytest.mark.parametrize(("has_scripts", "visible"), [(True, "unknown"), (False, "no")])
-def test_without_a_visit_that_hides_forms_chatgpt_is_unknown_if_a_script_may_add_a_twin(has_scripts, visible):
+def test_without_a_visit_that_hides_forms_chatgpt_is_unknown_if_a_script_may_add_a_fallback(has_scripts, visible):
     look = loaded(made("ask").model_copy(update={"kind": "declarative"}), has_scripts=has_scripts)
     (form,) = judge(look(JOB), Policy()).tools
     assert form.seen_by["chatgpt"].visible == visible
 
 
-def test_retry_after():
-    now, headers = (
-        datetime(2027, 1, 1, tzinfo=UTC),
-        ("120", "Fri, 01 Jan 2027 00:01:00 GMT", "9999999", "soon", "-1", None),
-    )
-    assert [retry_after(header, now) for header in headers] == [120, 60, 86400, None, None, None]
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        ("120", 120),
+        ("Fri, 01 Jan 2027 00:01:00 GMT", 60),
+        ("9999999", 86400),
+        ("soon", None),
+        ("-1", None),
+        (None, None),
+    ],
+)
+def test_retry_after_gives_seconds_up_to_a_day(header, seconds):
+    assert retry_after(header, datetime(2027, 1, 1, tzinfo=UTC)) == seconds

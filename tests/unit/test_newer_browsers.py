@@ -143,7 +143,7 @@ def test_a_header_that_does_not_parse_says_nothing():
     assert header_allowlist("tools 'none'") is None
 
 
-def test_a_frame_with_only_the_old_name_is_told_so_and_gets_a_fix_for_both(browser, tab):
+def test_a_frame_with_only_the_old_name_gets_a_fix_for_both(browser, tab):
     browser.add("search")
     widget = Frame(
         id="widget",

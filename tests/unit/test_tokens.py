@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from auditor.collect.gatherers.token_sightings import sightings
 from auditor.collect.tab.traffic import Document
-from auditor.parsing.urls import normalize_url, sibling_url
 from auditor.trials.format import from_header, from_paste, issue
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
@@ -41,7 +40,7 @@ GOOD, WIDE = token("shop.test"), token("shop.test", isSubdomain=True)
         ("A" * 7000, SHOP, "malformed", None),
     ],
 )
-def test_verdict(text, origin, status, vendor):
+def test_a_token_gets_its_status_and_vendor(text, origin, status, vendor):
     verdict = verify(text, KEYS, NOW, origin)
     assert verdict.status == status
     assert verdict.vendor == vendor
@@ -101,18 +100,3 @@ def test_what_we_issue_verifies(host, days):
     verdict = verify(issue(KEY, f"https://{host}:443", expires), KEYS, NOW, f"https://{host}")
     assert verdict.status == "valid"
     assert verdict.expires == expires
-
-
-@pytest.mark.parametrize(
-    ("url", "sibling"),
-    [
-        ("shop.co.uk/a", "https://www.shop.co.uk/a"),
-        ("www.shop.com", "https://shop.com/"),
-        ("app.shop.com", None),
-        ("me.github.io", None),
-        ("localhost", None),
-        ("127.0.0.1", None),
-    ],
-)
-def test_sibling_host(url, sibling):
-    assert sibling_url(normalize_url(url)) == sibling

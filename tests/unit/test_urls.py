@@ -13,9 +13,11 @@ from auditor.parsing.urls import same_resource, sibling_url
         ("https://app.shop.com/", None),
         ("https://someone.github.io/", None),
         ("https://shop.vercel.app/", None),
+        ("http://localhost/", None),
+        ("http://127.0.0.1/", None),
     ],
 )
-def test_sibling_url(url, sibling):
+def test_only_an_apex_or_www_host_has_a_sibling(url, sibling):
     assert sibling_url(url) == sibling
 
 

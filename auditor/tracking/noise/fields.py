@@ -52,7 +52,7 @@ def findings(records: Records, ignores: Ignores) -> Iterator[Finding]:
         fix = "Nothing is needed. Any other change of the tool is still sent."
         if record.keyword == "enum":
             line = f"ignore_paths = {json.dumps([subject], ensure_ascii=False)}"
-            fix += f" To ignore these values for good, add to the site in the config: {line}"
+            fix += f" To ignore these values permanently, add to the site in the config: {line}"
         rule = ENUM_CHURN if record.keyword == "enum" else NOISE_LEARNED
         yield rule.finding(Problem(message, fix, subject=subject, tools=[record.tool]))
 

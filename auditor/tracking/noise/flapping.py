@@ -30,7 +30,7 @@ def damp(known: Mapping[str, Flapping], changes: Sequence[ToolChange], ignores: 
         record = records.get(change.tool, Flapping())
         if not _is_flip(change):
             to_send.append(change)
-            if change.kind != "changed" and change.tool in records:
+            if change.kind != "changed":
                 records[change.tool] = record.model_copy(update={"unsent": None, "is_present": change.kind == "added"})
         elif _is_noise(record, change):
             suppressed.append(change)

@@ -55,7 +55,7 @@ def test_a_sweep_has_its_trigger(story):
 
 
 @pytest.mark.parametrize(
-    ("look", "available"),
+    ("visit", "available"),
     [
         (loaded("a", "b", days=3), 1),
         (reported(AB, finding("host-uncovered")), 1),
@@ -66,8 +66,8 @@ def test_a_sweep_has_its_trigger(story):
         (failing(403, "wall"), None),
     ],
 )
-def test_a_sweep_says_whether_the_tools_were_available(story, look, available):
-    story.sweeps([AB, look])
+def test_a_sweep_says_whether_the_tools_were_available(story, visit, available):
+    story.sweeps([AB, visit])
     assert column(story, "available", "sweeps") == [1, available]
 
 

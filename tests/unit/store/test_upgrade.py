@@ -20,9 +20,9 @@ FRAME_REMINDER = finding("token-expiring", "https://w.test chrome").model_copy(u
 SINCE = "2026-12-25T19:00:00Z"
 
 
-def as_before(*tools, **look):
+def as_before(*tools, **visit):
     """The page as the fixture last saw it, with more tools."""
-    return loaded(SEARCH, "track", *tools, **{"llms_status": 500} | look)
+    return loaded(SEARCH, "track", *tools, **{"llms_status": 500} | visit)
 
 
 def old_finding(rule, severity, subject, tools=()):
@@ -113,7 +113,7 @@ def test_dormant_tools_are_kept(upgraded):
 
 
 @pytest.mark.parametrize(
-    "look",
+    "visit",
     [
         as_before(),
         as_before("late"),
@@ -137,8 +137,8 @@ def test_dormant_tools_are_kept(upgraded):
         reported(as_before(), FRAME_REMINDER),
     ],
 )
-def test_what_we_newly_see_sends_nothing(upgraded, look):
-    assert upgraded().sweeps([look, look]) == []
+def test_what_we_newly_see_sends_nothing(upgraded, visit):
+    assert upgraded().sweeps([visit, visit]) == []
 
 
 def test_what_the_first_sweep_newly_saw_is_watched_from_then_on(upgraded):
@@ -152,8 +152,8 @@ def test_a_real_loss_in_the_first_sweep_is_sent(upgraded):
 
 
 def test_a_real_loss_in_the_first_sweep_has_its_cause_sent(upgraded):
-    look = reported(loaded(SEARCH), finding("script-failed", f"{SHOP}/t.js", ["track"]))
-    assert upgraded().sweep(look) == ["track removed breaking", "opened script-failed"]
+    visit = reported(loaded(SEARCH), finding("script-failed", f"{SHOP}/t.js", ["track"]))
+    assert upgraded().sweep(visit) == ["track removed breaking", "opened script-failed"]
 
 
 def test_a_real_change_in_the_first_sweep_is_sent(upgraded):
@@ -247,13 +247,13 @@ def test_a_long_pause_is_cut_short(upgraded):
 
 
 def test_the_cause_of_a_real_loss_is_sent_even_if_it_names_no_tool(upgraded):
-    look = reported(loaded(SEARCH), finding("not-origin-isolated", SHOP))
-    assert upgraded().sweep(look) == ["track removed breaking", "opened not-origin-isolated"]
+    visit = reported(loaded(SEARCH), finding("not-origin-isolated", SHOP))
+    assert upgraded().sweep(visit) == ["track removed breaking", "opened not-origin-isolated"]
 
 
 def test_a_new_warning_is_not_sent_even_for_a_tool_that_changed(upgraded):
-    look = reported(loaded(SEARCH, made("track", "New words.")), finding("sensitive-parameter", "track", ["track"]))
-    assert upgraded().sweep(look) == ["track changed review"]
+    visit = reported(loaded(SEARCH, made("track", "New words.")), finding("sensitive-parameter", "track", ["track"]))
+    assert upgraded().sweep(visit) == ["track changed review"]
 
 
 def test_a_token_that_has_expired_since_the_last_sweep_is_sent(upgraded):
@@ -261,8 +261,8 @@ def test_a_token_that_has_expired_since_the_last_sweep_is_sent(upgraded):
 
 
 def test_a_break_in_the_next_browser_is_sent(upgraded):
-    look = reported(as_before(), finding("breaks-in-next-browser", "legacy-api", ["track"]))
-    assert upgraded().sweep(look) == ["opened breaks-in-next-browser"]
+    visit = reported(as_before(), finding("breaks-in-next-browser", "legacy-api", ["track"]))
+    assert upgraded().sweep(visit) == ["opened breaks-in-next-browser"]
 
 
 def test_a_token_that_was_replaced_by_one_that_ends_soon_gets_its_reminder(upgraded):
@@ -273,14 +273,14 @@ def test_a_token_that_was_replaced_by_one_that_ends_soon_gets_its_reminder(upgra
 @pytest.mark.parametrize("devices", [["desktop", "phone"], ["phone"]])
 def test_a_token_that_was_removed_is_sent(upgraded, was_complete, devices):
     story = upgraded(set_json("pages", "$.report.complete", was_complete))
-    look = reported(loaded(llms_status=500), finding("token-missing", SHOP), devices=devices)
-    assert story.sweep(look) == ["search removed breaking, track removed breaking", "opened token-missing"]
+    visit = reported(loaded(llms_status=500), finding("token-missing", SHOP), devices=devices)
+    assert story.sweep(visit) == ["search removed breaking, track removed breaking", "opened token-missing"]
 
 
 @pytest.mark.parametrize("rule", ["script-failed", "frame-not-delegated"])
 def test_a_loss_with_a_cause_is_sent_even_if_a_screen_fails(upgraded, rule):
-    look = reported(loaded(SEARCH), finding(rule, "https://w.test/ attribute", ["track"]), devices=["phone"])
-    assert upgraded().sweep(look) == ["track removed breaking", f"opened {rule}"]
+    visit = reported(loaded(SEARCH), finding(rule, "https://w.test/ attribute", ["track"]), devices=["phone"])
+    assert upgraded().sweep(visit) == ["track removed breaking", f"opened {rule}"]
 
 
 def test_a_script_that_may_have_failed_long_ago_on_an_incomplete_page_sends_nothing(upgraded):

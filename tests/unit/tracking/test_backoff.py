@@ -14,10 +14,10 @@ def visited(story):
     return [job.url for job in story.jobs]
 
 
-def with_discovered_cart(story, look=AB):
+def with_discovered_cart(story, visit=AB):
     story.rewrite({"url": SHOP, "discover": 1})
     story.discovered = [CART]
-    return story.sweep({HOME: A, CART: look})
+    return story.sweep({HOME: A, CART: visit})
 
 
 def nine_pages(story):
@@ -28,8 +28,8 @@ def nine_pages(story):
 
 def test_one_rate_limited_page_stops_no_other(story):
     nine_pages(story)
-    looks = dict.fromkeys(PAGES, AB) | {PAGES[0]: failing(429, "rate-limit", retry_after=600), PAGES[-1]: A}
-    assert story.sweep(looks)[0] == "b removed breaking"
+    visits = dict.fromkeys(PAGES, AB) | {PAGES[0]: failing(429, "rate-limit", retry_after=600), PAGES[-1]: A}
+    assert story.sweep(visits)[0] == "b removed breaking"
     assert story.state.not_before is None
 
 
@@ -42,10 +42,10 @@ def test_two_rate_limited_pages_stop_the_sweep(story):
 
 def test_pages_that_are_always_limited_stop_only_each_other(story):
     nine_pages(story)
-    looks = dict.fromkeys(PAGES[:6], LIMITED) | dict.fromkeys(PAGES[6:], AB)
-    story.sweeps([looks] * 3)
+    visits = dict.fromkeys(PAGES[:6], LIMITED) | dict.fromkeys(PAGES[6:], AB)
+    story.sweeps([visits] * 3)
     for _ in range(3):
-        story.sweep(looks)
+        story.sweep(visits)
         assert set(PAGES[6:]) <= set(visited(story))
         assert len(set(PAGES[:6]) & set(visited(story))) == 2
 

@@ -19,9 +19,9 @@ def frames(*urls):
 def with_uncovered_sibling(job):
     """A page that reports on the sibling host if its job asks for that."""
     hosts = [Host(origin=SHOP, state="covered"), Host(origin=WWW, state="uncovered")]
-    look = reported(A, finding("host-uncovered", WWW), hosts=hosts)
-    with_uncovered_sibling.edits[job.key] = look.edit if job.sibling_host else lambda report: report
-    return look(job)
+    visit = reported(A, finding("host-uncovered", WWW), hosts=hosts)
+    with_uncovered_sibling.edits[job.key] = visit.edit if job.sibling_host else lambda report: report
+    return visit(job)
 
 
 with_uncovered_sibling.edits = {}
@@ -70,9 +70,9 @@ def test_a_warning_that_becomes_an_error_is_not_resolved(story):
 @pytest.mark.parametrize(("sites", "expected"), [(3, ["monitor-fault"] * 2), (2, ["page-unreachable"] * 4)])
 def test_when_three_or_more_sites_all_fail_no_site_is_blamed(story, sites, expected):
     story.rewrite(*({"url": f"shop{n}.test"} for n in range(sites)))
-    for look in (A, failing(), failing(), failing(), A):
+    for visit in (A, failing(), failing(), failing(), A):
         for site in story.config.sites:
-            story.sweep(look, site=site.key)
+            story.sweep(visit, site=site.key)
     assert [row["data"]["rule"] for row in story.rows("SELECT data FROM events")] == expected
 
 
@@ -115,10 +115,10 @@ def test_renaming_a_scenario_sends_nothing(story):
 
 
 def test_reminders_come_14_7_and_1_days_before_a_token_ends(story):
-    look, reminders = loaded("a", days=13.9), []
+    visit, reminders = loaded("a", days=13.9), []
     for days in (0, 4, 7, 10, 13, 13.5):
         story.time_passed = timedelta(days=days)
-        story.sweep(look)
+        story.sweep(visit)
         reminders.append([event.data.reminder_days for event in story.events])
     assert reminders == [[14], [], [7], [], [1], []]
 
@@ -129,10 +129,10 @@ def test_a_renewed_token_resolves_the_reminder(story):
 
 def test_pages_whose_tokens_have_different_dates_each_get_their_reminders(story):
     story.rewrite(TWO_PAGES)
-    looks, reminders = {HOME: loaded("a", days=13), CART: loaded("a", days=8)}, []
+    visits, reminders = {HOME: loaded("a", days=13), CART: loaded("a", days=8)}, []
     for days in (0, 2, 6.5, 7.5):
         story.time_passed = timedelta(days=days)
-        story.sweep(looks)
+        story.sweep(visits)
         reminders += [(str(*event.data.pages), event.data.reminder_days) for event in story.events]
     assert reminders == [(CART, 14), (HOME, 14), (CART, 7), (HOME, 7), (CART, 1)]
 
@@ -190,8 +190,8 @@ def test_the_sibling_hosts_error_stays_open_as_the_duty_moves(story):
     story.rewrite(TWO_PAGES | {"outage_after": 9})
     first_fails = {HOME: failing(), CART: with_uncovered_sibling}
     story.sweep(with_uncovered_sibling)
-    for looks in (first_fails, first_fails, with_uncovered_sibling, with_uncovered_sibling):
-        assert story.sweep(looks) == []
+    for visits in (first_fails, first_fails, with_uncovered_sibling, with_uncovered_sibling):
+        assert story.sweep(visits) == []
         assert story.open_rules.count("host-uncovered") == 1
     assert [job.url for job in story.jobs if job.sibling_host] == [HOME]
 
@@ -273,3 +273,9 @@ def test_an_outage_that_begins_as_another_pages_ends_has_its_own_start(story):
     story.rewrite(TWO_PAGES)
     story.sweeps([A, *[{HOME: A, CART: failing()}] * 2, {HOME: failing(), CART: A}])
     assert story.state.findings[0].since == story.state.swept_at
+
+
+def test_a_known_token_that_moves_to_another_page_is_no_new_reminder(story):
+    story.rewrite(TWO_PAGES)
+    story.sweep({HOME: loaded("a", days=3), CART: A})
+    assert story.sweep({HOME: A, CART: loaded("a", days=3)}) == []

@@ -38,7 +38,7 @@ def test_an_explained_loss_of_a_flapping_tool_is_sent(story):
 
 def test_a_flapping_tool_that_leaves_another_page_is_lost(story):
     story.rewrite({"url": SHOP, "pages": [HOME, CART]})
-    story.sweeps({HOME: look, CART: AB} for look in FOUR_FLIPS)
+    story.sweeps({HOME: visit, CART: AB} for visit in FOUR_FLIPS)
     assert story.sweep({HOME: AB, CART: A}) == ["b removed breaking", "opened tool-lost"]
 
 
@@ -65,7 +65,7 @@ def test_explained_flips_are_no_flapping(story):
 
 
 def test_flips_that_are_far_apart_are_no_flapping(story):
-    sent = story.sweeps(look for look in FOUR_FLIPS for _ in range(4))
+    sent = story.sweeps(visit for visit in FOUR_FLIPS for _ in range(4))
     assert "opened tool-flapping" not in sent
 
 
@@ -116,7 +116,7 @@ def test_an_audit_that_ends_as_it_was_last_sent_sends_nothing_more(story):
 
 def test_a_flipping_audit_that_fails_on_another_page_is_sent(story):
     story.rewrite({"url": SHOP, "pages": [HOME, CART]})
-    story.sweeps({HOME: look, CART: A} for look in [A, AUDIT_FAILS] * 3)
+    story.sweeps({HOME: visit, CART: A} for visit in [A, AUDIT_FAILS] * 3)
     assert story.sweep({HOME: A, CART: AUDIT_FAILS}) == ["changed ratio"]
     assert [str(each.page) for each in story.events[0].data.pages] == [CART]
 
@@ -155,7 +155,7 @@ def test_a_tool_that_flips_on_two_pages_in_turn_is_flapping(story):
 
 def test_a_second_page_joins_the_flapping_once_the_tool_has_returned_there(story):
     story.rewrite({"url": SHOP, "pages": [HOME, CART]})
-    story.sweeps([*({HOME: look, CART: AB} for look in FOUR_FLIPS), {HOME: AB, CART: A}, AB])
+    story.sweeps([*({HOME: visit, CART: AB} for visit in FOUR_FLIPS), {HOME: AB, CART: A}, AB])
     assert story.sweep({HOME: AB, CART: A}) == []
 
 
@@ -212,3 +212,8 @@ def test_a_warning_that_returns_after_it_was_learned_is_history(story):
 def test_an_explained_loss_and_its_return_leave_no_record_of_flips(story):
     story.sweeps([AB, loaded("a", "b", days=-1), AB])
     assert story.state.flapping == {}
+
+
+def test_flapping_with_no_final_state_to_send_ends_even_if_the_tool_changes(story):
+    story.sweeps([A, AB, A, AB, A, *[AB] * 10])
+    assert story.sweep(loaded("a", made("b", "New words."))) == ["b changed review", "resolved tool-flapping"]

@@ -255,3 +255,10 @@ def test_a_warning_about_a_dormant_tools_definition_is_not_the_cause_of_its_loss
     story.sweep(AB)
     story.sweep(reported(A, finding("sensitive-parameter", "b", ["b"]), dormant_tools=[made("b")]))
     assert story.changes["b"].cause is None
+
+
+def test_a_tool_has_not_moved_from_a_page_where_an_error_took_it(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART, f"{SHOP}/new"]})
+    story.sweep({HOME: AB, CART: AB, f"{SHOP}/new": A})
+    story.sweep({HOME: A, CART: loaded("a", refusals=REFUSED_B), f"{SHOP}/new": AB})
+    assert story.changes["b"].summary.startswith(f"Moved from {HOME} to {SHOP}/new. On {CART}: Removed.")

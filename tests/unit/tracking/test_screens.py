@@ -15,8 +15,8 @@ def both(*tools, findings=()):
     return reported(loaded(*tools), *findings, devices=["desktop", "phone"])
 
 
-def only(screen, *tools, **look):
-    return reported(loaded(*tools, **look), devices=[screen])
+def only(screen, *tools, **visit):
+    return reported(loaded(*tools, **visit), devices=[screen])
 
 
 def test_a_tool_that_leaves_one_screen_is_changed_and_not_lost(story):
@@ -140,8 +140,8 @@ def test_what_only_one_screen_has_is_kept_while_the_screens_take_turns(story):
     error = PageError(kind="script", url="https://ads.test/a.js", message="blocked")
     desktop = reported(loaded("a", DESKTOP_B), FRAME_ERROR, devices=["desktop"], frames=[frame], errors=[error])
     story.sweep(reported(loaded("a", DESKTOP_B), FRAME_ERROR, frames=[frame], errors=[error]))
-    for look in (only("phone", "a"), desktop, only("phone", "a"), only("phone", "a")):
-        assert story.sweep(look) == []
+    for visit in (only("phone", "a"), desktop, only("phone", "a"), only("phone", "a")):
+        assert story.sweep(visit) == []
         assert len(story.jobs) == 1
         assert story.state.reports[0].frames == [frame]
         assert story.state.reports[0].errors == [error]
@@ -231,8 +231,8 @@ def test_a_new_screen_hides_no_call_that_has_begun_to_fail(story):
     works = CallResult(tool="a", outcome="ok")
     fails = CallResult(tool="a", outcome="failed", fault="request")
     story.sweep(reported(loaded("a"), devices=["phone"], calls=[works]))
-    look = reported(loaded("a"), finding("call-failed", "a", ["a"]), calls=[fails])
-    assert story.sweep(look) == ["opened call-failed"]
+    visit = reported(loaded("a"), finding("call-failed", "a", ["a"]), calls=[fails])
+    assert story.sweep(visit) == ["opened call-failed"]
 
 
 def test_a_new_screen_hides_no_expired_token(story):
@@ -243,8 +243,8 @@ def test_a_new_screen_hides_no_expired_token(story):
 @pytest.mark.parametrize("rule", ["script-failed", "frame-not-delegated", "token-missing"])
 def test_a_new_screen_hides_no_error_that_costs_a_known_tool(story, rule):
     story.sweep(only("phone", "a", "b"))
-    look = both("a", findings=[finding(rule, "https://w.test/ attribute", ["b"])])
-    assert story.sweep(look) == ["b removed breaking", f"opened {rule}"]
+    visit = both("a", findings=[finding(rule, "https://w.test/ attribute", ["b"])])
+    assert story.sweep(visit) == ["b removed breaking", f"opened {rule}"]
 
 
 def test_a_field_that_only_the_visit_with_both_screens_changed_is_not_confirmed(story):
