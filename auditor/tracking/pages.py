@@ -52,8 +52,13 @@ def observe(site: Site, stored: PageState, visits: PageVisits, noise: fields.Rec
         return page.model_copy(update={"misses": page.misses + 1 if page.report else _MISSES_TO_DROP})
     page = page.model_copy(update={"misses": 0, "pending": None})
     if others:
-        return _updated(site, page, others[-1], latest)
-    if not needs_confirming(site, page, latest, noise):
+        first = others[-1]
+        page = _updated(site, page, first, latest)
+        if not (stored.report and _saw_less(latest, first) and needs_confirming(site, page, first, noise)):
+            return page
+        # For what the second visit could not see, it is as if that visit had failed.
+        latest = first
+    elif not needs_confirming(site, page, latest, noise):
         return _updated(site, page, None, latest)
     if stored.pending:
         page = _updated(site, page, stored.pending, latest)
@@ -105,6 +110,12 @@ def _updated(site: Site, page: PageState, earlier: Report | None, latest: Report
             "upgraded": False,
         }
     )
+
+
+def _saw_less(visit: Report, other: Report) -> bool:
+    lacks_screen = bool(set(other.devices) - set(visit.devices))
+    has_more_unknown_tools = bool(set(visit.unknown_tools) - set(other.unknown_tools))
+    return lacks_screen or has_more_unknown_tools or (other.complete and not visit.complete)
 
 
 def _leads_elsewhere(known: Report | None, new: Report) -> bool:

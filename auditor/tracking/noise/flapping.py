@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from auditor.model.events import ToolChange
+from auditor.model.events import Impact, ToolChange
 from auditor.model.noise import Flapping
 from auditor.model.policy import Ignores
 from auditor.model.report import Finding
@@ -79,7 +79,10 @@ def _unsent(record: Flapping, flip: ToolChange) -> ToolChange | None:
 
 def _is_noise(record: Flapping, flip: ToolChange) -> bool:
     """A flip on a page where the tool has not flipped before is a real change, and so is a changed return."""
-    is_frequent = bool(record.sweeps) and (record.is_learned or len(record.sweeps) >= CHANGES_TO_LEARN)
+    # One loss and one return are four flips if they reach the screens one after the other.
+    regains_screen = flip.kind == "changed" and flip.impact is Impact.INFO
+    can_be_learned = len(record.sweeps) >= CHANGES_TO_LEARN and not regains_screen
+    is_frequent = bool(record.sweeps) and (record.is_learned or can_be_learned)
     return is_frequent and set(flip.pages) <= set(record.pages) and _is_otherwise_the_same(flip)
 
 

@@ -176,3 +176,23 @@ def test_an_ignored_tool_sends_nothing(story):
 def test_a_first_visit_that_was_cut_short_is_made_again(story):
     story.sweep(loaded("a", cut_short=["too slow"]), AB)
     assert story.state.tool_names == {"a", "b"}
+
+
+@pytest.mark.parametrize("partial", [loaded("a", cut_short=["too slow"]), reported(A, unknown_tools=["b"])])
+def test_a_loss_that_the_second_visit_could_not_see_is_pending(story, partial):
+    story.sweep(AB)
+    assert story.sweep(A, partial) == []
+    assert story.sweep(A, partial) == B_LOST
+    assert story.sweep(A) == []
+
+
+def test_a_glitch_before_a_visit_that_was_cut_short_is_dropped(story):
+    story.sweep(AB)
+    story.sweep(A, loaded("a", cut_short=["too slow"]))
+    assert story.sweep(AB) == []
+
+
+def test_a_change_that_a_whole_second_visit_denies_is_never_sent(story):
+    story.sweep(AB)
+    story.sweep(A, AB)
+    assert story.sweep(A, AB) == []

@@ -179,8 +179,13 @@ def test_an_audit_that_fails_as_the_tools_go_is_sent(story):
 
 
 def test_a_tool_that_keeps_leaving_one_screen_is_flapping(story):
-    sent = story.sweeps([AB, B_ON_PHONE] * 4)
-    assert sent == ["b changed breaking", "b changed info", "b changed breaking", "opened tool-flapping"]
+    sent = story.sweeps([AB, B_ON_PHONE] * 5)
+    assert sent == ["b changed breaking", "b changed info"] * 2 + ["opened tool-flapping"]
+
+
+def test_a_tool_that_goes_and_returns_screen_by_screen_is_not_flapping(story):
+    story.sweeps([AB, B_ON_PHONE, A, B_ON_PHONE])
+    assert story.sweep(AB) == ["b changed info"]
 
 
 def test_a_flapping_tool_that_returns_on_one_screen_only_is_not_sent(story):

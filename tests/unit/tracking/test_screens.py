@@ -256,3 +256,9 @@ def test_a_field_that_only_the_visit_with_both_screens_changed_is_not_confirmed(
 def test_a_screen_that_only_the_second_visit_of_a_first_sweep_judged_has_its_baseline(story):
     story.sweep(only("phone"), both("a", DESKTOP_B))
     assert story.sweep(both("a")) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_loss_on_the_screen_that_each_confirming_visit_lacks_is_sent(story):
+    story.sweep(both("a", DESKTOP_B))
+    assert story.sweep(both("a"), only("phone", "a")) == []
+    assert story.sweep(both("a"), only("phone", "a")) == ["b removed breaking", "opened tool-lost"]
