@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-AUDITOR = Path(sys.executable).with_name("auditor")
+AUDITOR = str(Path(sys.executable).with_name("auditor"))
 
 
 @contextlib.asynccontextmanager

@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from auditor.collect.auth.credentials import credentials_of
-from auditor.collect.auth.sessions import Session
-from auditor.collect.browser.browser_set import BrowserSet, Kind
+from auditor.collect.auth.sessions import LoginSession
+from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
 from auditor.collect.browser.screens import SCREENS
 from auditor.collect.browser.slots import Slots
 from auditor.collect.discovery.rendered_links import rendered_links
 from auditor.collect.gatherers.calls import CALL_SHIMS
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
-from auditor.collect.plan import Outcome, Plan
+from auditor.collect.plan import VisitPlan, VisitResult
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
 from auditor.collect.visit import open_for_calls, visit
@@ -31,19 +31,21 @@ class Browsing:
     gate: Gate
     http: Http
     slots: Slots
-    session: Session = field(default_factory=Session)
+    session: LoginSession = field(default_factory=LoginSession)
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> BrowserKind:
         """The browser of the deciding visit."""
-        return Kind(self.job.forced, scripted=bool(self.job.scenario or self.site.has_session))
+        return BrowserKind(self.job.forced, scripted=bool(self.job.scenario or self.site.has_session))
 
-    def plan(self, device: Device) -> Plan:
-        return Plan(self.job.url, self.site, device, credentials_of(self.site), self.site.steps_of(self.job.scenario))
+    def plan(self, device: Device) -> VisitPlan:
+        return VisitPlan(
+            self.job.url, self.site, device, credentials_of(self.site), self.site.steps_of(self.job.scenario)
+        )
 
-    async def visit(self, plan: Plan, *, forced: bool = False, anonymous: bool = False) -> Outcome:
+    async def visit(self, plan: VisitPlan, *, forced: bool = False, anonymous: bool = False) -> VisitResult:
         state = None if anonymous else self.session.state
-        kind = Kind(forced or self.job.forced, scripted=bool(plan.steps or state))
+        kind = BrowserKind(forced or self.job.forced, scripted=bool(plan.steps or state))
         async with (
             self.slots.take(first_in_line=plan.first_in_line),
             self.browsers.profile(kind, plan.device, state) as profile,
@@ -57,7 +59,7 @@ class Browsing:
     @contextlib.asynccontextmanager
     async def open_for_calls(self, device: Device, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
         plan = replace(self.plan(device), shims=CALL_SHIMS, expectations=Expectations(expected))
-        kind = Kind(self.job.forced, scripted=True)
+        kind = BrowserKind(self.job.forced, scripted=True)
         async with self.slots.take(), self.browsers.profile(kind, device, self.session.state) as profile:
             try:
                 yield await open_for_calls(profile, self.gate, plan)

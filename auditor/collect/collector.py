@@ -6,7 +6,7 @@ from typing import Self
 
 from auditor.collect.auth.credentials import credentials_of
 from auditor.collect.auth.sessions import Sessions
-from auditor.collect.browser.browser_set import Kind
+from auditor.collect.browser.browser_set import BrowserKind
 from auditor.collect.browser.engine import BrowserLostError
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.browser.pool import Pool
@@ -66,7 +66,7 @@ class Collector:
         """Starts the browser, and raises if it can give no verdict."""
         with self._pool.lease() as browsers:
             try:
-                return await browsers.info(Kind())
+                return await browsers.info(BrowserKind())
             except BrowserLostError:
                 raise BrowserError("Our browser died on an empty page. Check its memory, and reinstall it.") from None
 

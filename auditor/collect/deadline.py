@@ -3,13 +3,12 @@
 import asyncio
 
 READING_SECONDS = 10
-_MAX_EXTENSION_SECONDS = 3 * READING_SECONDS
 
 
 class Deadline:
-    def __init__(self, timeout: asyncio.Timeout) -> None:
+    def __init__(self, timeout: asyncio.Timeout, site_timeout: float) -> None:
         self._timeout = timeout
-        self._latest = (timeout.when() or 0) + _MAX_EXTENSION_SECONDS
+        self._latest = (timeout.when() or 0) + site_timeout + 2 * READING_SECONDS
 
     @property
     def seconds_left(self) -> float:

@@ -12,7 +12,7 @@ from auditor.collect.gatherers.calls import call_tools
 from auditor.collect.gatherers.sibling_host import sibling_host
 from auditor.collect.network.http import Answer
 from auditor.collect.next_browser import NextBrowser, check_next_browser
-from auditor.collect.plan import Plan
+from auditor.collect.plan import VisitPlan
 from auditor.collect.screen_visit import ScreenResult, forced_plan
 from auditor.collect.screens import Screens, screen_evidence
 from auditor.collect.tab.registry import well_formed
@@ -60,8 +60,8 @@ class PageCollection:
         browsing.session = await self.sessions.current(site, browsing.browsers, batch)
         results = await self._visit_screens(cache)
         if site.login and all(_may_be_logged_out(result.seen) for result in results):
-            lapsed, browsing.session = browsing.session, await self.sessions.renewed(site, browsing.browsers, batch)
-            if browsing.session is not lapsed:
+            expired, browsing.session = browsing.session, await self.sessions.renewed(site, browsing.browsers, batch)
+            if browsing.session is not expired:
                 return await self._visit_screens(cache)
         return results
 
@@ -121,7 +121,7 @@ class PageCollection:
         async def load(url: str, forced: bool) -> Visit | Failure:
             return (
                 await browsing.visit(
-                    Plan(url, browsing.site, max(browsing.site.devices)), forced=forced, anonymous=True
+                    VisitPlan(url, browsing.site, max(browsing.site.devices)), forced=forced, anonymous=True
                 )
             ).seen
 

@@ -18,7 +18,7 @@ from auditor.model.tools import Device
 
 
 @dataclass(frozen=True)
-class Plan:
+class VisitPlan:
     url: str
     site: Site
     device: Device
@@ -27,9 +27,9 @@ class Plan:
     shims: Sequence[str] = ()
     expectations: Expectations = field(default_factory=Expectations)
     decides: bool = False
-    """Its result is the verdict, so the page also gets input."""
+    """The visit gives the verdict, so the page also gets input."""
     audits: bool = False
-    """Its result gives the ratio, so it runs axe and measures layout shifts."""
+    """The visit gives the ratio, so it runs axe and measures layout shifts."""
     first_in_line: bool = False
     """It finishes a page that has begun, so it does not wait behind the pages that have not."""
     screenshot: bool = False
@@ -48,7 +48,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class VisitResult:
     seen: Visit | Failure
     seconds: float = 0
     resources: list[screen_use.Resource] | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import Resource
-from auditor.collect.plan import Plan
+from auditor.collect.plan import VisitPlan
 from auditor.collect.tab.access_failures import failure_shown_by
 from auditor.model.cache import Fingerprint
 from auditor.model.evidence import Failure, Frame, Visit
@@ -23,15 +23,15 @@ class ScreenResult:
     fingerprint: Fingerprint | None = None
 
 
-def forced_plan(plan: Plan, seen: Visit, shims: list[str]) -> Plan:
+def forced_plan(plan: VisitPlan, seen: Visit, shims: list[str]) -> VisitPlan:
     """Another load of the page that a deciding visit has ended on, which decides nothing."""
     url = plan.url if plan.steps else seen.top.url
-    return Plan(url, plan.site, plan.device, plan.credentials, plan.steps, shims)
+    return VisitPlan(url, plan.site, plan.device, plan.credentials, plan.steps, shims)
 
 
-async def visit_screen(browsing: Browsing, plan: Plan) -> ScreenResult:
+async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     outcome = await browsing.visit(plan)
-    seen = outcome.seen if isinstance(outcome.seen, Failure) else _unless_replaced(plan, outcome.seen)
+    seen = outcome.seen if isinstance(outcome.seen, Failure) else _or_access_failure(plan, outcome.seen)
     result = ScreenResult(
         [plan.device], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint
     )
@@ -48,7 +48,7 @@ async def visit_screen(browsing: Browsing, plan: Plan) -> ScreenResult:
     return replace(result, diagnosis=diagnosis, resources=outcome.resources if is_same_code else None)
 
 
-def _unless_replaced(plan: Plan, seen: Visit) -> Visit | Failure:
+def _or_access_failure(plan: VisitPlan, seen: Visit) -> Visit | Failure:
     """A failure if a bot wall, a login or something that is no web page has answered in the page's place."""
     if not is_web(seen.top.url):
         return Failure(kind="unreachable", reason=f"it leads to {seen.top.url}, which is no web page")

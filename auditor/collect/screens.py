@@ -8,7 +8,7 @@ from functools import partial
 from auditor.collect import steady
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import are_served_alike
-from auditor.collect.plan import Plan
+from auditor.collect.plan import VisitPlan
 from auditor.collect.screen_visit import ScreenResult, visit_screen
 from auditor.collect.tab.expectations import Expectations
 from auditor.model.cache import ScreenCache
@@ -54,7 +54,7 @@ class Screens:
         result = await self._visit(due)
         if alone := await self._alone(result, other):
             return [alone]
-        is_enough = steady.is_as_it_was(result, self._cache[due]) and self._has_called_tools()
+        is_enough = steady.is_unchanged(result, self._cache[due]) and self._has_called_tools()
         if is_enough and await steady.other_scripts_are_unchanged(
             result, self._cache[other], partial(self._browsing.get_as, other)
         ):
@@ -67,7 +67,7 @@ class Screens:
         return all(call.tool in self._found for call in self._browsing.site.calls_on(self._browsing.job.key))
 
     async def _alone(self, result: ScreenResult, other: Device) -> ScreenResult | None:
-        """The result, if it makes the other screen's visit needless or unwelcome."""
+        """The result, if it also holds for the other screen, or if the site does not want another visit now."""
         if isinstance(result.seen, Failure):
             asks_us_to_stay_away = result.seen.kind in ("rate-limit", "login") or result.seen.retry_after is not None
             return result if asks_us_to_stay_away else None
@@ -82,7 +82,7 @@ class Screens:
         self._has_begun = True
         return await visit_screen(self._browsing, plan)
 
-    def _plan(self, device: Device, replaces_first: bool) -> Plan:
+    def _plan(self, device: Device, replaces_first: bool) -> VisitPlan:
         job, site = self._browsing.job, self._browsing.site
         return replace(
             self._browsing.plan(device),

@@ -32,11 +32,11 @@ def is_a_day_old(moment: datetime, site: Site, now: datetime) -> bool:
     return not timedelta(0) <= now - moment < FULL_AUDIT_INTERVAL - (timedelta(hours=1) if site.cron else site.every)
 
 
-def is_as_it_was(result: ScreenResult, cached: ScreenCache) -> bool:
+def is_unchanged(result: ScreenResult, cached: ScreenCache) -> bool:
     seen, fingerprint = result.seen, result.fingerprint
     if not isinstance(seen, Visit) or fingerprint is None or seen.cut_short:
         return False
-    return fingerprint.is_within(cached.fingerprint) and _tools_hash(seen) == cached.tools
+    return fingerprint.has_nothing_new_since(cached.fingerprint) and _tools_hash(seen) == cached.tools
 
 
 def has_same_code(results: Sequence[ScreenResult], cache: PageCache | None) -> bool:

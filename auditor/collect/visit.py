@@ -13,7 +13,7 @@ from auditor.collect.browser.engine import Profile
 from auditor.collect.deadline import READING_SECONDS, Deadline
 from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.network.gate import Gate
-from auditor.collect.plan import Outcome, Plan
+from auditor.collect.plan import VisitPlan, VisitResult
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError
 from auditor.collect.tab.tab import Tab
@@ -24,11 +24,11 @@ from auditor.model.evidence import Failure
 _CRASHED = f"the page crashed, or used more than {limits.RENDERER_BYTES / 2**30:.1f} GB of memory"
 
 
-async def visit(profile: Profile, gate: Gate, plan: Plan) -> Outcome:
+async def visit(profile: Profile, gate: Gate, plan: VisitPlan) -> VisitResult:
     policy, visitor = plan.wait_policy(), None
     try:
         async with asyncio.timeout(policy.timeout + policy.least) as timeout:
-            deadline = Deadline(timeout)
+            deadline = Deadline(timeout, policy.timeout)
             for _ in range(limits.NAVIGATIONS):
                 visitor = Visitor(await plan.open_tab(profile), gate, plan, policy, deadline)
                 outcome = await visitor.visit()
@@ -42,10 +42,10 @@ async def visit(profile: Profile, gate: Gate, plan: Plan) -> Outcome:
         failure = _failure(error, tab, policy.timeout)
         if plan.screenshot and tab and tab.navigations and isinstance(error, NoVerdictError | StepError):
             failure = failure.model_copy(update={"screenshot": await screenshot(tab)})
-        return Outcome(failure, seconds)
+        return VisitResult(failure, seconds)
 
 
-async def open_for_calls(profile: Profile, gate: Gate, plan: Plan) -> Tab:
+async def open_for_calls(profile: Profile, gate: Gate, plan: VisitPlan) -> Tab:
     """A page that has registered the expected tools, and whose clock still runs in real time."""
     policy, tab = plan.wait_policy(), None
     try:

@@ -14,7 +14,7 @@ from auditor.collect.gatherers.input_tools import tools_after_input
 from auditor.collect.gatherers.page_content import read_visit
 from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.network.gate import Gate
-from auditor.collect.plan import Outcome, Plan
+from auditor.collect.plan import VisitPlan, VisitResult
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, check_status, explain, load
 from auditor.collect.tab.tab import Tab
@@ -29,7 +29,7 @@ TOO_MANY_NAVIGATIONS = f"it redirects or reloads more than {limits.NAVIGATIONS} 
 _SCROLL_ROUNDS = 3
 
 
-async def load_and_perform_steps(tab: Tab, gate: Gate, plan: Plan, waiter: Waiter) -> None:
+async def load_and_perform_steps(tab: Tab, gate: Gate, plan: VisitPlan, waiter: Waiter) -> None:
     await load(tab, gate, plan.url)
     if plan.steps:
         with contextlib.suppress(CutShortError):
@@ -50,7 +50,7 @@ class _Measured:
 
 
 class Visitor:
-    def __init__(self, tab: Tab, gate: Gate, plan: Plan, policy: WaitPolicy, deadline: Deadline) -> None:
+    def __init__(self, tab: Tab, gate: Gate, plan: VisitPlan, policy: WaitPolicy, deadline: Deadline) -> None:
         self.tab, self._gate, self._plan, self._deadline = tab, gate, plan, deadline
         self._policy = replace(policy, on_answer=deadline.allow)
         self._clock = PageClock(tab)
@@ -58,7 +58,7 @@ class Visitor:
         self.leads_to: str | None = None
         """Where a page without tools would go after some seconds. Such a page is only a way to the real one."""
 
-    async def visit(self) -> Outcome:
+    async def visit(self) -> VisitResult:
         await load_and_perform_steps(self.tab, self._gate, self._plan, self._waiter)
         while self.tab.navigations <= limits.NAVIGATIONS:
             self._waiter = Waiter(self.tab, self._policy, self._clock)
@@ -66,7 +66,7 @@ class Visitor:
                 return await self._with_input(outcome)
         raise NoVerdictError(TOO_MANY_NAVIGATIONS)
 
-    async def _wait_and_read(self) -> Outcome:
+    async def _wait_and_read(self) -> VisitResult:
         tab, plan = self.tab, self._plan
         measured = _Measured()
         try:
@@ -97,7 +97,7 @@ class Visitor:
         is_comparable = not (self._note_screen_use() or plan.steps or added["cut_short"])
         resources = await screen_use.resources(tab, plan.url, html) if is_comparable else None
         await self._note_onward_navigation(seen)
-        return Outcome(seen.model_copy(update=added), resources=resources, fingerprint=final)
+        return VisitResult(seen.model_copy(update=added), resources=resources, fingerprint=final)
 
     async def _wait_and_measure(self, measured: _Measured) -> None:
         """All that must see the page as a visitor first does: before we scroll it or run its timers ahead."""
@@ -132,7 +132,7 @@ class Visitor:
         return {tool.script for tool in self._plan.expectations.tools}
 
     def _is_unchanged(self, now: Fingerprint | None) -> bool:
-        return bool(self._plan.cache and now and now.is_within(self._plan.cache.fingerprint))
+        return bool(self._plan.cache and now and now.has_nothing_new_since(self._plan.cache.fingerprint))
 
     async def _with_late_scripts(self, first: Fingerprint | None) -> Fingerprint | None:
         return first and first.model_copy(update={"scripts": await script_hashes(self.tab, self._tool_scripts)})
@@ -149,7 +149,7 @@ class Visitor:
             if len(self.tab.frame_ids) <= frame_count:
                 return
 
-    async def _with_input(self, outcome: Outcome) -> Outcome:
+    async def _with_input(self, outcome: VisitResult) -> VisitResult:
         seen = outcome.seen
         assert isinstance(seen, Visit)
         if not (self._plan.decides and seen.top.api) or seen.cut_short or self.leads_to:

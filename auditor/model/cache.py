@@ -18,7 +18,7 @@ class Fingerprint(Data):
     markup: str
     """All of the rendered page that matters to axe."""
 
-    def is_within(self, earlier: "Fingerprint") -> bool:
+    def has_nothing_new_since(self, earlier: "Fingerprint") -> bool:
         """Whether nothing is new or changed. A visit that ends sooner may have loaded fewer scripts."""
         return self.has_code_of(earlier) and self.markup == earlier.markup
 

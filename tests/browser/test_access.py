@@ -12,8 +12,9 @@ import pytest
 
 from auditor.collect.collector import Collector
 from auditor.model.jobs import Job
+from benchmarks.processes import AUDITOR
 from tests.support.kit import SEARCH, enrolled, iframe, offer, redirect, register, script, text
-from tests.support.product import AUDITOR, audit, auditor, configured, eventually, names, rules, running, write_config
+from tests.support.product import audit, auditor, configured, eventually, names, rules, running, write_config
 
 PASSWORD = "correct-horse-42"
 LOGIN_FORM = (

@@ -9,8 +9,9 @@ import pytest
 
 from auditor.model.base import utcnow
 from auditor.store import mutes
+from benchmarks.processes import AUDITOR
 from tests.support.kit import enrolled, offer, text
-from tests.support.product import AUDITOR, SECRET, auditor, eventually, running, write_config
+from tests.support.product import SECRET, auditor, eventually, running, write_config
 from tests.support.receivers import (
     MAIL_PASSWORD,
     OK,

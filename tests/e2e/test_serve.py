@@ -8,9 +8,10 @@ import pytest
 from standardwebhooks import Webhook
 
 from auditor.config import load_config
+from benchmarks.processes import free_port
 from tests.support.kit import enrolled, offer, text
 from tests.support.monitor import serve_config, serving_monitor, started
-from tests.support.product import SECRET, auditor, eventually, fetch, fetch_json, free_port, write_config
+from tests.support.product import SECRET, auditor, eventually, fetch, fetch_json, write_config
 
 YEARLY = "0 0 29 2 *"
 

@@ -4,7 +4,8 @@ import contextlib
 import json
 import socket
 
-from tests.support.product import AUDITOR, auditor, eventually, free_port, running, write_config
+from benchmarks.processes import AUDITOR, free_port
+from tests.support.product import auditor, eventually, running, write_config
 
 PASSWORD = "correct-horse-42"
 

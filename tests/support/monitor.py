@@ -12,8 +12,9 @@ from auditor.model.base import utcnow
 from auditor.service.monitor import Monitor
 from auditor.service.reload import ConfigFile
 from auditor.store import Store
+from benchmarks.processes import AUDITOR
 from tests.support.kit import PUBLIC_KEY
-from tests.support.product import AUDITOR, eventually, fetch_json, running, write_config
+from tests.support.product import eventually, fetch_json, running, write_config
 
 
 class Served:

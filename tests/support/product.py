@@ -5,9 +5,7 @@ import base64
 import contextlib
 import json
 import os
-import socket
 import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
@@ -16,9 +14,9 @@ from pathlib import Path
 from auditor.config.loading import validate
 from auditor.model.page_key import PageKey
 from auditor.service.check import check
+from benchmarks.processes import AUDITOR
 
 ROOT = Path(__file__).parents[2]
-AUDITOR = str(Path(sys.executable).with_name("auditor"))
 SECRET = "whsec_" + base64.b64encode(b"a secret that only the tests use").decode()
 
 
@@ -87,11 +85,6 @@ def eventually(condition, seconds=120):
                 return value
         time.sleep(0.1)
     raise AssertionError("it never came true")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def fetch(url, data=None, **headers):

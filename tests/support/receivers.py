@@ -11,8 +11,8 @@ from aiosmtpd.smtp import AuthResult
 from auditor.alerts.sender import Sender
 from auditor.store import history
 from auditor.store.rows import Paging
+from benchmarks.processes import free_port
 from tests.support.kit import text
-from tests.support.product import free_port
 
 OK = text("ok")
 DOWN = text("", status=503)

@@ -35,12 +35,12 @@ def saved_state(site: Site) -> StorageState | None:
     if site.storage_state is None:
         return None
     try:
-        return own_part(json.loads(read_bytes(site.storage_state)), site)
+        return without_third_parties(json.loads(read_bytes(site.storage_state)), site)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConfigError(f"{site.storage_state}: not a Playwright storage state") from None
 
 
-def own_part(state: Any, site: Site) -> StorageState:
+def without_third_parties(state: Any, site: Site) -> StorageState:
     """Without the cookies and storage of third parties, such as the provider that the login went through."""
     domain = registrable_domain(host_of(site.url))
     cookies = [

@@ -5,7 +5,7 @@ from functools import partial
 
 from playwright.async_api import Error, StorageState
 
-from auditor.collect.auth.credentials import credentials_of, own_part
+from auditor.collect.auth.credentials import credentials_of, without_third_parties
 from auditor.collect.browser.executable import start_browser
 from auditor.collect.browser.flags import flags
 from auditor.collect.browser.scripted import ScriptedBrowser, ScriptedProfile
@@ -32,6 +32,6 @@ async def record_login(config: Config, site: Site, browser_path: str | None) -> 
         with contextlib.suppress(Error):
             await tab.page.wait_for_event("close", timeout=0)
         try:
-            return own_part(await context.storage_state(indexed_db=True), site)
+            return without_third_parties(await context.storage_state(indexed_db=True), site)
         except Error:
             raise AuditorError("The browser quit before its session was read. Close only the window.") from None

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from playwright.async_api import Error, StorageState
 
 from auditor.collect import limits
-from auditor.collect.auth.credentials import credentials_of, own_part, saved_state
+from auditor.collect.auth.credentials import credentials_of, saved_state, without_third_parties
 from auditor.collect.auth.steps import StepError, perform
-from auditor.collect.browser.browser_set import BrowserSet, Kind
+from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
@@ -22,7 +22,7 @@ _AFTER_CLICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Session:
+class LoginSession:
     state: StorageState | None = None
     failure: Failure | None = None
     batch: str | None = None
@@ -31,23 +31,23 @@ class Session:
 
 class Sessions:
     def __init__(self) -> None:
-        self._known: dict[str, Session] = {}
+        self._known: dict[str, LoginSession] = {}
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def forget(self) -> None:
         self._known.clear()
 
-    def known(self, site: Site) -> Session:
+    def known(self, site: Site) -> LoginSession:
         try:
-            return self._known.get(site.key) or Session(saved_state(site))
+            return self._known.get(site.key) or LoginSession(saved_state(site))
         except ConfigError as error:
-            return Session(failure=Failure(kind="login", reason=f"its saved login is unusable ({error})"))
+            return LoginSession(failure=Failure(kind="login", reason=f"its saved login is unusable ({error})"))
 
-    async def current(self, site: Site, browsers: BrowserSet, batch: str) -> Session:
+    async def current(self, site: Site, browsers: BrowserSet, batch: str) -> LoginSession:
         session = self.known(site)
         return await self.renewed(site, browsers, batch) if session.state is None else session
 
-    async def renewed(self, site: Site, browsers: BrowserSet, batch: str) -> Session:
+    async def renewed(self, site: Site, browsers: BrowserSet, batch: str) -> LoginSession:
         if site.login:
             async with self._locks[site.key]:
                 if self.known(site).batch != batch:
@@ -55,10 +55,10 @@ class Sessions:
         return self.known(site)
 
 
-async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> Session:
+async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> LoginSession:
     seconds = site.timeout.total_seconds()
     # The steps were written for one screen: the phone's, unless the site is not visited on it.
-    async with browsers.profile(Kind(scripted=True), max(site.devices)) as profile:
+    async with browsers.profile(BrowserKind(scripted=True), max(site.devices)) as profile:
         try:
             async with asyncio.timeout(2 * seconds):
                 tab = await Tab.open(profile, credentials_of(site), gets_input=True)
@@ -66,11 +66,13 @@ async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) ->
                     await tab.page.goto(site.url)
                 await perform(tab.page, login.steps, site, login.origins)
                 await _until_ready(tab, WaitPolicy(seconds / 2))
-                return Session(own_part(await tab.page.context.storage_state(indexed_db=True), site), batch=batch)
+                return LoginSession(
+                    without_third_parties(await tab.page.context.storage_state(indexed_db=True), site), batch=batch
+                )
         except (StepError, Error, TimeoutError) as error:
             why = str(error) if isinstance(error, StepError) else "its page did not load"
-    await browsers.check_network(Kind(scripted=True))
-    return Session(failure=Failure(kind="login", reason=f"the login failed: {why}"), batch=batch)
+    await browsers.check_network(BrowserKind(scripted=True))
+    return LoginSession(failure=Failure(kind="login", reason=f"the login failed: {why}"), batch=batch)
 
 
 async def _until_ready(tab: Tab, policy: WaitPolicy) -> None:

@@ -31,7 +31,7 @@ _ANSWER_SECONDS = 30
 _CHECK_VALID_SECONDS = 2
 
 
-class Kind(NamedTuple):
+class BrowserKind(NamedTuple):
     forced: bool = False
     """WebMCP is on without a token."""
     scripted: bool = False
@@ -43,20 +43,20 @@ class BrowserSet:
         self._named_path = path
         self._control_key = Ed25519PrivateKey.generate()
         self._flags = flags(config, gate_url, public_text(self._control_key))
-        self._engines: dict[Kind, asyncio.Task[Engine]] = {}
-        self._controls: dict[Kind, asyncio.Task[BrowserInfo]] = {}
-        self._network_checks: dict[Kind, tuple[float, asyncio.Task[None]]] = {}
+        self._engines: dict[BrowserKind, asyncio.Task[Engine]] = {}
+        self._controls: dict[BrowserKind, asyncio.Task[BrowserInfo]] = {}
+        self._network_checks: dict[BrowserKind, tuple[float, asyncio.Task[None]]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self.visits = self.users = 0
         self.broken = False
 
-    def info(self, kind: Kind) -> "asyncio.Future[BrowserInfo]":
+    def info(self, kind: BrowserKind) -> "asyncio.Future[BrowserInfo]":
         """What the control page says of this browser. It raises if the browser can give no verdict."""
         if kind not in self._controls:
             self._controls[kind] = self._start(self._ask(kind))
         return asyncio.shield(self._controls[kind])
 
-    async def check_network(self, kind: Kind) -> None:
+    async def check_network(self, kind: BrowserKind) -> None:
         """Raises BrowserLostError if the browser can make no request. Visits that fail together share one check."""
         started, check = self._network_checks.get(kind, (0, None))
         if check is None or (check.done() and time.monotonic() - started > _CHECK_VALID_SECONDS):
@@ -65,7 +65,9 @@ class BrowserSet:
         await asyncio.shield(check)
 
     @contextlib.asynccontextmanager
-    async def profile(self, kind: Kind, device: Device, state: StorageState | None = None) -> AsyncIterator[Profile]:
+    async def profile(
+        self, kind: BrowserKind, device: Device, state: StorageState | None = None
+    ) -> AsyncIterator[Profile]:
         engine = await self._engine(kind)
         self.visits += 1
         try:
@@ -99,12 +101,12 @@ class BrowserSet:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _engine(self, kind: Kind) -> Engine:
+    async def _engine(self, kind: BrowserKind) -> Engine:
         if kind not in self._engines:
             self._engines[kind] = asyncio.create_task(self._launch(kind))
         return await asyncio.shield(self._engines[kind])
 
-    async def _launch(self, kind: Kind) -> Engine:
+    async def _launch(self, kind: BrowserKind) -> Engine:
         args = [*self._flags, FORCE_FLAG] if kind.forced else self._flags
 
         async def launch(path: str | None) -> Engine:
@@ -124,11 +126,11 @@ class BrowserSet:
         self._start(_limit_memory(engine.session))
         return engine
 
-    async def _ask(self, kind: Kind) -> BrowserInfo:
+    async def _ask(self, kind: BrowserKind) -> BrowserInfo:
         version = (await self._engine(kind)).version
         return await self._on_control_page(kind, lambda page: control.ask_browser(page, version, self._control_key))
 
-    async def _on_control_page(self, kind: Kind, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
+    async def _on_control_page(self, kind: BrowserKind, work: Callable[[Session], Coroutine[Any, Any, T]]) -> T:
         async with self.profile(kind, "phone") as profile:
             try:
                 async with asyncio.timeout(_ANSWER_SECONDS):

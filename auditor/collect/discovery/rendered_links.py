@@ -8,7 +8,7 @@ from playwright.async_api import Error
 from auditor.collect import limits
 from auditor.collect.browser.engine import Profile
 from auditor.collect.network.gate import Gate
-from auditor.collect.plan import Plan
+from auditor.collect.plan import VisitPlan
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, load
 from auditor.collect.tab.tab import Tab
@@ -17,7 +17,7 @@ from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 _MAX_LINKS = 2000
 
 
-async def rendered_links(profile: Profile, gate: Gate, plan: Plan) -> str:
+async def rendered_links(profile: Profile, gate: Gate, plan: VisitPlan) -> str:
     """As HTML. It is empty if the page does not load, which the page's own visit will report."""
     policy = WaitPolicy(plan.site.timeout.total_seconds() / 2)
     with contextlib.suppress(NoVerdictError, TimeoutError, Error):

@@ -39,7 +39,7 @@ async def script_hashes(tab: Tab, tool_scripts: Collection[str | None]) -> dict[
 
 def document_hash(url: str, headers: Mapping[str, str], html: str | None) -> str:
     if html is None:
-        return _never_equal()
+        return _unique_hash()
     tags = [_NONCE.sub("", tag) for tag in _CODE_TAG.findall(html)]
     return digest(canonical([url, [headers.get(name) for name in DECIDING_HEADERS], tags]))
 
@@ -53,7 +53,7 @@ def hash_from_headers(headers: Mapping[str, str]) -> str | None:
 
 
 def hash_from_text(text: str | None) -> str:
-    return _never_equal() if text is None else digest(text)
+    return _unique_hash() if text is None else digest(text)
 
 
 async def _hash_of(tab: Tab, script: Request) -> str:
@@ -61,5 +61,5 @@ async def _hash_of(tab: Tab, script: Request) -> str:
     return script.hash
 
 
-def _never_equal() -> str:
+def _unique_hash() -> str:
     return secrets.token_hex(8)

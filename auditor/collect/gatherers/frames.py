@@ -1,4 +1,4 @@
-"""FrameContent each frame of a page that has registered its tools."""
+"""Reading each frame of a page that has registered its tools."""
 
 import asyncio
 import re
@@ -113,7 +113,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
         script_fallbacks=watched.get("fallbacks", []),
     )
     shifts = [Shift(**shift) for shift in seen["shifts"]]
-    return FrameContent(frame, html, shifts, owner.get("share", 1), list(_limits_met(tab, frame, watched)))
+    return FrameContent(frame, html, shifts, owner.get("share", 1), list(_limits_reached(tab, frame, watched)))
 
 
 async def _policy(tab: Tab, node: Json, document: Document) -> Json:
@@ -149,7 +149,7 @@ async def _forms(tab: Tab, frame_id: str) -> list[ToolForm]:
     return [ToolForm(tool=name, **form) for name, form in zip(nodes, read, strict=True) if isinstance(form, dict)]
 
 
-def _limits_met(tab: Tab, frame: Frame, watched: Json) -> Iterator[str]:
+def _limits_reached(tab: Tab, frame: Frame, watched: Json) -> Iterator[str]:
     if watched.get("overflow") or tab.registry.overflowed:
         yield f"the page registers more than {limits.TOOLS} tools"
     if names := [tool.name for tool in frame.tools if tool.truncated]:

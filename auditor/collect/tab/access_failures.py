@@ -41,7 +41,7 @@ def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure 
     if (moved and asks_for_password) or _is_login_page(landed):
         return Failure(kind="login", reason=f"it leads to the login at {landed}")
     if has_session and (asks_for_password or signs.offers_login):
-        return Failure(kind="login", reason="it asks us to log in, so the login has lapsed")
+        return Failure(kind="login", reason="it asks us to log in, so the login has expired")
     return None
 
 

@@ -87,6 +87,10 @@ def request_timeout(request: OpenRequest, page_has_tools: bool) -> float:
     return _OTHER_REQUEST_SECONDS
 
 
+def own_scripts_are_arriving(page: Situation) -> bool:
+    return any(each.kind == "Script" and each.is_own and each.seconds < SCRIPT_SECONDS for each in page.requests)
+
+
 def main_thread_is_busy(page: Situation) -> bool:
     """Some pages compute for ever, so this ends once the page has had its time on a processor."""
     return is_starved(page) or (page.activity.is_busy and page.watched < MAX_WATCH_SECONDS)

@@ -1,5 +1,6 @@
 """Waiting until a page has registered all that it will. This is the one place where the conditions are combined."""
 
+import os
 import time
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ _UNCHANGED: Sequence[Condition] = (*_GETTING_READY, conditions.usual_tools_may_c
 # If one of these holds at the deadline, tools may be missing. Any other reason just ends there.
 _INCOMPLETE: dict[Condition, str] = {
     conditions.document_is_loading: "the page was still loading",
+    conditions.own_scripts_are_arriving: "the page's scripts were still loading",
     conditions.tools_are_arriving: "tools were still arriving",
     conditions.tools_are_promised: "the page's waitForToolsUntil promise was still pending",
     conditions.browser_is_scanning_tools: "the browser was still scanning the tools",
@@ -38,6 +40,7 @@ _WAITING_SHARE_OF_TIMEOUT = 2 / 3
 _FIRST_STEP_SECONDS, _STEP_SECONDS = 0.05, 0.4
 _TIMEOUTS_AHEAD_SECONDS, _INTERVALS_AHEAD_SECONDS, _AFTER_INPUT_SECONDS = 20, 10, 3
 _TIMERS_CPU_SECONDS = 3
+_OVERLOAD_PER_CORE = 2
 
 
 class CutShortError(Exception):
@@ -168,9 +171,9 @@ class Waiter:
                 page = self._situation()
             if not any(reason(page) for reason in reasons):
                 return has_waited
-            if started > self._deadline or (self._watched > self._watch_limit and not for_expected):
-                if not for_expected:
-                    self._check_complete(page)
+            if started > self._deadline and for_expected:
+                return has_waited
+            if not for_expected and self._has_run_out_of_time(page):
                 return has_waited
             await self._clock.let_pass(_STEP_SECONDS if on_network else step, until_event=on_network)
             # What a busy machine or page adds to a step does not count.
@@ -225,10 +228,22 @@ class Waiter:
         self._seen |= things
         return is_new
 
-    def _check_complete(self, page: Situation) -> None:
-        for condition, what in _INCOMPLETE.items():
-            if condition(page):
-                raise CutShortError(f"{what} after {time.monotonic() - self._policy.started_at:.0f} s")
+    def _has_run_out_of_time(self, page: Situation) -> bool:
+        """Raises if tools may still be on their way. On an overloaded machine, such a page first gets more time."""
+        now = time.monotonic()
+        if now <= self._deadline and self._watched <= self._watch_limit:
+            return False
+        unfinished = next((what for condition, what in _INCOMPLETE.items() if condition(page)), None)
+        if (
+            _is_overloaded()
+            and (unfinished or page.activity.is_busy)
+            and now < self._policy.deadline + self._policy.timeout
+        ):
+            self._policy.on_answer()
+            return False
+        if unfinished:
+            raise CutShortError(f"{unfinished} after {now - self._policy.started_at:.0f} s")
+        return True
 
     def _check_limits(self) -> None:
         tab = self._tab
@@ -238,3 +253,7 @@ class Waiter:
             raise CutShortError(f"the page made more than {limits.REQUESTS:,} requests")
         if tab.floods >= limits.FLOODS:
             raise CutShortError(f"the page caused more than {limits.FLOODS * limits.EVENT_BYTES // 2**20} MB of events")
+
+
+def _is_overloaded() -> bool:
+    return os.getloadavg()[0] > _OVERLOAD_PER_CORE * (os.cpu_count() or 1)

@@ -10,9 +10,10 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from auditor.collect import limits
+from auditor.collect.browser.connection import Session
 from auditor.collect.gatherers.calls.requests import Request
 from auditor.collect.gatherers.calls.stacks import Stacks
-from auditor.collect.gatherers.calls.workers import Session, WorkerSession
+from auditor.collect.gatherers.calls.workers import WorkerSession
 from auditor.model.base import Json
 
 _SENDER_SECONDS = 3

@@ -4,17 +4,11 @@ import asyncio
 import itertools
 import json
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
 from auditor.model.base import Json
-
-
-class Session(Protocol):
-    async def send(self, method: str, params: Json | None = None) -> Json: ...
-
-    def on(self, event: Any, f: Callable[[Json], Any]) -> None: ...
 
 
 class WorkerSession:
