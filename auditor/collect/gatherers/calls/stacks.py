@@ -10,7 +10,7 @@ from typing import Literal
 
 from playwright.async_api import Error
 
-from auditor.collect.gatherers.calls.workers import Session
+from auditor.collect.browser.connection import Session
 from auditor.model.base import Json
 
 Sender = int | Literal["page", "unknown"]
