@@ -4,6 +4,7 @@ import asyncio
 import base64
 import hashlib
 import json
+import os
 import time
 from dataclasses import dataclass, field
 
@@ -18,7 +19,8 @@ STRANGER = ed25519.Ed25519PrivateKey.from_private_bytes(hashlib.sha256(b"strange
 EDGE = ec.derive_private_key(20261225, ec.SECP256R1())
 PUBLIC_KEY = base64.b64encode(KEY.public_key().public_bytes_raw()).decode()
 EDGE_KEY = EDGE.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint).hex()
-STARTED = int(time.time())
+# Parallel workers inherit it. They must make the same tokens, since a token can be part of a test's ID.
+STARTED = int(os.environ.setdefault("TESTS_STARTED_AT", str(int(time.time()))))
 
 
 def sign(payload, key=KEY, version=3):
