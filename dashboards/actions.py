@@ -10,7 +10,7 @@ from yarl import URL
 
 from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
-from auditor.parsing.urls import site_path
+from auditor.parsing.dashboard_paths import site_path
 from auditor.rules import RULES
 from dashboards.context import Context
 from dashboards.inputs import named_site

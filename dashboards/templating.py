@@ -13,7 +13,7 @@ from auditor.model.base import Json, digest, utcnow
 from auditor.model.calls import WORKING_OUTCOMES, CallOutcome
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
-from auditor.parsing import site_names, urls
+from auditor.parsing import dashboard_paths, site_names, urls
 from auditor.rules.history import NOISE_RULES
 from auditor.summaries import events
 from auditor.summaries.deliveries import UNSENT_REASONS
@@ -104,7 +104,7 @@ TEMPLATES.filters |= {
     "with_readable_host": site_names.with_readable_host,
     "site_title": site_names.display_name,
     "page_title": _page_title,
-    "site_path": urls.site_path,
+    "site_path": dashboard_paths.site_path,
     "anchor": _anchor,
     "of_kind": lambda findings, kind: [finding for finding in findings if _kind_of(finding) == kind],
     "affecting_state": _affecting_state,
@@ -124,7 +124,7 @@ TEMPLATES.tests |= {
 }
 TEMPLATES.globals |= {
     "charts": charts,
-    "tool_path": urls.tool_path,
+    "tool_path": dashboard_paths.tool_path,
     "timedelta": timedelta,
     "MAX_DIFFERENCES": MAX_DIFFERENCES,
     "UNSENT_REASONS": UNSENT_REASONS,

@@ -1,14 +1,13 @@
-"""URLs as people type them, origins, sibling hosts, and the dashboard paths that alerts link to."""
+"""URLs as people type them, their origins, and their sibling hosts."""
 
 import ipaddress
 import re
 from functools import cache, lru_cache
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 from yarl import URL
 
-from auditor.model.base import digest
 from auditor.text import clip
 
 # A content hash between separators, as in main-4f9c2a1b.js and index-BxKpQwRt.js, or any run with a digit.
@@ -137,18 +136,3 @@ def without_version(url: str) -> str:
 
 def same_resource(url: str, other: str) -> bool:
     return without_version(url) == without_version(other)
-
-
-def site_slug(site: str) -> str:
-    """The site's name in dashboard paths: its host, and a hash where the host alone is ambiguous."""
-    host = host_of(site)
-    return host if site == f"https://{host}" else f"{host.replace(':', '-')}~{digest(site, 6)}"
-
-
-def site_path(site: str) -> str:
-    return f"sites/{site_slug(site)}"
-
-
-def tool_path(site: str, tool: str) -> str:
-    # In the query, because "." and ".." are valid tool names.
-    return f"{site_path(site)}/tool?name={quote(tool, safe='')}"

@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from auditor.model.base import AuditorError
 from auditor.store.locks import Locks
-from auditor.store.migrations import MIGRATIONS, objection
+from auditor.store.migrations import MIGRATIONS, why_unusable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class Store:
     def _prepare(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.locks.hold_blocking("migrations"), contextlib.closing(connect(self.path)) as db:
-            if reason := objection(db):
+            if reason := why_unusable(db):
                 raise StoreError(f"{self.path} is left untouched, because {reason}.")
             db.enable_wal()
             MIGRATIONS.apply(db)

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from auditor.store.database import StoreError, as_store_error, connect, require_database
-from auditor.store.migrations import objection
+from auditor.store.migrations import why_unusable
 
 
 def check(path: Path) -> None:
@@ -17,7 +17,7 @@ def check(path: Path) -> None:
         raise StoreError(f"{path}: no permission to write there; change its owner, or set database")
     if path.exists():
         with as_store_error(path), contextlib.closing(connect(path, read_only=True)) as db:
-            if reason := objection(db):
+            if reason := why_unusable(db):
                 raise StoreError(f"{path} cannot be used, because {reason}.")
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise StoreError(f"{path} is damaged; restore a backup")

@@ -33,7 +33,7 @@ for _name in sorted(_SCRIPTS):
     MIGRATIONS(name=_name)(_migration(_name))
 
 
-def objection(db: Database) -> str | None:
+def why_unusable(db: Database) -> str | None:
     """Why this release must leave the database alone. Reads only."""
     applied = {migration.name for migration in MIGRATIONS.applied(db)}
     if applied - _SCRIPTS.keys():

@@ -13,7 +13,8 @@ from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.model.tools import Definition
-from auditor.parsing.urls import origin_of, site_slug
+from auditor.parsing.dashboard_paths import site_slug
+from auditor.parsing.urls import origin_of
 from auditor.store.incidents import save_incidents
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.spans import save_spans

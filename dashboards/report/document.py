@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from auditor.config import Config
 from auditor.model.base import Json
-from auditor.parsing.urls import site_slug
+from auditor.parsing.dashboard_paths import site_slug
 from auditor.store import history, periods, sites
 from auditor.store.rows import Paging
 from auditor.store.scope import Scope, within

@@ -70,7 +70,8 @@ async def in_sandbox_if_possible(start: Callable[[bool], Awaitable[T]]) -> T:
 def kill_process_group(group: int) -> None:
     """Also ends a child that is stopped, and so would never notice that the browser has gone."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+        if group != os.getpgrp():
+            os.killpg(group, signal.SIGKILL)
 
 
 async def process_ids(session: Session, kind: str) -> list[int]:
