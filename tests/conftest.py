@@ -1,9 +1,14 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from auditor.store import Store
 from tests.support.stories import Story
 from tests.support.web import serving
+
+# The terminal's width is read when its module is imported, which may be long before a test sets it.
+os.environ["COLUMNS"] = "200"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

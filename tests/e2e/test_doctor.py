@@ -46,7 +46,7 @@ def results_with(tmp_path, monkeypatch, current_version, next_version):
     async def started(config: Config):
         return BrowserInfo(version=next_version if config.browser.path == "beta" else current_version)
 
-    monkeypatch.setattr(doctor, "_started", started)
+    monkeypatch.setattr(doctor, "_start_browser", started)
     results = asyncio.run(doctor.examine(write_config(tmp_path, browser={"next": "beta"})))
     return {result.part: result.level for result in results}
 
