@@ -15,6 +15,8 @@ from auditor.model.cache import ScreenCache
 from auditor.model.evidence import Failure, ScreenEvidence, Visit
 from auditor.model.tools import Device, Tool
 
+_SLOW_VISIT_SECONDS = 12
+
 
 class Screens:
     def __init__(self, browsing: Browsing, cache: Mapping[Device, ScreenCache], *, audits: bool = True) -> None:
@@ -33,11 +35,11 @@ class Screens:
         return await (self._in_turn() if self._cache.keys() >= set(self._devices) else self._both())
 
     async def _both(self) -> list[ScreenResult]:
-        """The second screen starts as soon as it is known to be needed."""
+        """The second screen starts as soon as it is known to be needed, or when the first is slow and may fail."""
         first = asyncio.create_task(self._visit(self._devices[0]))
         sign = asyncio.create_task(self._uses_screen.wait())
         try:
-            await asyncio.wait([first, sign], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([first, sign], timeout=_SLOW_VISIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if first.done() and (alone := await self._alone(first.result(), self._devices[1])):
                 return [alone]
             has_failed = first.done() and isinstance(first.result().seen, Failure)
