@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from auditor.collect.browser.executable import find_browser
 from auditor.config import Config
 from auditor.model.evidence import BrowserInfo
 from auditor.service import doctor
+from tests.support.browsers import default_browser
 from tests.support.product import auditor, write_config
 
 
@@ -19,7 +19,7 @@ def examined(tmp_path_factory):
     stub = folder / "chromium-headless-shell"
     stub.write_text("#!/bin/sh\necho 'Install the snap.' >&2; exit 1\n")
     stub.chmod(0o755)
-    same_browser = find_browser(None) or find_browser(None, visible=True)
+    same_browser = default_browser()
     config = write_config(folder, sites=["localhost:9"], browser={"next": same_browser})
     environment = {"PATH": f"{folder}:{os.environ['PATH']}", "AUDITOR_BROWSER": "", "COLUMNS": "400"}
     return auditor("doctor", "--config", config, env=environment)

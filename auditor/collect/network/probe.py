@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.network.probe_parts import document_parts, header_parts, part_digest, script_parts
@@ -18,19 +17,8 @@ _DEFAULT_RETRY_AFTER_SECONDS = 60
 _VALIDATOR = re.compile(r"[ -~]{1,200}")
 
 
-@dataclass(frozen=True)
-class _WithConditions(Credentials):
-    """Adds the headers of a conditional request. Unlike the credentials, they follow a redirect to another origin."""
-
-    known: Validators = field(default_factory=Validators)
-
-    def for_url(self, url: str) -> Mapping[str, str]:
-        conditions = {"If-None-Match": self.known.etag, "If-Modified-Since": self.known.last_modified}
-        return {name: value for name, value in conditions.items() if value} | dict(super().for_url(url))
-
-
 async def probe(http: Http, credentials: Credentials, job: ProbeJob) -> Reading:
-    answer = await http.get(job.url, _WithConditions(credentials.origin, credentials.headers, job.known))
+    answer = await http.get(job.url, credentials, headers=_conditional_headers(job.known))
     if answer.ok:
         return await asyncio.to_thread(_read_content, answer, job.known)
     if answer.status == 304:
@@ -41,6 +29,11 @@ async def probe(http: Http, credentials: Credentials, job: ProbeJob) -> Reading:
     if answer.status == 429:
         return Reading(problem=problem, retry_after=wait or _DEFAULT_RETRY_AFTER_SECONDS)
     return Reading(parts=_status_part(answer.url, problem), problem=problem, retry_after=wait)
+
+
+def _conditional_headers(known: Validators) -> dict[str, str]:
+    headers = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value for name, value in headers.items() if value}
 
 
 def _read_content(answer: Answer, known: Validators) -> Reading:
