@@ -25,6 +25,11 @@ FAILING = {
         "await fetch('https://api.shop.test/down').catch(()=>{})",
         "api.shop.test/down answered HTTP 500",
     ),
+    "down_while_page_is_busy": (
+        "const sent=fetch('https://api.shop.test/down').catch(()=>{});"
+        "for(const start=Date.now();Date.now()-start<300;);await sent",
+        "api.shop.test/down answered HTTP 500",
+    ),
     "no_connection": ("await fetch('/drop').catch(()=>{})", "GET https://shop.test/drop could not connect"),
     "no_cors": ("await fetch('https://api.shop.test/ok').catch(()=>{})", "was refused by CORS"),
     "worker_down": ("await new Promise(done=>{worker.onmessage=done;worker.postMessage('/down')})", "HTTP 500"),

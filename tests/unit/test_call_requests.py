@@ -1,5 +1,8 @@
 """Which of a call's requests count as its failure."""
 
+import pytest
+
+from auditor.collect.gatherers.calls.request_log import RequestLog
 from auditor.collect.gatherers.calls.requests import Request, failures
 
 
@@ -14,3 +17,24 @@ def test_an_unreachable_local_api_names_the_setting_that_allows_it():
     request.set_unreachable()
     (failure,) = failures([request], ["localhost"])
     assert "allow in [network]" in failure
+
+
+SENT = ("Network.requestWillBeSent", {"type": "Fetch", "request": {"method": "GET", "url": "https://api.shop.test/a"}})
+REFUSED_BY_CORS = ("Network.loadingFailed", {"errorText": "net::ERR_FAILED", "corsErrorStatus": {}})
+
+
+def failures_after(events):
+    log = RequestLog()
+    handlers = log.handlers(lambda request, stack: None)
+    for name, event in events:
+        handlers[name]({"requestId": "1"} | event)
+    return failures(list(log.by_id.values()), ["shop.test"])
+
+
+@pytest.mark.parametrize("position", range(4))
+@pytest.mark.parametrize(("status", "failure"), [(500, "answered HTTP 500"), (200, "was refused by CORS")])
+def test_the_status_behind_a_cors_error_may_arrive_at_any_time(position, status, failure):
+    redirected = SENT
+    events = [SENT, redirected, REFUSED_BY_CORS]
+    events.insert(position, ("Network.responseReceivedExtraInfo", {"statusCode": status}))
+    assert failures_after(events) == [f"GET https://api.shop.test/a {failure}"]

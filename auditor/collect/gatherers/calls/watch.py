@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from auditor.collect import limits
 from auditor.collect.browser.connection import Session
+from auditor.collect.gatherers.calls.request_log import RequestLog
 from auditor.collect.gatherers.calls.requests import Request
 from auditor.collect.gatherers.calls.stacks import Stacks
 from auditor.collect.gatherers.calls.workers import WorkerSession
@@ -46,7 +45,7 @@ class RequestWatch:
         self.calls: list[WatchedCall] = []
         """The last one is running."""
         self._page, self._stacks = page, Stacks()
-        self._requests: dict[str, Request] = {}
+        self._log = RequestLog()
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_closing = False
 
@@ -71,10 +70,10 @@ class RequestWatch:
             task.cancel()
 
     def requests_of(self, index: int) -> list[Request]:
-        return [request for request in self._requests.values() if request.sender == index]
+        return [request for request in self._log.by_id.values() if request.sender == index]
 
     def has_pending(self, index: int) -> bool:
-        return any(request.sender in (index, None) and request.is_pending for request in self._requests.values())
+        return any(request.sender in (index, None) and request.is_pending for request in self._log.by_id.values())
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         async def run() -> None:
@@ -102,21 +101,10 @@ class RequestWatch:
             await worker.send("Runtime.runIfWaitingForDebugger")
 
     async def _watch_requests(self, session: Session, *, has_whole_stacks: bool) -> None:
-        handlers: dict[str, Callable[[Json], None]] = {
-            "Network.requestWillBeSent": partial(self._on_request, has_whole_stacks),
-            "Network.webSocketCreated": partial(self._on_socket, has_whole_stacks),
-        }
-        updates: dict[str, Callable[[Request, Json], None]] = {
-            "Network.responseReceived": _on_response,
-            "Network.responseReceivedExtraInfo": _on_raw_response,
-            "Network.loadingFinished": _on_finished,
-            "Network.loadingFailed": _on_failed,
-            "Network.webSocketHandshakeResponseReceived": _on_response,
-            "Network.webSocketFrameError": _on_socket_error,
-            "Network.webSocketClosed": _on_finished,
-        }
-        handlers |= {name: partial(self._update, update) for name, update in updates.items()}
-        for name, handler in handlers.items():
+        def on_new(request: Request, stack: Json | None) -> None:
+            self._in_background(self._find_sender(request, stack, has_whole_stacks))
+
+        for name, handler in self._log.handlers(on_new).items():
             session.on(name, handler)
         await self._stacks.record(session)
         await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 2000})
@@ -124,26 +112,6 @@ class RequestWatch:
     async def _guard_writes(self, session: Session) -> None:
         session.on("Fetch.requestPaused", lambda event: self._in_background(self._pass_or_block(session, event)))
         await session.send("Fetch.enable")
-
-    def _on_request(self, has_whole_stacks: bool, event: Json) -> None:
-        sent = event["request"]
-        if redirected := self._requests.get(event["requestId"]):
-            redirected.method, redirected.url, redirected.status = sent["method"], sent["url"], None
-        else:
-            request = Request(sent["method"], sent["url"], event.get("type", ""), hash(sent.get("postData")))
-            self._add(request, event, has_whole_stacks)
-
-    def _on_socket(self, has_whole_stacks: bool, event: Json) -> None:
-        self._add(Request("GET", event["url"], "WebSocket"), event, has_whole_stacks)
-
-    def _add(self, request: Request, event: Json, has_whole_stacks: bool) -> None:
-        if len(self._requests) < limits.REQUESTS:
-            self._requests[event["requestId"]] = request
-            self._in_background(self._find_sender(request, event.get("initiator", {}).get("stack"), has_whole_stacks))
-
-    def _update(self, update: Callable[[Request, Json], None], event: Json) -> None:
-        if request := self._requests.get(event["requestId"]):
-            update(request, event)
 
     async def _find_sender(self, request: Request, stack: Json | None, is_whole: bool) -> None:
         running = self.calls[-1] if self.calls else None
@@ -168,11 +136,11 @@ class RequestWatch:
         running = self.calls[-1]
 
         def known_senders() -> list[object]:
-            if request_id in self._requests:
-                matches = [self._requests[request_id]]
+            if request_id in self._log.by_id:
+                matches = [self._log.by_id[request_id]]
             else:
                 # A service worker sends the page's request on under a new ID.
-                unanswered = (each for each in self._requests.values() if each.is_pending)
+                unanswered = (each for each in self._log.by_id.values() if each.is_pending)
                 matches = [each for each in unanswered if each.method == paused.method and each.url == paused.url]
             senders: list[object] = [each.sender for each in matches]
             return [] if None in senders else senders
@@ -186,35 +154,3 @@ class RequestWatch:
             running.unexplained_writes.append(paused)
             return True
         return False
-
-
-def _on_response(request: Request, event: Json) -> None:
-    request.status = event["response"]["status"]
-
-
-def _on_raw_response(request: Request, event: Json) -> None:
-    """An error page seldom has CORS headers, and then only this event has its status."""
-    if event["statusCode"] >= 500:
-        request.status = event["statusCode"]
-
-
-def _on_finished(request: Request, _: Json) -> None:
-    request.finished = True
-
-
-def _on_failed(request: Request, event: Json) -> None:
-    request.finished = True
-    # A request that the page cancels is no failure, and neither is the unread body of an answered one.
-    if event.get("canceled") or request.status is not None:
-        return
-    if "corsErrorStatus" in event:
-        request.error = "was refused by CORS"
-    elif event.get("blockedReason") in ("csp", "mixed-content"):
-        request.error = f"was blocked by the browser ({event['blockedReason']})"
-    elif "blockedReason" not in event and "ERR_BLOCKED_BY_CLIENT" not in event["errorText"]:
-        request.set_unreachable()
-
-
-def _on_socket_error(request: Request, _: Json) -> None:
-    if request.status is None:
-        request.set_unreachable()
