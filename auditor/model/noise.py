@@ -47,6 +47,8 @@ class ChangingPart(Timed):
     changes: int = 0
     words: int = 0
     """How many ordinary words it may hold. With 0 it is a number, a date or an ID."""
+    replacements: int = 0
+    """How often ordinary words in it were replaced, while it was not learned that it may hold them."""
 
 
 class Repeats(Data):

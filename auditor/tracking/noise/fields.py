@@ -16,7 +16,8 @@ from auditor.rules.history import ENUM_CHURN, NOISE_LEARNED
 from auditor.text import listing
 from auditor.tracking.noise.edits import PARAMETER_NAME, Edit
 from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REMEMBERED_SWEEPS, REMEMBERED_TIME
-from auditor.tracking.noise.parts import ENUM_NAMES, Part, wording
+from auditor.tracking.noise.parts import ENUM_NAMES, Part
+from auditor.tracking.noise.tokens import wording
 
 Records = Mapping[str, FieldNoise]
 

@@ -8,8 +8,9 @@ from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.noise import ChangingPart, FieldNoise, Repeats
 from auditor.tracking.noise.edits import PARAMETER_NAME, Disagreement, Edit, Field, edits_in
 from auditor.tracking.noise.fields import Records, is_learned, is_noise
-from auditor.tracking.noise.memory import CHANGES_TO_LEARN, Clock
-from auditor.tracking.noise.parts import ENUM_NAMES, ENUM_VALUES, REWORDING, phrases, wording
+from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REPLACEMENTS_TO_LEARN, Clock
+from auditor.tracking.noise.parts import ENUM_NAMES, ENUM_VALUES, MAX_WORDS_IN_PART, REWORDING
+from auditor.tracking.noise.tokens import phrases, wording
 
 _PER_LOAD_WORDING = "the wording that differs on each load"
 _MAX_FIELDS, _MAX_PARTS, _MAX_REPEATS = 1000, 200, 20
@@ -92,13 +93,21 @@ class FieldLearner:
         """Counts from the records before the sweep, so that a change on many pages is one change."""
         known, current = self._known.get(edit.field.subject), self._record(edit.field)
         for part in edit.parts:
+            was = known and (known.parts.get(part.name) or known.parts.get(part.old_name or ""))
             if part.words == 0 or is_learned(current, part):
-                was = known and (known.parts.get(part.name) or known.parts.get(part.old_name or ""))
                 self._set_part(edit.field, part.name, was.changes + 1 if was else 1, was.words if was else 0)
+            elif part != REWORDING:
+                self._count_replacement(edit.field, part.name, was.replacements + 1 if was else 1)
         values = known.parts.get(ENUM_VALUES) if known else None
         if values and values.changes == CHANGES_TO_LEARN - 1 and ENUM_NAMES in self._record(edit.field).parts:
             # Values without a digit that changed while the enum was being learned are live data too.
             self._set_part(edit.field, ENUM_NAMES, CHANGES_TO_LEARN, 0)
+
+    def _count_replacement(self, field: Field, name: str, replacements: int) -> None:
+        if replacements < REPLACEMENTS_TO_LEARN:
+            self._set_part(field, name, 0, 0, replacements)
+        else:
+            self._set_part(field, name, CHANGES_TO_LEARN, MAX_WORDS_IN_PART)
 
     def _note_repeats(self, edits: Sequence[Edit]) -> None:
         """The edits happened at the same time, so none of them is a return to a value that another replaced."""
@@ -114,13 +123,15 @@ class FieldLearner:
                 )
             self._update(edit.field, **update)
 
-    def _set_part(self, field: Field, name: str, changes: int, words: int) -> None:
+    def _set_part(self, field: Field, name: str, changes: int, words: int, replacements: int = 0) -> None:
         parts = dict(self._record(field).parts)
         if was := parts.pop(name, None):
             changes, words = max(changes, was.changes), max(words, was.words)
+            replacements = max(replacements, was.replacements)
         parts[name] = ChangingPart(
             changes=min(changes, CHANGES_TO_LEARN),
             words=words,
+            replacements=replacements,
             changed_in=self._clock.sweep,
             changed_at=self._clock.now,
         )

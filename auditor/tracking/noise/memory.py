@@ -7,6 +7,8 @@ from auditor.model.noise import Timed
 
 CHANGES_TO_LEARN = 3
 """This many changes are sent. Those that follow are not."""
+REPLACEMENTS_TO_LEARN = 10
+"""The same for ordinary words in one place, such as a product's name. A person may well reword that a few times."""
 REMEMBERED_SWEEPS = 10
 REMEMBERED_TIME = timedelta(days=7)
 """A field is remembered for this long too, because a date changes only once in many sweeps."""

@@ -63,3 +63,13 @@ def test_a_price_after_a_count_is_a_part_of_its_own():
 def test_a_replaced_word_in_a_very_long_text_is_a_rewording():
     filler = "word " * 400
     assert changed_parts("description", f"Try tea {filler}", f"Try mate {filler}") == [REWORDING]
+
+
+def test_a_path_beside_an_id_is_no_part_of_it():
+    parts = changed_parts("description", "Opens shop/ab12cd/list now", "Opens shop/ff99aa/drop now")
+    assert [part.words for part in parts] == [0, 1]
+
+
+def test_a_word_in_place_of_a_count_of_its_length_is_no_id():
+    (part,) = changed_parts("description", "Sells 1204 here", "Sells used here")
+    assert part.words == 1

@@ -1,5 +1,6 @@
 """A field that keeps changing stops sending alerts, and hides no other change."""
 
+import base64
 import random
 import string
 import uuid
@@ -19,6 +20,10 @@ def day(n):
 
 def letters(n):
     return "".join(random.Random(n).choices(string.ascii_lowercase, k=8))
+
+
+def encoded(n, size):
+    return base64.b64encode(random.Random(n).randbytes(size)).decode()
 
 
 def counting(n, more=""):
@@ -42,6 +47,14 @@ LIVE = {
     "date in words": lambda n: made("a", f"Prices as of {day(n):%A, %B %d, %Y}."),
     "age": lambda n: made("a", f"Updated {n + 1} {['seconds', 'minutes', 'hours'][n % 3]} ago."),
     "UUID": lambda n: made("a", f"Request {uuid.uuid5(uuid.NAMESPACE_URL, str(n))}."),
+    "ID of letters": lambda n: made("a", f"Searches. Request {letters(n)}."),
+    "base64 ID": lambda n: made("a", f"Searches. Session {encoded(n, 20)} is yours."),
+    "long default": lambda n: made("a", state={"type": "string", "default": encoded(n, 300)}),
+    "German date": lambda n: made("a", f"Stand: {['Montag', 'Dienstag'][n % 2]}, {n}. {['März', 'Mai'][n // 6]} 2027."),
+    "Spanish date": lambda n: made("a", f"Precios del {n} de {['enero', 'marzo'][n // 6]} de 2027."),
+    "Chinese date": lambda n: made("a", f"2027年1月{n}日星期{'一二三四五六日'[n % 7]}的价格。"),
+    "age in words": lambda n: made("a", f"Updated {['just now', 'a minute ago', f'{n} hours ago'][n % 3]}."),
+    "signed change": lambda n: made("a", f"The price moved by {'+-'[n // 5]}{n}.5% today."),
     "title": lambda n: edited("a", title=f"Cart ({n})"),
     "parameter's description": lambda n: made("a", size={"type": "string", "description": f"{n} are left."}),
     "enum of IDs": slots,
@@ -61,6 +74,7 @@ PER_LOAD = {
     "hex ID": lambda n: made("a", f"Searches. Request {n:x}c0ffee."),
     "ID of letters": lambda n: made("a", f"Searches. Request {letters(n)}."),
     "ID that may have no digit": lambda n: made("a", f"Searches. Request {letters(n)}{n if n % 3 else ''}."),
+    "long default": LIVE["long default"],
     "default": lambda n: made("a", csrf={"type": "string", "default": letters(n)}),
     "enum": lambda n: made("a", tea={"enum": [letters(n), "any"]}),
     "sentence": lambda n: made("a", f"Searches. {' '.join(letters(n * 9 + k) for k in range(6 + n % 3))}."),
@@ -195,6 +209,21 @@ def test_the_same_field_of_another_tool_is_not_learned(story):
 
 def test_real_rewordings_in_a_row_are_all_sent(story):
     assert len(story.sweeps(loaded(made("a", f"Searches the {name}.")) for name in [*PRODUCTS[:7], PRODUCTS[5]])) == 7
+
+
+def special(n, more=""):
+    return made(
+        "a", f"Searches. Today we offer {' '.join(letters(n + k)[: 3 + n % 4] for k in range(1 + n % 3))}.{more}"
+    )
+
+
+def test_words_that_are_replaced_in_every_sweep_send_ten_messages(story):
+    assert len(story.sweeps(loaded(special(9 * n)) for n in range(13))) == 10
+
+
+def test_a_new_sentence_beside_words_that_keep_being_replaced_is_sent(story):
+    story.sweeps(loaded(special(n)) for n in range(12))
+    assert story.sweep(loaded(special(20, " Pay first."))) == ["a changed review"]
 
 
 def test_a_parameter_that_keeps_becoming_required_is_always_sent(story):
