@@ -212,9 +212,8 @@ def test_real_rewordings_in_a_row_are_all_sent(story):
 
 
 def special(n, more=""):
-    return made(
-        "a", f"Searches. Today we offer {' '.join(letters(n + k)[: 3 + n % 4] for k in range(1 + n % 3))}.{more}"
-    )
+    name = " ".join(letters(n + word)[: 3 + n % 4] for word in range(1 + n % 3))
+    return made("a", f"Searches. Today we offer {name}.{more}")
 
 
 def test_words_that_are_replaced_in_every_sweep_send_ten_messages(story):
