@@ -29,6 +29,8 @@ FAULTS = {
     "throws": (TRACKER + src("/throws.js"), "script-threw", "/throws.js threw TypeError"),
     "other-origin": (src("https://cdn.test/throws.js"), "script-threw", "reading 'replace'"),
     "rejects": (script("(async()=>{await 0;throw new Error('no store')})()"), "script-threw", "no store"),
+    "throws-much": (src("/throws-much.js"), "script-threw", "/throws-much.js threw RangeError: no store xxx"),
+    "rejects-much": (script("Promise.reject('no store '+'x'.repeat(1e6))"), "script-threw", "no store xxx"),
     "syntax": (script("let let = 1"), "script-threw", "SyntaxError"),
     "refused": (offer("bad name"), "registration-failed", "bad name"),
 }
@@ -68,6 +70,7 @@ OTHERS = {
 def web(shared_web):
     files = {
         "/tools.js": js(TOOLS),
+        "/throws-much.js": js("throw new RangeError('no store '+'x'.repeat(1e6))"),
         "/throws.js": js(THROWS + TOOLS),
         "/html.js": page(),
         "/plain.js": text(TOOLS),

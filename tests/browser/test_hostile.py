@@ -95,6 +95,7 @@ HOSTILE = {
 NOISY = {
     "logs": "for(let n=0;n<3000;n++)console.log(big+n)",
     "throws": "for(let n=0;n<100;n++)setTimeout(()=>{throw new Error(big+n)})",
+    "rejects": "for(let n=0;n<100;n++)Promise.reject(new Error(big+n))",
     "worker-logs": "new Worker(URL.createObjectURL(new Blob([`for(let n=200;n--;)console.log('x'.repeat(1e6)+n)`])))",
     "data-urls": "for(let n=0;n<20;n++)fetch('data:,'+big+n)",
 }

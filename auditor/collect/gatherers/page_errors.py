@@ -68,9 +68,13 @@ async def _exceptions(tab: Tab, frame_urls: dict[str, str]) -> list[tuple[str, s
     tab.on("Runtime.exceptionThrown", on_exception)
     tab.on("Runtime.exceptionRevoked", lambda event: thrown.pop(event["exceptionId"], None))
     await asyncio.gather(tab.send("Runtime.enable"), tab.send("Runtime.disable"))
+    in_frames = [(frame_of_context.get(each.get("executionContextId", 0), ""), each) for each in thrown.values()]
+    for frame_id in frame_urls:
+        with contextlib.suppress(Error):
+            shortened = await tab.run("gatherers/long_exceptions", tab.channel, frame_id=frame_id)
+            in_frames += [(frame_id, details) for details in shortened]
     found = []
-    for details in thrown.values():
-        frame_id = frame_of_context.get(details.get("executionContextId", 0), "")
+    for frame_id, details in in_frames:
         # A page aborts its own requests and registrations on purpose.
         if frame_id in frame_urls and not (message := _message(details)).startswith("AbortError"):
             found.append((_script_of(details) or frame_urls[frame_id], message))

@@ -23,7 +23,13 @@ from auditor.parsing.urls import without_query
 T = TypeVar("T")
 
 _DOCUMENT_SWAP_SECONDS = 3
-_WATCHERS = ("tab/mute_console", "tab/watch_tools", "gatherers/watch_scripts", "tab/watch_activity")
+_WATCHERS = (
+    "tab/mute_console",
+    "tab/watch_tools",
+    "gatherers/watch_scripts",
+    "gatherers/watch_exceptions",
+    "tab/watch_activity",
+)
 
 
 class Tab:
