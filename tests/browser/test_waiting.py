@@ -24,6 +24,7 @@ from tests.support.kit import (
 from tests.support.product import audit_expecting, finding, names, rules
 
 LATE = register("late")
+SPINNER = "<style>@keyframes turn{to{rotate:1turn}}h1{animation:turn 1s infinite}</style>"
 PIXEL = '<img alt="" src="https://stuck.test/pixel.gif">'
 
 
@@ -39,6 +40,9 @@ LATE_BY = {
     "shared-worker": script(f"new SharedWorker('/shared.js').port.onmessage=()=>{LATE}"),
     "frame-message": script(f"onmessage=()=>{LATE}") + iframe("https://feed.test/frame"),
     "animation": "<style>@keyframes o{to{opacity:0}}h1{animation:o 3s}</style>" + script(f"onanimationend=()=>{LATE}"),
+    "spinner": SPINNER + script(f"let turns=0;onanimationiteration=()=>{{if(++turns==3){LATE}}}"),
+    "spinner-that-ends": SPINNER
+    + script(f"onanimationend=()=>{LATE};onanimationiteration=e=>e.target.style.animationIterationCount=3"),
     "frame-loop": script(f"let n=0;(function next(){{if(++n<150)requestAnimationFrame(next);else {LATE}}})()"),
     "image": script(f"const i=new Image;i.onerror=()=>{LATE};i.src='https://feed.test/slow'"),
     "busy": script(

@@ -25,6 +25,7 @@ T = TypeVar("T")
 _DOCUMENT_SWAP_SECONDS = 3
 _WATCHERS = (
     "tab/mute_console",
+    "tab/still_spinners",
     "tab/watch_tools",
     "gatherers/watch_scripts",
     "gatherers/watch_exceptions",
