@@ -1,20 +1,41 @@
 """The hard deadline of a visit. A CDP call to a crashed or spinning page never returns, so there must be one."""
 
 import asyncio
+from types import TracebackType
+from typing import Self
+
+from auditor.collect.browser.load import is_overloaded
 
 READING_SECONDS = 10
+_SLOWDOWN_IF_OVERLOADED = 3
 
 
 class Deadline:
-    def __init__(self, timeout: asyncio.Timeout, site_timeout: float) -> None:
-        self._timeout = timeout
-        self._latest = (timeout.when() or 0) + site_timeout + 2 * READING_SECONDS
+    """Like `asyncio.timeout`, but a page that answers can move it, by the site's timeout and the time for reading."""
+
+    def __init__(self, seconds: float, site_timeout: float) -> None:
+        self._now = asyncio.get_running_loop().time
+        self._timeout = asyncio.timeout(seconds)
+        self._latest = self._now() + seconds + site_timeout + 2 * READING_SECONDS
+        self._has_ended = False
+
+    async def __aenter__(self) -> Self:
+        await self._timeout.__aenter__()
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._has_ended = True
+        await self._timeout.__aexit__(kind, error, traceback)
 
     @property
     def seconds_left(self) -> float:
-        return (self._timeout.when() or 0) - asyncio.get_running_loop().time()
+        return (self._timeout.when() or 0) - self._now()
 
     def allow(self, seconds: float = READING_SECONDS) -> None:
         """Leaves at least this long, so that waiting for a page that answers does not cost us its verdict."""
-        if self.seconds_left < seconds and not self._timeout.expired():
-            self._timeout.reschedule(min(asyncio.get_running_loop().time() + seconds, self._latest))
+        if is_overloaded():
+            seconds *= _SLOWDOWN_IF_OVERLOADED
+        if self.seconds_left < seconds and not (self._has_ended or self._timeout.expired()):
+            self._timeout.reschedule(min(self._now() + seconds, self._latest))

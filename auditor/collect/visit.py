@@ -10,6 +10,7 @@ from playwright.async_api import Error
 from auditor.collect import limits
 from auditor.collect.auth.steps import StepError
 from auditor.collect.browser.engine import Profile
+from auditor.collect.browser.load import is_overloaded
 from auditor.collect.deadline import READING_SECONDS, Deadline
 from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.network.gate import Gate
@@ -27,8 +28,7 @@ _CRASHED = f"the page crashed, or used more than {limits.RENDERER_BYTES / 2**30:
 async def visit(profile: Profile, gate: Gate, plan: VisitPlan) -> VisitResult:
     policy, visitor = plan.wait_policy(), None
     try:
-        async with asyncio.timeout(policy.timeout + policy.least) as timeout:
-            deadline = Deadline(timeout, policy.timeout)
+        async with Deadline(policy.timeout + policy.least, policy.timeout) as deadline:
             for _ in range(limits.NAVIGATIONS):
                 visitor = Visitor(await plan.open_tab(profile), gate, plan, policy, deadline)
                 outcome = await visitor.visit()
@@ -70,5 +70,6 @@ def _failure(error: Exception, tab: Tab | None, timeout: float) -> Failure:
         return Failure(kind="scenario", reason=str(error))
     if isinstance(error, TimeoutError):
         what = "kept the browser busy" if tab and tab.navigations else "gave no answer"
-        return Failure(kind="unreachable", reason=f"it {what} for the whole {timeout:.0f} s")
+        note = ", while our machine was overloaded" if is_overloaded() else ""
+        return Failure(kind="unreachable", reason=f"it {what} for the whole {timeout:.0f} s{note}")
     return Failure(kind="unreachable", reason=_CRASHED if tab and tab.crashed else "the page closed or broke")

@@ -55,6 +55,7 @@ class Visitor:
         self._policy = replace(policy, on_answer=deadline.allow)
         self._clock = PageClock(tab)
         self._waiter = Waiter(tab, self._policy, self._clock)
+        tab.on("Network.loadingFinished", self._on_request_finished)
         self.leads_to: str | None = None
         """Where a page without tools would go after some seconds. Such a page is only a way to the real one."""
 
@@ -166,6 +167,11 @@ class Visitor:
         url = None if seen.tools or self._plan.steps else await self.tab.evaluate("window.heldNavigation")
         if isinstance(url, str) and is_web(url) and without_query(url) != without_query(seen.top.url):
             self.leads_to = url
+
+    def _on_request_finished(self, _: Json) -> None:
+        """A heavy page answers us only between long tasks, but its requests show early that it works and how."""
+        self._deadline.allow()
+        self._note_screen_use()
 
     def _note_screen_use(self) -> bool:
         if uses_screen := screen_use.may_use_screen(self.tab, self._waiter.meter.latest):

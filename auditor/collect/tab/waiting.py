@@ -1,12 +1,12 @@
 """Waiting until a page has registered all that it will. This is the one place where the conditions are combined."""
 
-import os
 import time
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from auditor.chromium import SCAN_PENDING
 from auditor.collect import limits
+from auditor.collect.browser.load import is_overloaded
 from auditor.collect.tab import conditions
 from auditor.collect.tab.activity import ActivityMeter
 from auditor.collect.tab.clock import PageClock
@@ -40,7 +40,6 @@ _WAITING_SHARE_OF_TIMEOUT = 2 / 3
 _FIRST_STEP_SECONDS, _STEP_SECONDS = 0.05, 0.4
 _TIMEOUTS_AHEAD_SECONDS, _INTERVALS_AHEAD_SECONDS, _AFTER_INPUT_SECONDS = 20, 10, 3
 _TIMERS_CPU_SECONDS = 3
-_OVERLOAD_PER_CORE = 2
 
 
 class CutShortError(Exception):
@@ -235,7 +234,7 @@ class Waiter:
             return False
         unfinished = next((what for condition, what in _INCOMPLETE.items() if condition(page)), None)
         if (
-            _is_overloaded()
+            is_overloaded()
             and (unfinished or page.activity.is_busy)
             and now < self._policy.deadline + self._policy.timeout
         ):
@@ -253,7 +252,3 @@ class Waiter:
             raise CutShortError(f"the page made more than {limits.REQUESTS:,} requests")
         if tab.floods >= limits.FLOODS:
             raise CutShortError(f"the page caused more than {limits.FLOODS * limits.EVENT_BYTES // 2**20} MB of events")
-
-
-def _is_overloaded() -> bool:
-    return os.getloadavg()[0] > _OVERLOAD_PER_CORE * (os.cpu_count() or 1)
