@@ -17,6 +17,7 @@ from auditor.parsing import dashboard_paths, site_names, urls
 from auditor.rules.history import NOISE_RULES
 from auditor.summaries import events
 from auditor.summaries.deliveries import UNSENT_REASONS
+from auditor.summaries.tools import traits
 from dashboards import charts
 from dashboards.definition_lines import definition_lines
 
@@ -97,6 +98,7 @@ TEMPLATES.filters |= {
     "minute": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M}",
     "duration": _duration,
     "span": lambda length: text.span(length.total_seconds()),
+    "traits": traits,
     "counted": text.count,
     "clip": text.clip,
     "listing": text.listing,

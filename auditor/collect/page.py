@@ -19,8 +19,8 @@ from auditor.collect.tab.registry import well_formed
 from auditor.model.base import Json, utcnow
 from auditor.model.cache import PageCache, SiblingCache
 from auditor.model.evidence import Evidence, Failure, Visit
-from auditor.model.tools import join_screens
 from auditor.parsing.urls import is_secure
+from auditor.screens import join_screens
 from auditor.trials.keys import Keyring
 
 

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from auditor.diff.registrations import on_screens
 from auditor.diff.tools import across_pages, by_name, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
@@ -17,6 +16,7 @@ from auditor.model.policy import Ignores
 from auditor.model.report import Report
 from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import host_of, normalize_url, origin_of, path_of, registrable_domain
+from auditor.screens import on_screens
 
 
 class SavedPage(Data):

@@ -1,26 +1,15 @@
 """How the tools of one name differ on one page: in their screens, frames, scripts and definitions."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from auditor.diff.definitions import definition_differences
 from auditor.model.events import Difference, Impact
 from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import host_of, is_web, origin_of, registrable_domain
+from auditor.screens import on_screens
 
-_COMPARED = attrgetter("devices", "frame", "in_top_frame", "script")
-
-
-def on_screens(tools: Iterable[Tool], screens: Collection[Device]) -> list[Tool]:
-    """The tools that register on these screens, without their other screens.
-
-    A tool that names none was stored by the first release, and may be on any.
-    """
-    return [
-        tool if shared == tool.devices else tool.model_copy(update={"devices": shared})
-        for tool in tools
-        if (shared := [screen for screen in tool.devices if screen in screens]) or not tool.devices
-    ]
+_COMPARED = attrgetter("devices", "desktop_definition", "frame", "in_top_frame", "script")
 
 
 def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_more: bool = False) -> list[Difference]:
@@ -30,10 +19,8 @@ def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_m
     old_screens, new_screens = ({screen for tool in tools for screen in tool.devices} for tools in (old, new))
     found = list(_screens(old_screens, new_screens)) if old_screens and new_screens else []
     shared = sorted(old_screens & new_screens)
-    sides = [([t for t in old if each in t.devices], [t for t in new if each in t.devices]) for each in shared]
-    for index, (before, after) in enumerate(sides or [(list(old), list(new))]):
-        if (before, after) not in sides[:index]:
-            found += _paired(before, after, sees_more)
+    by_screen = {each: (on_screens(old, [each]), on_screens(new, [each])) for each in shared}
+    found += _by_screen(by_screen, sees_more) if shared else _paired(list(old), list(new), sees_more)
     distinct = {(each.summary, each.values): each for each in found}
     return sorted(distinct.values(), key=lambda each: -each.impact.rank)
 
@@ -43,6 +30,18 @@ def _screens(old: set[Device], new: set[Device]) -> Iterator[Difference]:
         yield Difference(impact=Impact.BREAKING, keyword="devices", summary=f"it no longer registers on a {screen}")
     for screen in sorted(new - old):
         yield Difference(impact=Impact.INFO, keyword="devices", summary=f"it now also registers on a {screen}")
+
+
+def _by_screen(sides: Mapping[Device, tuple[list[Tool], list[Tool]]], sees_more: bool) -> Iterator[Difference]:
+    """A difference that is on one screen only says so."""
+    found = {screen: list(_paired(old, new, sees_more)) for screen, (old, new) in sides.items()}
+    summaries = [{(each.summary, each.values) for each in differences} for differences in found.values()]
+    for screen, differences in found.items():
+        for each in differences:
+            if all((each.summary, each.values) in on_screen for on_screen in summaries):
+                yield each
+            else:
+                yield each.model_copy(update={"screen": screen, "summary": f"on a {screen}, {each.summary}"})
 
 
 def _paired(old: list[Tool], new: list[Tool], sees_more: bool) -> Iterator[Difference]:

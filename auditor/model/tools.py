@@ -1,6 +1,5 @@
 """A tool as the browser registered it."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from auditor.model.base import Data, Json, canonical, digest
@@ -21,18 +20,6 @@ class Definition(Data):
 
     def has_hint(self, hint: str) -> bool:
         return bool(self.annotations.get(hint))
-
-    @property
-    def traits(self) -> list[str]:
-        traits = {
-            "read-only": self.has_hint("readOnly"),
-            "consequential": self.has_hint("consequential"),
-            "untrusted content": self.has_hint("untrustedContent"),
-            "debugging": self.has_hint("debugging"),
-            "form": self.kind == "declarative",
-            "submits itself": self.has_hint("autosubmit"),
-        }
-        return [name for name, holds in traits.items() if holds]
 
     @property
     def definition(self) -> "Definition":
@@ -57,27 +44,10 @@ class Tool(Definition):
     """The definition was past our limits, so only the name is known."""
     devices: list[Device] = []
     """The screens on which it registers, sorted. Empty if it was stored when only a phone's screen was visited."""
+    desktop_definition: Definition | None = None
+    """For a tool on both screens, if the desktop's differs. The other fields are then the phone's."""
     script: str | None = None
     """The URL of the script that registered it. For an inline script, that is its document's URL."""
     registered_after: float | None = None
     """Seconds from the start of the navigation."""
     seen_by: dict[str, Visibility] = {}
-
-    @property
-    def traits(self) -> list[str]:
-        return super().traits + ([] if self.in_top_frame else ["in a frame"])
-
-
-def join_screens(first: Sequence[Tool], second: Sequence[Tool]) -> list[Tool]:
-    """One entry for a tool that is on both screens, with the first screen's definition."""
-    joined, unmatched = [], list(second)
-    for tool in first:
-        alike = [other for other in unmatched if (other.name, other.in_top_frame) == (tool.name, tool.in_top_frame)]
-        match = min(alike, key=lambda other: other.frame != tool.frame, default=None)
-        if match:
-            unmatched.remove(match)
-            times = [each.registered_after for each in (tool, match) if each.registered_after is not None]
-            update = {"devices": sorted({*tool.devices, *match.devices}), "registered_after": max(times, default=None)}
-            tool = tool.model_copy(update=update)
-        joined.append(tool)
-    return joined + unmatched

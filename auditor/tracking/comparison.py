@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from auditor.config import Site
-from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name, page_changes, with_differences, with_note
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.report import Finding, Report
 from auditor.model.state import PageState
 from auditor.model.tools import Device, Tool
 from auditor.rules import RULES, Topic
+from auditor.screens import on_screens
 from auditor.text import clip
 from auditor.tracking.causes import dormancy_warning, explanation
 from auditor.tracking.confirming import tool_changes

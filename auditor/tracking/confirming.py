@@ -1,11 +1,14 @@
 """Whether a visit shows a change, and what two visits agree on."""
 
+from typing import get_args
+
 from auditor.config import Site
-from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name, page_changes
 from auditor.model.events import Impact, ToolChange
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import PageState
+from auditor.model.tools import Device
+from auditor.screens import on_screens
 from auditor.tracking.backoff import asks_to_wait
 from auditor.tracking.identity import by_identity
 from auditor.tracking.noise import fields
@@ -54,12 +57,14 @@ def _changed_fields(change: ToolChange) -> set[str]:
     """A visit that sees only one screen cannot tell a removal from a loss on that screen, so those two agree."""
     if change.kind != "changed":
         return {_MISSING if change.kind == "removed" else change.kind}
-    return {
-        _MISSING
-        if each.keyword == "devices" and each.impact is Impact.BREAKING
-        else Field.of(change.tool, each).subject
-        for each in change.differences
-    }
+    changed = set()
+    for each in change.differences:
+        if each.keyword == "devices" and each.impact is Impact.BREAKING:
+            changed.add(_MISSING)
+        else:
+            screens = [each.screen] if each.screen else get_args(Device)
+            changed |= {f"{Field.of(change.tool, each).subject} on a {screen}" for screen in screens}
+    return changed
 
 
 def _shows_more(first: Report, second: Report, name: str) -> bool:

@@ -1,11 +1,11 @@
 """The tools that a visit should wait for."""
 
 from auditor.config import Site
-from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name
 from auditor.model.jobs import ExpectedTool
 from auditor.model.state import PageState
 from auditor.model.tools import Tool
+from auditor.screens import on_screens
 
 
 def expected_tools(site: Site, page: PageState) -> list[ExpectedTool]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from auditor.config import Site
-from auditor.diff.registrations import on_screens
 from auditor.model.noise import Flapping
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding
 from auditor.model.state import LostTool, PageState, SiteState
 from auditor.rules import Problem
 from auditor.rules.history import TOOL_LOST
+from auditor.screens import on_screens
 from auditor.text import listing
 from auditor.tracking.causes import explanation
 from auditor.tracking.changes import SweepChanges

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from auditor.diff.registrations import on_screens
 from auditor.diff.tools import by_name
 from auditor.model.evidence import PageError
 from auditor.model.report import Agentic, Finding, FrameReport, Outcome, Report
@@ -11,6 +10,7 @@ from auditor.model.tools import Device, Tool
 from auditor.parsing.urls import without_version
 from auditor.rules import RULES, Topic
 from auditor.rules.registry import loss_errors
+from auditor.screens import also_on_screens_of, joined_tool, on_screens
 from auditor.tracking.identity import identity
 
 _JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
@@ -119,8 +119,6 @@ def _tools(
     missing_screens = _missing_screens(stored, visit, screens)
     # If the last sweep lacked a screen too, we judge by the others. A screen that keeps failing must not hide a loss.
     judge_by_others = bool(_missing_screens(stored, known, screens))
-    # A tool that is on both screens has the phone's definition, and the desktop's may differ from it.
-    keeps_phone_definition = "phone" in missing_screens and "phone" in known.devices
     tools, kept = by_name(visit.tools), set[str]()
     for name, old in by_name(on_screens(known.tools, screens)).items():
         seen, was_visible = tools.get(name, []), on_screens(old, visit.devices)
@@ -131,22 +129,22 @@ def _tools(
             tools[name] = old
             kept.add(name)
         elif unseen and was_visible and len(old) == len(seen) == 1:
-            leading, other = (unseen[0], seen[0]) if keeps_phone_definition else (seen[0], unseen[0])
-            tools[name] = [_also_on_screens_of(leading, other)]
+            tools[name] = [_with_unseen_screen(seen[0], unseen[0], was_alike=not old[0].desktop_definition)]
         elif unseen and (seen or not (has_just_left or (was_visible and judge_by_others))):
             tools[name] = seen + unseen
             kept.add(name)
-    for name, unseen in by_name(on_screens((each.tool for each in stored.lost), missing_screens)).items():
-        if len(tools.get(name, [])) == 1:
-            tools[name] = [_also_on_screens_of(tools[name][0], unseen[0])]
+    for name, lost in by_name(each.tool for each in stored.lost).items():
+        if (unseen := on_screens(lost, missing_screens)) and len(tools.get(name, [])) == 1:
+            was_alike = not lost[0].desktop_definition
+            tools[name] = [_with_unseen_screen(tools[name][0], unseen[0], was_alike=was_alike)]
     return tools, kept
 
 
-def _also_on_screens_of(tool: Tool, other: Tool) -> Tool:
+def _with_unseen_screen(seen: Tool, unseen: Tool, *, was_alike: bool) -> Tool:
     """A tool that was the same on all screens is taken to have changed, or returned, on all of them."""
-    times = [each.registered_after for each in (tool, other) if each.registered_after is not None]
-    devices = sorted({*tool.devices, *other.devices})
-    return tool.model_copy(update={"devices": devices, "registered_after": max(times, default=None)})
+    if was_alike:
+        return also_on_screens_of(seen, unseen)
+    return joined_tool(seen, unseen) if "phone" in seen.devices else joined_tool(unseen, seen)
 
 
 def _registrations(tools: Sequence[Tool]) -> int:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, token
+from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, token, tool
 from tests.support.product import audit, finding, names, rules
 
 WIDE = register("wide")
@@ -31,6 +31,7 @@ OTHERS = {
     "phone-fails": lambda request: page(status=500) if is_phone(request) else enrolled(),
     "desktop-fails": lambda request: enrolled() if is_phone(request) else page(status=500),
     "phone-token": lambda request: page("" if is_phone(request) else meta(token(request.host))),
+    "other-words": lambda request: enrolled(offer(tool("search", "Narrow." if is_phone(request) else "Wide."))),
     "only-wide": enrolled(script(f"if(innerWidth>900){WIDE}")),
     "wide-fault": enrolled(SEARCH + script("if(innerWidth>900)document.body.append(document.createElement('button'))")),
 }
@@ -55,6 +56,12 @@ def devices(report):
 def test_a_tool_on_one_screen_is_found_and_keeps_the_contract(reports, name):
     assert devices(reports[name]) == {"search": ["desktop", "phone"], "wide": ["desktop"]}
     assert rules(reports[name]) == []
+
+
+def test_a_definition_that_differs_on_the_desktop_is_reported(reports):
+    (found,) = reports["other-words"].tools
+    assert found.description == "Narrow."
+    assert found.desktop_definition.description == "Wide."
 
 
 def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_web):

@@ -17,6 +17,7 @@ from auditor.model.jobs import Job
 from auditor.model.policy import Policy
 from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
 from auditor.rules import judge
+from auditor.summaries.tools import traits
 from tests.support.kit import SHOP
 from tests.support.product import finding, names, rules
 
@@ -120,7 +121,7 @@ def test_an_output_schema_and_new_annotations_are_kept(browser, tab):
     browser.add("search", outputSchema={"type": "string"}, annotations={"debugging": True, "brandNew": 1}, unknown=[])
     (tool,) = top_frame(tab).tools
     assert tool.output_schema == {"type": "string"}
-    assert "debugging" in tool.traits
+    assert "debugging" in traits(tool)
 
 
 def test_unknown_issues_do_no_harm(browser, tab):

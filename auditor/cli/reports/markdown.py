@@ -82,7 +82,7 @@ def _tools(report: Report) -> list[str]:
     rows = []
     for tool in report.tools:
         name = _code(tool.name).replace("|", r"\|")
-        rows.append(f"| {name} | {wording.traits(tool, report)} | {_code(wording.audiences(tool))} |")
+        rows.append(f"| {name} | {wording.labels(tool, report)} | {_code(wording.audiences(tool))} |")
     return ["| Tool | Traits | Seen by |", "| --- | --- | --- |", *rows] if rows else []
 
 

@@ -102,7 +102,7 @@ def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
 
 def _tools(report: Report) -> RenderableType:
     rows = [
-        [plain(tool.name, "cyan"), plain(wording.traits(tool, report), "dim"), plain(wording.audiences(tool), "dim")]
+        [plain(tool.name, "cyan"), plain(wording.labels(tool, report), "dim"), plain(wording.audiences(tool), "dim")]
         for tool in report.tools[:_MAX_TOOLS]
     ]
     if len(report.tools) > _MAX_TOOLS:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from auditor.model.calls import CallResult
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
+from auditor.summaries.tools import traits
 from auditor.text import count, listing
 
 FORCED_NOTICE = "WebMCP was forced on: tokens were not checked, and a visitor may get none of these tools."
@@ -87,9 +88,9 @@ def verdict(report: Report) -> str:
     return ", ".join(parts)
 
 
-def traits(tool: Tool, report: Report) -> str:
+def labels(tool: Tool, report: Report) -> str:
     is_on_one_screen = len(tool.devices) == 1 and len(report.devices) > 1
-    return ", ".join([f"{tool.devices[0]} only", *tool.traits] if is_on_one_screen else tool.traits)
+    return ", ".join([f"{tool.devices[0]} only", *traits(tool)] if is_on_one_screen else traits(tool))
 
 
 def audiences(tool: Tool) -> str:

@@ -175,8 +175,43 @@ def test_a_removal_that_the_first_visit_saw_on_one_screen_only_is_no_loss(story)
     assert story.sweep(both("a", DESKTOP_B), both("a")) == ["b changed breaking"]
 
 
-def test_the_desktops_wording_is_no_change_while_the_phone_fails_once(story):
-    assert story.sweeps([both("a"), only("desktop", made("a", "For a wide screen.")), both("a")]) == []
+WIDE_A = made("a", "For a wide screen.")
+
+
+def on_desktop(definition):
+    return edited("a", desktop_definition=definition.definition)
+
+
+def test_a_definition_that_differs_by_screen_is_no_change_whichever_screen_is_seen(story):
+    story.sweep(both(on_desktop(WIDE_A)))
+    one_screen = [only("desktop", WIDE_A)] * 3 + [only("phone", "a")] * 3
+    assert story.sweeps([*one_screen, both(on_desktop(WIDE_A))]) == []
+
+
+def test_a_definition_that_changes_on_the_desktop_only_is_sent(story):
+    assert story.sweeps([both("a"), both(on_desktop(made("a", hints=())))]) == ["a changed breaking"]
+    assert story.changes["a"].summary == "on a desktop, the read-only hint was dropped."
+
+
+def test_a_definition_that_changes_on_the_phone_only_says_so(story):
+    story.sweeps([both("a"), both(edited(made("a", hints=()), desktop_definition=made("a").definition))])
+    assert story.changes["a"].summary == "on a phone, the read-only hint was dropped."
+
+
+def test_the_desktops_own_definition_is_watched_when_only_it_is_visited(story):
+    story.sweep(both(on_desktop(WIDE_A)))
+    reworded = made("a", "For wider ones.")
+    assert story.sweeps([only("desktop", reworded), both(on_desktop(reworded))]) == ["a changed review"]
+
+
+def test_a_tool_that_leaves_the_phone_is_compared_with_the_desktops_definition(story):
+    story.sweeps([both(on_desktop(WIDE_A)), both(edited(WIDE_A, devices=["desktop"]))])
+    assert story.changes["a"].summary == "it no longer registers on a phone."
+
+
+def test_changes_on_different_screens_do_not_confirm_each_other(story):
+    story.sweep(both("a"))
+    assert story.sweep(both(on_desktop(WIDE_A)), both(edited(WIDE_A, desktop_definition=made("a").definition))) == []
 
 
 def test_a_phone_that_keeps_failing_hides_no_change(story):
