@@ -1,6 +1,6 @@
 """The `tools` permissions policy, on the page and in its frames."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from auditor.chromium import POLICY_NAMES
@@ -107,29 +107,34 @@ def frame_not_delegated(page: Page) -> Iterator[Problem]:
     a choice, not a fault."""
     if not page.top.tools_allowed:
         return
-    stopped: defaultdict[tuple[str, str], list[Frame]] = defaultdict(list)
-    for frame in page.visit.frames[1:]:
-        if _is_denied_tools(frame) and frame.blocked and frame.blocked.frame_id in page.frames:
-            stopped[frame.blocked.frame_id, frame.blocked.by].append(frame)
+    stopped = [frame for frame in page.visit.frames[1:] if _is_stopped_by_mistake(page, frame)]
     subjects: Counter[str] = Counter()
-    for (blocker_id, by), frames in stopped.items():
-        blocker, names = page.frames[blocker_id], [name for frame in frames for name in _refused_tools(frame)]
-        if by == "attribute" and not page.frames[blocker.parent_id or ""].api:
-            continue
-        if any(map(_opts_out, _with_ancestors(page, frames[0]))):
-            continue
-        subject = f"{without_query(blocker.url)} {by}"
+    for frame in stopped:
+        assert frame.blocked
+        blocker, by, names = page.frames[frame.blocked.frame_id], frame.blocked.by, _refused_tools(frame)
+        subject = f"{without_query(blocker.url)} {by}" + ("" if frame is blocker else f" {without_query(frame.url)}")
         subjects[subject] += 1
         name_note = (
             f" {_ignored_name_note(page)}" if by == "attribute" and _has_only_ignored_name(page, blocker) else ""
         )
+        # A document has one header, so its fix names every frame that it stops.
+        stopped_alike = [other for other in stopped if other.blocked == frame.blocked]
         yield Problem(
-            f"The tools of {listing(without_query(frame.url) for frame in frames)} are stopped by "
-            f"{blocked_by(page, frames[0])}.{name_note}{_redirect_note(blocker)}{would_register(names, 'otherwise')}",
-            fix=_header_fix(blocker, frames) if by == "header" else _attribute_fix(page, blocker),
+            f"The tools of {without_query(frame.url)} are stopped by "
+            f"{blocked_by(page, frame)}.{name_note}{_redirect_note(blocker)}{would_register(names, 'otherwise')}",
+            fix=_header_fix(blocker, stopped_alike) if by == "header" else _attribute_fix(page, blocker),
             subject=subject if subjects[subject] == 1 else f"{subject} {subjects[subject]}",
             tools=names,
         )
+
+
+def _is_stopped_by_mistake(page: Page, frame: Frame) -> bool:
+    """A parent without a token is left to `frame-token-missing`."""
+    blocker = _blocking_frame(page, frame)
+    if not (blocker and frame.blocked and _is_denied_tools(frame)):
+        return False
+    parent_lacks_token = frame.blocked.by == "attribute" and not page.frames[blocker.parent_id or ""].api
+    return not parent_lacks_token and not any(map(_opts_out, _with_ancestors(page, frame)))
 
 
 def _with_ancestors(page: Page, frame: Frame) -> Iterator[Frame]:

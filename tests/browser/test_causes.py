@@ -9,7 +9,7 @@ from auditor.collect.collector import Collector
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.policy import Policy
 from auditor.rules import judge
-from tests.support.kit import SEARCH, SHOP, enrolled, iframe, js, later, offer, page, register, script, src, text
+from tests.support.kit import SEARCH, SHOP, enrolled, iframe, js, later, offer, page, register, script, src, text, token
 from tests.support.product import audit, audit_expecting, configured, finding, names, rules
 
 TOOLS = register("search")
@@ -83,12 +83,15 @@ def web(shared_web):
     for name, body in (bodies | {"cdn": ""}).items():
         shared_web[f"{name}.test"] = enrolled(body)
         shared_web[f"{name}.test/*"] = lambda request: files.get(request.path)
+    widgets = "".join(iframe(f"https://{host}.test/widget", allow="tools") for host in ("cdn", "own-mess"))
+    headers = {"Origin-Trial": token("header.test"), "Permissions-Policy": "tools=(self), tool-composition=(self)"}
+    shared_web["header.test"] = page(body=SEARCH + widgets, headers=headers)
     return shared_web
 
 
 @pytest.fixture(scope="module")
 def reports(web):
-    sites = [{"url": f"{name}.test", "devices": "phone"} for name in (*FAULTS, *MESS, *DORMANT, *OTHERS)]
+    sites = [{"url": f"{name}.test", "devices": "phone"} for name in (*FAULTS, *MESS, *DORMANT, *OTHERS, "header")]
     return audit_expecting(web, {}, *sites)
 
 
@@ -145,6 +148,13 @@ def test_each_blocked_frame_has_its_own_finding(reports):
     first, second = [each for each in reports["two-frames"].findings if each.rule == "frame-not-delegated"]
     assert 'allow="tools; tool-composition" on the iframe with src https://cdn.test/widget?a' in first.fix
     assert 'allow="payment; tools; tool-composition" on the iframe with src https://cdn.test/widget?b' in second.fix
+
+
+def test_each_frame_that_a_header_blocks_has_its_own_finding(reports):
+    first, second = [each for each in reports["header"].findings if each.rule == "frame-not-delegated"]
+    assert "https://cdn.test/widget are stopped" in first.message
+    assert "https://own-mess.test/widget are stopped" in second.message
+    assert 'tools=(self "https://cdn.test" "https://own-mess.test")' in first.fix
 
 
 def test_a_policy_name_that_the_browser_ignores_is_named(reports):
