@@ -12,6 +12,7 @@ from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.model.deliveries import UnsentReason
 from auditor.model.events import Event, FindingEvent, ToolsChanged
+from auditor.rules.history import TOOL_LOST
 from auditor.store import mutes, outbox
 
 
@@ -28,7 +29,8 @@ def publish(db: Database, config: Config, events: Sequence[Event]) -> None:
 def _queue(db: Database, config: Config, event: Event, number: int, now: datetime) -> UnsentReason | None:
     """Returns the reason if it is queued for nobody."""
     if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
-        tool_alerts.end_accepted_loss(db, config, event.data, now)
+        if event.data.rule == TOOL_LOST.id and event.data.resolution == "accepted":
+            tool_alerts.end_accepted_losses(db, config, event.site, event.data.tools, now)
         return finding_alerts.queue_resolve(db, config, event.data, number, now)
     if isinstance(event.data, ToolsChanged):
         return tool_alerts.queue_changes(db, config, event, number, now)

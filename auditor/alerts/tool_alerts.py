@@ -8,8 +8,7 @@ from sqlite_utils import Database
 from auditor.alerts.routing import pagers, receivers_of, takes_type
 from auditor.config import Config, Webhook
 from auditor.model.deliveries import UnsentReason
-from auditor.model.events import Event, FindingEvent, Impact, ToolChange, ToolsChanged
-from auditor.rules.history import TOOL_LOST
+from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
 from auditor.store import mutes, openings, outbox
 from auditor.store.openings import Opening
 
@@ -43,12 +42,11 @@ def queue_changes(db: Database, config: Config, event: Event, number: int, now: 
     return "filtered" if unmuted else "muted"
 
 
-def end_accepted_loss(db: Database, config: Config, finding: FindingEvent, now: datetime) -> None:
+def end_accepted_losses(db: Database, config: Config, site: str | None, tools: Sequence[str], now: datetime) -> None:
     """A removal that paged as a change would otherwise stay open for ever, since the tool will not come back."""
-    if finding.rule == TOOL_LOST.id and finding.resolution == "accepted":
-        for loss in openings.find(db, finding.site, "loss", finding.tools):
-            if loss.receiver in pagers(config):
-                openings.close(db, loss, _end_incident(db, loss, now))
+    for loss in openings.find(db, site, "loss", tools):
+        if loss.receiver in pagers(config):
+            openings.close(db, loss, _end_incident(db, loss, now))
 
 
 def _changes_for(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlite_utils import Database
 
 from auditor.alerts.publish import publish
+from auditor.alerts.tool_alerts import end_accepted_losses
 from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.store import Store, writes
@@ -28,6 +29,8 @@ def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str]) -
     if accepted:
         writes.save_action(db, site_key, state, now)
         publish(db, config, events)
+        # A loss that another error explains has no finding of its own, and so no event.
+        end_accepted_losses(db, config, site_key, accepted, now)
     return accepted
 
 

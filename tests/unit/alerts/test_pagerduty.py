@@ -56,6 +56,14 @@ def test_accepting_a_loss_resolves_it(story, page_with):
     assert open_incidents(receiver) == []
 
 
+def test_accepting_a_loss_that_another_error_explains_resolves_its_paged_change(story, page_with):
+    receiver = page_with(min_class="breaking")
+    sweep_and_send(story, A, EXPIRED)
+    asyncio.run(accept(story.store, story.config, SHOP, ["a"]))
+    flush(story)
+    assert open_incidents(receiver) == ["token-expired"]
+
+
 def test_a_trigger_has_what_the_events_api_requires(story, page_with):
     receiver = page_with()
     sweep_and_send(story, A, EXPIRED)
