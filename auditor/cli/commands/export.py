@@ -49,7 +49,7 @@ def _findings(stored: History, site: str, _: datetime | None) -> Iterator[Json]:
 
 
 _TABLES: dict[str, tuple[Rows, list[str]]] = {
-    "events": (_events, ["timestamp", "site", "type", "level", "summary", "details", "id"]),
+    "events": (_events, ["timestamp", "site", "type", "level", "summary", "details", "id", "suppressed"]),
     "visits": (_visits, ["at", "site", "page", "status", "tools", "passed", "total", "milliseconds", "browser"]),
     "tools": (_tools, ["site", "page", "name", "kind", "frame", "description", "annotations", "input_schema"]),
     "findings": (_findings, ["site", "since", "severity", "rule", "message", "fix", "pages"]),

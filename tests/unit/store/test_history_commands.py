@@ -73,6 +73,11 @@ def test_an_exported_cell_is_no_formula(command, tmp_path):
     assert row["description"].startswith("'=cmd")
 
 
+def test_exported_events_say_whether_they_were_suppressed(command, tmp_path):
+    text = auditor("export", "--format", "csv", "--config", write_config(tmp_path)).stdout
+    assert {row["suppressed"] for row in csv.DictReader(io.StringIO(text))} == {""}
+
+
 def test_exported_json_has_a_sites_text_unchanged(command):
     assert json.loads(command("export", "tools").stdout)["tools"][0]["description"] == HOSTILE + "!"
 
