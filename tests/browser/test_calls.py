@@ -42,6 +42,8 @@ FAILING = {
     "throws_object": ("throw {code:3,message:'no index'}", 'it threw "no index"'),
     "returns_error": (content("the database is down", isError=True), 'it returned "the database is down"'),
     "long_error": (f"throw 'x'.repeat(185)+'{SECRET}'+'y'.repeat(5000)", "x[secret]yyyyyy…"),
+    "huge_result": ("return {text:'x'.repeat(20e6)}", "its result is larger than 5 MB"),
+    "huge_error": ("throw Error('x'.repeat(20e6))", "its result is larger than 5 MB"),
     "down_and_throws": ("await fetch('/down');throw 'sorry'", 'HTTP 500, and it threw "sorry"'),
 }
 WORKING = {

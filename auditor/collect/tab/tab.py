@@ -67,6 +67,7 @@ class Tab:
             "channel": tab.channel,
             "maxTools": limits.TOOLS,
             "maxBytes": limits.TOOL_BYTES,
+            "maxResultBytes": limits.RESULT_BYTES,
             "holdInput": not gets_input,
         }
         setup = [

@@ -8,6 +8,7 @@ from typing import cast
 
 from playwright.async_api import CDPSession, Error, StorageState
 
+from auditor.collect import limits
 from auditor.collect.auth.credentials import redact
 from auditor.collect.gatherers.calls.outcomes import Response, ToolError, judge_requests, judge_response
 from auditor.collect.gatherers.calls.outputs import returned_error
@@ -87,6 +88,10 @@ class Caller:
             return
         await asyncio.sleep(_AFTER_CALL_SECONDS)
         await wait_until(lambda: not self._watch.has_pending(index), _PENDING_REQUEST_SECONDS)
+        if answer.get("exception", {}).get("value") == f"{self._tab.channel}:too-large":
+            detail = f"its result is larger than {limits.RESULT_BYTES // 2**20} MB"
+            self._made.append(_MadeCall(call, call.result("failed", detail, seconds=seconds)))
+            return
         output = answer.get("output")
         # For a call that leaves the page, the browser answers with an empty list in the tool's place.
         response = Response(seconds, output, await self._error_in(answer), output == [] and self._has_left_page())

@@ -1,6 +1,6 @@
 // Runs in the page's own world before its scripts. It runs each of our calls inside a function named for that call,
 // so the async stack of a request shows whether the call started it.
-({ channel }) => {
+({ channel, maxResultBytes }) => {
   const markedTools = new Set();
   const markedListeners = new WeakMap();
   let marker = "";
@@ -14,9 +14,28 @@
     };
   }
 
+  function isTooLarge(value) {
+    try {
+      return (typeof value === "string" ? value : (JSON.stringify(value) ?? "")).length > maxResultBytes;
+    } catch {
+      return false; // The browser has its own error for a value that is not JSON.
+    }
+  }
+
+  // A huge result would end Playwright's driver, and with it other sites' calls. caller.py knows this error.
+  function bounded(execute) {
+    const tooLarge = () => Promise.reject(`${channel}:too-large`);
+    return function (...args) {
+      return Promise.resolve(apply(execute, this, args)).then(
+        (result) => (isTooLarge(result) ? tooLarge() : result),
+        (error) => (isTooLarge(error?.message ?? error) ? tooLarge() : Promise.reject(error)),
+      );
+    };
+  }
+
   function register(native, self, [tool, ...rest]) {
     if (typeof tool?.execute !== "function") return apply(native, self, [tool, ...rest]);
-    const execute = marked(tool.execute);
+    const execute = bounded(marked(tool.execute));
     markedTools.add(String(tool.name));
     // A copy, because the page's object may be frozen. The proxy still reads what that object inherits.
     const copy = new Proxy({ ...tool }, { get: (_, key) => (key === "execute" ? execute : tool[key]) });
