@@ -92,7 +92,10 @@ class QueuedCollector:
         raise QueueError(f"A job was lost {_ATTEMPTS} times. See the workers' logs.")
 
     async def _attempt(self, function: str, job: Data) -> Json | None:
-        """None if the job was lost. We retry it ourselves, as SAQ's retries need another worker and Redis's data."""
+        """None if the job was lost. We retry it ourselves, as SAQ's retries need another worker and Redis's data.
+
+        SAQ's cleanup also drops a job now and then, if it runs just as a worker takes that job.
+        """
         queued = saq.Job(
             function,
             {"job": job.model_dump(mode="json")},
