@@ -10,7 +10,7 @@ test: lint test-tools
 	$(BIN)/pytest -n 3 --dist loadfile
 
 test-unit: .venv/installed
-	$(BIN)/pytest -q tests/unit --hypothesis-profile=quick
+	$(BIN)/pytest -q -n auto tests/unit/$(ONLY) --hypothesis-profile=quick
 
 lint: .venv/installed
 	$(BIN)/ruff check .
