@@ -72,7 +72,7 @@ def _text_parts(old: list[Token], new: list[Token]) -> Iterator[Part]:
         words = max(old_end - old_start, end - start)
         ends_sentence = _SENTENCE_ENDS.intersection(old_words[old_start:old_end] + new_words[start:end])
         if operation == "replace" and words <= MAX_WORDS_IN_PART and not ends_sentence:
-            yield Part(new_names.get(start) or _name(new_words, start, end), words)
+            yield Part(new_names.get(start) or _name_of_words(new_words, start, end), words)
         else:
             yield REWORDING
 
@@ -93,6 +93,15 @@ def _value_names(words: list[str]) -> dict[int, str]:
             seen[name] += 1
             names[index] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return names
+
+
+def _name_of_words(words: list[str], start: int, end: int) -> str:
+    """It is numbered if the same neighbours also enclose a few words earlier in the text."""
+    earlier = sum(
+        word == words[start - 1] and not set(words[end : end + 1]).isdisjoint(words[index + 2 :][:MAX_WORDS_IN_PART])
+        for index, word in enumerate(words[: max(start - 1, 0)])
+    )
+    return _name(words, start, end) + (f" ({earlier + 1})" if earlier else "")
 
 
 def _name(words: list[str], start: int, end: int) -> str:

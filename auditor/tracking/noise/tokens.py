@@ -23,6 +23,9 @@ _DATE_WORD = re.compile(
 )
 _UNIT = re.compile(rf"{_TIME_UNITS}|ago|[ap]m|[AP]M|[ap]\.m\.|UTC|GMT")
 _TOKEN = re.compile(rf"[ap]\.m\.|(?:[+\N{{MINUS SIGN}}](?=\d))?{WORD.pattern}|\S")
+_NAME = r"[^\s\d,.:;!?]{1,30}(?: [^\s\d,.:;!?]{1,30}){0,3}"
+# Such as "In stock: green tea, mate." It is one token, so that it is in the same place whatever its length.
+_LIST_OF_NAMES = re.compile(rf"(?<=: ){_NAME}(?:, {_NAME}){{1,50}}(?=[.;!?]|$)")
 _WITHIN_VALUE = re.compile(r"[.,:/']?|,?\s| de ")
 _BEFORE_MONTH = ". "
 _BEFORE_TIME = re.compile(r"at \d\d?:\d\d")
@@ -81,7 +84,8 @@ def _matches(text: str, ids: Collection[str]) -> Iterator[re.Match[str]]:
     id_matches = {match.start(): match for match in BASE64.finditer(text) if match.group() in ids}
     position = 0
     while token := _TOKEN.search(text, position):
-        match = id_matches.get(token.start()) or _DATE_WORD.match(text, token.start()) or token
+        start = token.start()
+        match = id_matches.get(start) or _DATE_WORD.match(text, start) or _LIST_OF_NAMES.match(text, start) or token
         yield match
         position = match.end()
 

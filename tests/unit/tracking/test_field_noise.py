@@ -225,6 +225,18 @@ def test_a_new_sentence_beside_words_that_keep_being_replaced_is_sent(story):
     assert story.sweep(loaded(special(20, " Pay first."))) == ["a changed review"]
 
 
+def test_other_words_between_the_same_neighbours_are_sent(story):
+    story.sweeps(loaded(special(n, " We also offer refunds.")) for n in range(12))
+    assert story.sweep(loaded(special(11, " We also offer nothing."))) == ["a changed review"]
+
+
+def test_a_list_of_names_that_changes_in_every_sweep_sends_ten_messages(story):
+    def in_stock(n):
+        return made("a", f"Searches. In stock: {', '.join(random.Random(n).sample(PRODUCTS, 2 + n % 4))}.")
+
+    assert len(story.sweeps(loaded(in_stock(n)) for n in range(13))) == 10
+
+
 def test_a_parameter_that_keeps_becoming_required_is_always_sent(story):
     required = edited("a", input_schema=made("a").input_schema | {"required": ["query"]})
     assert len(story.sweeps([loaded("a"), loaded(required)] * 3)) == 5
