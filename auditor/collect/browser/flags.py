@@ -63,6 +63,8 @@ def flags(config: Config, gate_url: str, *extra_keys: str) -> list[str]:
         "--disable-quic",
         # All frames stay in the page's process, where one CDP session sees them.
         "--disable-site-isolation-trials",
+        # Most of a page's code runs only while it starts, so V8 optimises later than usual. Hot code still gets there.
+        "--js-flags=--invocation-count-for-maglev=5000 --invocation-count-for-turbofan=30000",
         f"--disable-features={','.join(_DISABLED_FEATURES)}",
         # With a CA file, the gate checks certificates.
         *(["--ignore-certificate-errors"] if config.network.ca_file else []),
