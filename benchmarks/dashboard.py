@@ -11,8 +11,8 @@ import aiohttp
 
 from auditor.config import Config, load_config
 from auditor.model.base import utcnow
-from auditor.parsing.dashboard_paths import site_path, tool_path
 from auditor.store import Store, shares
+from auditor.web.dashboard_paths import site_path, tool_path
 from benchmarks.processes import AUDITOR, free_port, running
 from benchmarks.replay import Replay
 from benchmarks.sites import Sites

@@ -8,10 +8,10 @@ from auditor.model.base import utcnow
 from auditor.model.evidence import Evidence
 from auditor.model.jobs import Discovered, DiscoveryJob, Job
 from auditor.model.probe import ProbeJob, Reading
-from auditor.parsing.urls import host_of
 from auditor.service.inspector import Inspector, all_of
-from auditor.service.sweep import Sweeper
+from auditor.service.sweep.sweeper import Sweeper
 from auditor.store import Store
+from auditor.web.urls import host_of
 
 
 @dataclass

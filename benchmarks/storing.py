@@ -12,7 +12,7 @@ from saq.types import Context
 from auditor.config import load_config
 from auditor.model.base import Json
 from auditor.model.jobs import Job
-from auditor.service.queue import close_queue, open_queue
+from auditor.service.queue.coordinator import close_queue, open_queue
 from benchmarks.processes import AUDITOR, free_port, running, succeeded
 from benchmarks.replay import Replay
 from benchmarks.sites import Sites

@@ -10,8 +10,8 @@ from yarl import URL
 
 from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
-from auditor.parsing.dashboard_paths import site_path
 from auditor.rules import RULES
+from auditor.web.dashboard_paths import site_path
 from dashboards.context import Context
 from dashboards.inputs import named_site
 

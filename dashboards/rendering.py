@@ -8,7 +8,7 @@ from auditor.model.deliveries import SendOutcome
 from auditor.model.status import Status
 from auditor.store import outbox
 from auditor.store.scope import Scope
-from auditor.summaries.deliveries import describe_outcome
+from auditor.text.deliveries import describe_outcome
 from dashboards.addresses import Address
 from dashboards.context import Context
 from dashboards.templating import TEMPLATES, warning_days_in

@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from aiohttp import web
 
-from auditor.parsing.urls import path_of
 from auditor.store import Store, StoreError, shares
 from auditor.store.scope import Scope
+from auditor.web.urls import path_of
 from dashboards import security
 from dashboards.addresses import Address, possible_addresses
 from dashboards.context import Context, Handler

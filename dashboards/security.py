@@ -6,7 +6,7 @@ import hmac
 from aiohttp import web
 
 from auditor.config import Dashboard
-from auditor.parsing.urls import host_of, is_local, origin_of
+from auditor.web.urls import host_of, is_local, origin_of
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -6,18 +6,18 @@ from datetime import datetime, timedelta
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from auditor import text
 from auditor.config import Config
 from auditor.diff.tools import MAX_DIFFERENCES
 from auditor.model.base import Json, digest, utcnow
 from auditor.model.calls import WORKING_OUTCOMES, CallOutcome
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
-from auditor.parsing import dashboard_paths, site_names, urls
 from auditor.rules.history import NOISE_RULES
-from auditor.summaries import events
-from auditor.summaries.deliveries import UNSENT_REASONS
-from auditor.summaries.tools import traits
+from auditor.text import events, site_names
+from auditor.text import sentences as text
+from auditor.text.deliveries import UNSENT_REASONS
+from auditor.text.tools import traits
+from auditor.web import dashboard_paths, urls
 from dashboards import charts
 from dashboards.definition_lines import definition_lines
 

@@ -15,8 +15,8 @@ from auditor.alerts.errors import DeliveryError, MessageRefusedError, ReceiverGo
 from auditor.alerts.refusals import stated_reason
 from auditor.config import Config
 from auditor.model.base import utcnow
-from auditor.parsing.retry_after import retry_after
-from auditor.parsing.urls import is_local
+from auditor.web.retry_after import retry_after
+from auditor.web.urls import is_local
 
 _TIMEOUT_SECONDS = 15
 _MAX_ANSWER_BYTES = 8192

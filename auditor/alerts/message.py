@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from auditor.model.events import Event, ToolChange, ToolsChanged
-from auditor.summaries.events import details, headline, label, rule_title, source_name
-from auditor.text import clip, listing, printable
+from auditor.text.events import details, headline, label, rule_title, source_name
+from auditor.text.sentences import clip, listing, printable
 
 LINK_TEXT = "Open in the dashboard"
 # Few enough to read on a phone.

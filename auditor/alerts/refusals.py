@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from yarl import URL
 
-from auditor.text import clip, printable
+from auditor.text.sentences import clip, printable
 
 _MAX_CHARACTERS = 200
 _MAX_DEPTH = 8

@@ -7,9 +7,9 @@ from functools import partial
 
 from yarl import URL
 
-from auditor.alerts import discord, pagerduty, slack, standard, teams
 from auditor.alerts.http import request
 from auditor.alerts.message import Message, compose
+from auditor.alerts.receivers import discord, pagerduty, slack, standard, teams
 from auditor.config import Config, Webhook
 from auditor.config.webhook import signing_key
 from auditor.model.base import Json, utcnow
@@ -42,7 +42,7 @@ async def deliver(hook: Webhook, events: Sequence[Event], config: Config, *, end
 
 def _send_with_apprise(url: str, message: Callable[[int], Message]) -> None:
     # Imported here, because Apprise is slow to load and most configs do not use it.
-    from auditor.alerts import apprise_services
+    from auditor.alerts.receivers import apprise_services
 
     apprise_services.send(url, message)
 

@@ -9,7 +9,7 @@ import click
 
 from auditor import __version__
 from auditor.model.base import AuditorError
-from auditor.text import printable
+from auditor.text.sentences import printable
 
 COMMANDS = (
     "check", "token", "demo", "init", "serve", "run", "accept", "history", "diff", "export", "report",

@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from auditor.text import printable
+from auditor.text.sentences import printable
 
 
 class _Text(logging.Formatter):

@@ -9,7 +9,7 @@ import click
 from auditor.cli.logs import start_logging
 from auditor.config.values import parse_duration, parse_moment
 from auditor.model.base import utcnow
-from auditor.parsing.urls import normalize_url
+from auditor.web.urls import normalize_url
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -1,7 +1,5 @@
 """Writing to the terminal. Text from sites and users goes through `plain`, so it cannot control the terminal."""
 
-import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from auditor.model.events import ToolChange
-from auditor.text import printable
+from auditor.text.terminal import safe_text
 
 # Each level has a mark as well as a colour, for readers who see no colour.
 _MARKS_AND_STYLES = {
@@ -24,16 +22,6 @@ _MARKS_AND_STYLES = {
 
 stdout = Console(highlight=False, markup=False, emoji=False)
 stderr = Console(highlight=False, markup=False, emoji=False, stderr=True)
-
-
-def in_github_actions() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
-def safe_text(text: str) -> str:
-    """One printable line. GitHub's runner obeys `::name` at the start of a line, and `##[name]` anywhere."""
-    line = printable(text)
-    return re.sub(r":(?=:[A-Za-z])|#(?=#\[)", r"\g<0> ", line) if in_github_actions() else line
 
 
 def plain(text: object, style: str = "") -> Text:

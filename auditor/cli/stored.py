@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlite_utils import Database
 
-from auditor.cli.lookup import find_site_key
 from auditor.config import Config, load_config
+from auditor.config.lookup import find_site_key
 from auditor.store import Store, sites
 
 P = ParamSpec("P")

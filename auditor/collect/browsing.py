@@ -7,20 +7,20 @@ from dataclasses import dataclass, field, replace
 from auditor.collect.auth.credentials import credentials_of
 from auditor.collect.auth.sessions import LoginSession
 from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
-from auditor.collect.browser.screens import SCREENS
+from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.slots import Slots
 from auditor.collect.discovery.rendered_links import rendered_links
-from auditor.collect.gatherers.calls import CALL_SHIMS
+from auditor.collect.journeys.calls import CALL_SHIMS
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Http
-from auditor.collect.plan import VisitPlan, VisitResult
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
-from auditor.collect.visit import open_for_calls, visit
+from auditor.collect.visit.plan import VisitPlan, VisitResult
+from auditor.collect.visit.run import open_for_calls, visit
 from auditor.config import Site
 from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import ExpectedTool, Job
-from auditor.model.tools import Device
+from auditor.model.tools import Screen
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Browsing:
         """The browser of the deciding visit."""
         return BrowserKind(self.job.forced, scripted=bool(self.job.scenario or self.site.has_session))
 
-    def plan(self, device: Device) -> VisitPlan:
+    def plan(self, device: Screen) -> VisitPlan:
         return VisitPlan(
             self.job.url, self.site, device, credentials_of(self.site), self.site.steps_of(self.job.scenario)
         )
@@ -57,7 +57,7 @@ class Browsing:
         return outcome
 
     @contextlib.asynccontextmanager
-    async def open_for_calls(self, device: Device, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
+    async def open_for_calls(self, device: Screen, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
         plan = replace(self.plan(device), shims=CALL_SHIMS, expectations=Expectations(expected))
         kind = BrowserKind(self.job.forced, scripted=True)
         async with self.slots.take(), self.browsers.profile(kind, device, self.session.state) as profile:
@@ -72,9 +72,9 @@ class Browsing:
         async with self.slots.take(), self.browsers.profile(self.kind, plan.device, self.session.state) as profile:
             return await rendered_links(profile, self.gate, plan)
 
-    async def get_as(self, device: Device, url: str) -> Answer:
+    async def get_as(self, device: Screen, url: str) -> Answer:
         """A plain request with that screen's headers."""
-        headers = SCREENS[device].request_headers((await self.browsers.info(self.kind)).version)
+        headers = VIEWPORTS[device].request_headers((await self.browsers.info(self.kind)).version)
         return await self.http.get(url, credentials_of(self.site, self.session.state), headers=headers)
 
 

@@ -14,9 +14,9 @@ from auditor.collect.browser.slots import Slots
 from auditor.collect.browsing import Browsing
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Http
-from auditor.collect.network.probe import probe
 from auditor.collect.next_browser import NextBrowser
 from auditor.collect.page import PageCollection
+from auditor.collect.probe.fetch import probe
 from auditor.config import Config, Site
 from auditor.model.base import AuditorError
 from auditor.model.evidence import BrowserInfo, Evidence

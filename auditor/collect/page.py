@@ -8,20 +8,20 @@ from auditor.collect.auth.credentials import credentials_of, redact
 from auditor.collect.auth.sessions import Sessions
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.agent_files import agent_files
-from auditor.collect.gatherers.calls import call_tools
 from auditor.collect.gatherers.sibling_host import sibling_host
+from auditor.collect.journeys.calls import call_tools
 from auditor.collect.network.http import Answer
 from auditor.collect.next_browser import NextBrowser, check_next_browser
-from auditor.collect.plan import VisitPlan
-from auditor.collect.screen_visit import ScreenResult, forced_plan
 from auditor.collect.screens import Screens, screen_evidence
 from auditor.collect.tab.registry import well_formed
+from auditor.collect.visit.deciding import ScreenResult, forced_plan
+from auditor.collect.visit.plan import VisitPlan
 from auditor.model.base import Json, utcnow
 from auditor.model.cache import PageCache, SiblingCache
 from auditor.model.evidence import Evidence, Failure, Visit
-from auditor.parsing.urls import is_secure
-from auditor.screens import join_screens
+from auditor.model.screens import join_screens
 from auditor.trials.keys import Keyring
+from auditor.web.urls import is_secure
 
 
 @dataclass

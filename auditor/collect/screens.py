@@ -8,18 +8,18 @@ from functools import partial
 from auditor.collect import steady
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import are_served_alike
-from auditor.collect.plan import VisitPlan
-from auditor.collect.screen_visit import ScreenResult, visit_screen
 from auditor.collect.tab.expectations import Expectations
+from auditor.collect.visit.deciding import ScreenResult, visit_screen
+from auditor.collect.visit.plan import VisitPlan
 from auditor.model.cache import ScreenCache
 from auditor.model.evidence import Failure, ScreenEvidence, Visit
-from auditor.model.tools import Device, Tool
+from auditor.model.tools import Screen, Tool
 
 _SLOW_VISIT_SECONDS = 12
 
 
 class Screens:
-    def __init__(self, browsing: Browsing, cache: Mapping[Device, ScreenCache], *, audits: bool = True) -> None:
+    def __init__(self, browsing: Browsing, cache: Mapping[Screen, ScreenCache], *, audits: bool = True) -> None:
         """`cache` holds the screens whose last visits may be reused."""
         self._browsing, self._cache, self._audits = browsing, cache, audits
         # The phone first, because the ratio is the phone's.
@@ -68,7 +68,7 @@ class Screens:
         """A configured call is made in every sweep, so it needs a screen that has its tool."""
         return all(call.tool in self._found for call in self._browsing.site.calls_on(self._browsing.job.key))
 
-    async def _alone(self, result: ScreenResult, other: Device) -> ScreenResult | None:
+    async def _alone(self, result: ScreenResult, other: Screen) -> ScreenResult | None:
         """The result, if it also holds for the other screen, or if the site does not want another visit now."""
         if isinstance(result.seen, Failure):
             asks_us_to_stay_away = result.seen.kind in ("rate-limit", "login") or result.seen.retry_after is not None
@@ -79,12 +79,12 @@ class Screens:
             return replace(result, devices=sorted(self._devices))
         return None
 
-    async def _visit(self, device: Device, *, replaces_first: bool = False) -> ScreenResult:
+    async def _visit(self, device: Screen, *, replaces_first: bool = False) -> ScreenResult:
         plan = replace(self._plan(device, replaces_first), first_in_line=self._has_begun)
         self._has_begun = True
         return await visit_screen(self._browsing, plan)
 
-    def _plan(self, device: Device, replaces_first: bool) -> VisitPlan:
+    def _plan(self, device: Screen, replaces_first: bool) -> VisitPlan:
         job, site = self._browsing.job, self._browsing.site
         return replace(
             self._browsing.plan(device),
@@ -109,7 +109,7 @@ def screen_evidence(results: list[ScreenResult]) -> list[ScreenEvidence]:
     ]
 
 
-def _labelled(visit: Visit, devices: list[Device]) -> Visit:
+def _labelled(visit: Visit, devices: list[Screen]) -> Visit:
     """The visit and its tools, marked with the screens that they hold for."""
 
     def marked(tools: list[Tool]) -> list[Tool]:

@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 from auditor.collect.gatherers.fingerprint import hash_from_headers, hash_from_text
 from auditor.collect.network.http import Answer
-from auditor.collect.screen_visit import ScreenResult
+from auditor.collect.visit.deciding import ScreenResult
 from auditor.config import Site
 from auditor.model.base import canonical, digest
 from auditor.model.cache import Fingerprint, PageCache, ScreenCache
 from auditor.model.evidence import Visit
 from auditor.model.jobs import Job
-from auditor.model.tools import Device
-from auditor.parsing.urls import is_same_site
+from auditor.model.tools import Screen
+from auditor.web.urls import is_same_site
 
 FULL_AUDIT_INTERVAL = timedelta(days=1)
 _MAX_SCRIPTS_FETCHED = 10
@@ -63,7 +63,7 @@ async def other_scripts_are_unchanged(
     return True
 
 
-def screens_to_keep(results: Sequence[ScreenResult], cache: PageCache, now: datetime) -> dict[Device, ScreenCache]:
+def screens_to_keep(results: Sequence[ScreenResult], cache: PageCache, now: datetime) -> dict[Screen, ScreenCache]:
     """A screen that was not visited keeps its entry. One that gave no whole verdict loses it."""
     screens = dict(cache.screens)
     for result in results:

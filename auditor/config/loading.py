@@ -13,7 +13,7 @@ from auditor.config.settings import Config
 from auditor.config.site_list import read_site_list
 from auditor.config.values import Secret, Section, UnknownKeyError
 from auditor.model.base import Json
-from auditor.parsing.urls import site_key
+from auditor.web.urls import site_key
 
 Location = Sequence[str | int]
 Role = Literal["reader", "checker", "sender", "worker", "sweeper", "server"]

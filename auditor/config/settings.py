@@ -30,8 +30,8 @@ from auditor.config.values import (
 from auditor.config.webhook import Webhook
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Policy
-from auditor.parsing.urls import is_local
 from auditor.trials.keys import checked_edge_key, checked_trial_key
+from auditor.web.urls import is_local
 
 Password = Annotated[Secret, secret_that(bool, "this may not be empty")]
 

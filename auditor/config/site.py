@@ -24,9 +24,9 @@ from auditor.config.values import (
 from auditor.model.base import Json
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Expectation, Ignores
-from auditor.model.tools import Device
-from auditor.parsing.urls import normalize_url, origin_of, resolve, site_key
+from auditor.model.tools import Screen
 from auditor.rules import RULES
+from auditor.web.urls import normalize_url, origin_of, resolve, site_key
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
 MAX_DISCOVER = 500
@@ -128,7 +128,7 @@ class SiteSettings(Section):
     timezone: ZoneInfo | None = None
     timeout: Duration = timedelta(seconds=45)
     wait: Duration | None = None
-    devices: Annotated[list[Annotated[Device, AnyCase]], OneOrMany, Field(min_length=1)] = ["desktop", "phone"]
+    devices: Annotated[list[Annotated[Screen, AnyCase]], OneOrMany, Field(min_length=1)] = ["desktop", "phone"]
     screenshots: bool | None = None
     probe: Duration | None = None
     accept_after: Duration | None = None

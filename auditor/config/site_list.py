@@ -14,8 +14,8 @@ from typing import NamedTuple
 from auditor.config.files import ConfigError, read_text
 from auditor.config.values import parse_duration, parse_name
 from auditor.model.base import Json
-from auditor.parsing.urls import host_of, is_local, normalize_url
-from auditor.text import clip, listing, printable
+from auditor.text.sentences import clip, listing, printable
+from auditor.web.urls import host_of, is_local, normalize_url
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from auditor.config.values import AnyCase, OneOrMany, Secret, Section, Tags, sec
 from auditor.model.base import digest
 from auditor.model.events import EventType, Impact
 from auditor.model.report import Severity
-from auditor.parsing.urls import site_key
+from auditor.web.urls import site_key
 
 Format = Literal["json", "slack", "discord", "teams", "apprise", "pagerduty"]
 _RESERVED_HEADERS = ("content-length", "transfer-encoding", "webhook-id", "webhook-timestamp", "webhook-signature")

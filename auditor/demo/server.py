@@ -16,7 +16,7 @@ from jinja2 import Environment, PackageLoader, select_autoescape
 from auditor.demo.sites import WATCHED, sample
 from auditor.model.base import utcnow
 from auditor.model.events import Event
-from auditor.summaries.events import headline
+from auditor.text.events import headline
 from auditor.trials.format import issue, public_text
 
 log = logging.getLogger(__name__)

@@ -14,15 +14,15 @@ from auditor.model.jobs import ExpectedTool
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.report import Report
-from auditor.model.tools import Device, Tool
-from auditor.parsing.urls import host_of, normalize_url, origin_of, path_of, registrable_domain
-from auditor.screens import on_screens
+from auditor.model.screens import on_screens
+from auditor.model.tools import Screen, Tool
+from auditor.web.urls import host_of, normalize_url, origin_of, path_of, registrable_domain
 
 
 class SavedPage(Data):
     url: Annotated[str, AfterValidator(normalize_url)]
     scenario: str | None = None
-    devices: list[Device] = []
+    devices: list[Screen] = []
     """The screens that were visited. Empty if it was saved by the first release, which did not record them."""
     tools: list[Tool]
 
@@ -114,7 +114,7 @@ def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Co
     )
 
 
-def _screens(page: SavedPage | Report) -> set[Device]:
+def _screens(page: SavedPage | Report) -> set[Screen]:
     return set(page.devices or ["phone"])
 
 
@@ -146,7 +146,7 @@ def _on_one_host(saved: SavedPage, report: Report) -> tuple[list[Tool], list[Too
     return rehosted(saved.tools), rehosted(report.tools)
 
 
-def _on_shared_screens(old: list[Tool], new: list[Tool], shared: set[Device]) -> tuple[list[Tool], list[Tool]]:
+def _on_shared_screens(old: list[Tool], new: list[Tool], shared: set[Screen]) -> tuple[list[Tool], list[Tool]]:
     """A screen that only one side visited shows no change."""
     shared_old, shared_new = on_screens(old, shared), on_screens(new, shared)
     on_both_sides = _names(old) & _names(new)
@@ -163,7 +163,7 @@ def _names(tools: Iterable[Tool]) -> set[str]:
     return {tool.name for tool in tools}
 
 
-def _as_the_first_release_saw(old: list[Tool], new: list[Tool], screens: set[Device]) -> list[Tool]:
+def _as_the_first_release_saw(old: list[Tool], new: list[Tool], screens: set[Screen]) -> list[Tool]:
     """It sent a desktop's user agent with a phone's viewport, so it may or may not have seen a tool of one screen."""
     saved_names, kept = _names(old), []
     for name, tools in by_name(new).items():

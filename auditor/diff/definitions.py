@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from auditor.diff.schemas import output_differences, schema_differences
 from auditor.model.events import Difference, Impact
 from auditor.model.tools import Definition
-from auditor.text import clip
+from auditor.text.sentences import clip
 
 # hint -> (its name in a sentence, the class when it is dropped, the class when it is added)
 _HINTS = {

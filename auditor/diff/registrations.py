@@ -5,9 +5,9 @@ from operator import attrgetter
 
 from auditor.diff.definitions import definition_differences
 from auditor.model.events import Difference, Impact
-from auditor.model.tools import Device, Tool
-from auditor.parsing.urls import host_of, is_web, origin_of, registrable_domain
-from auditor.screens import on_screens
+from auditor.model.screens import on_screens
+from auditor.model.tools import Screen, Tool
+from auditor.web.urls import host_of, is_web, origin_of, registrable_domain
 
 _COMPARED = attrgetter("devices", "desktop_definition", "frame", "in_top_frame", "script")
 
@@ -25,14 +25,14 @@ def registration_differences(old: Sequence[Tool], new: Sequence[Tool], *, sees_m
     return sorted(distinct.values(), key=lambda each: -each.impact.rank)
 
 
-def _screens(old: set[Device], new: set[Device]) -> Iterator[Difference]:
+def _screens(old: set[Screen], new: set[Screen]) -> Iterator[Difference]:
     for screen in sorted(old - new):
         yield Difference(impact=Impact.BREAKING, keyword="devices", summary=f"it no longer registers on a {screen}")
     for screen in sorted(new - old):
         yield Difference(impact=Impact.INFO, keyword="devices", summary=f"it now also registers on a {screen}")
 
 
-def _by_screen(sides: Mapping[Device, tuple[list[Tool], list[Tool]]], sees_more: bool) -> Iterator[Difference]:
+def _by_screen(sides: Mapping[Screen, tuple[list[Tool], list[Tool]]], sees_more: bool) -> Iterator[Difference]:
     """A difference that is on one screen only says so."""
     found = {screen: list(_paired(old, new, sees_more)) for screen, (old, new) in sides.items()}
     summaries = [{(each.summary, each.values) for each in differences} for differences in found.values()]

@@ -9,7 +9,9 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
 
-from auditor.diff.normal_form import (
+from auditor.model.base import Json, canonical
+from auditor.model.events import Difference, Impact
+from auditor.schema.normal_form import (
     KEYWORDS_BY_TYPE,
     Meaning,
     Reader,
@@ -19,9 +21,7 @@ from auditor.diff.normal_form import (
     key_of,
     type_of,
 )
-from auditor.model.base import Json, canonical
-from auditor.model.events import Difference, Impact
-from auditor.text import clip, listing
+from auditor.text.sentences import clip, listing
 
 Differences = Iterator[Difference]
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}

@@ -10,7 +10,7 @@ from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.tools import Tool
-from auditor.text import listing
+from auditor.text.sentences import listing
 
 __all__ = ["across_pages", "by_name", "definition_differences", "page_changes", "with_differences", "with_note"]
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from auditor.model.base import Data
 from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost
-from auditor.model.tools import Device
+from auditor.model.tools import Screen
 
 
 class Fingerprint(Data):
@@ -66,6 +66,6 @@ class PageCache(Data):
     """When the page last had a full audit, which reuses nothing."""
     basis: str = ""
     """A hash of the browser's version and the site's settings."""
-    screens: dict[Device, ScreenCache] = {}
+    screens: dict[Screen, ScreenCache] = {}
     sibling_host: SiblingCache | None = None
     next_browser: NextBrowserCache | None = None

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 from auditor.model.base import Data
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Outcome, Severity
-from auditor.model.tools import Device
+from auditor.model.tools import Screen
 
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
 Resolution = Literal["fixed", "accepted", "ignored", "replaced", "page-left"]
@@ -49,7 +49,7 @@ class Difference(WithImpact):
     pages: list[PageKey] = []
     values: tuple[str, str] | None = Field(default=None, exclude=True, repr=False)
     """The whole old and new value as text, from which noise is learned. An enum has one value on each line."""
-    screen: Device | None = Field(default=None, exclude=True, repr=False)
+    screen: Screen | None = Field(default=None, exclude=True, repr=False)
     """The screen that has it, if the other has not."""
 
 

@@ -10,7 +10,7 @@ from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
 from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost, Sighting
-from auditor.model.tools import Device, Tool
+from auditor.model.tools import Screen, Tool
 
 
 class Refusal(Data):
@@ -101,7 +101,7 @@ class Visit(Data):
     """One load of a page. The first frame is the top document."""
 
     frames: list[Frame]
-    devices: list[Device] = []
+    devices: list[Screen] = []
     """The screen of this visit, and the other one too if the page cannot depend on the screen."""
     landmarks: Landmarks = Landmarks()
     link_header: str = ""
@@ -181,7 +181,7 @@ class Evidence(Data):
     formless: Visit | None = None
     """The page as a browser without form tools would run it."""
     other_screen: ScreenEvidence | None = None
-    failed_screens: dict[Device, str] = {}
+    failed_screens: dict[Screen, str] = {}
     """Why a screen gave no verdict, where the other did."""
     sibling_host: SiblingHost | None = None
     next_browser: "Evidence | None" = None

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from auditor.model.base import Data
 from auditor.model.cache import PageCache
 from auditor.model.page_key import PageKey
-from auditor.model.tools import Device, Tool
+from auditor.model.tools import Screen, Tool
 
 
 class ExpectedTool(Data):
@@ -15,7 +15,7 @@ class ExpectedTool(Data):
     script: str | None = None
     frame: str | None = None
     """The URL of its frame, unless that is the top document."""
-    devices: list[Device] = []
+    devices: list[Screen] = []
     """Empty means on any screen."""
     registered_after: float | None = None
     lost: bool = False
@@ -34,7 +34,7 @@ class ExpectedTool(Data):
             harmless_errors=harmless_errors,
         )
 
-    def is_for(self, devices: Collection[Device]) -> bool:
+    def is_for(self, devices: Collection[Screen]) -> bool:
         return not (self.devices and devices) or any(device in devices for device in self.devices)
 
 

@@ -12,7 +12,7 @@ from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.evidence import PageError
 from auditor.model.page_key import PageKey
 from auditor.model.tokens import TokenSource
-from auditor.model.tools import Device, Tool
+from auditor.model.tools import Screen, Tool
 
 TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
 Vendor = Literal["chrome", "edge", "firefox"]
@@ -105,7 +105,7 @@ class Report(Data):
     forced: bool = False
     complete: bool = False
     """Whether a tool that is not listed is known to be absent."""
-    devices: list[Device] = []
+    devices: list[Screen] = []
     """The screens that gave a verdict, sorted. Empty if it was stored when only a phone's screen was visited."""
     unknown_tools: list[str] = []
     """Expected tools whose script was still loading when the visit ended. They are neither there nor lost."""

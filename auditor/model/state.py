@@ -8,7 +8,7 @@ from auditor.model.cache import PageCache
 from auditor.model.noise import AuditFlips, FieldNoise, Flapping, Flips
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
-from auditor.model.tools import Definition, Device, Tool
+from auditor.model.tools import Definition, Screen, Tool
 
 Health = Literal["down", "error", "stale", "warning", "pending", "healthy"]
 
@@ -28,9 +28,9 @@ class LostTool(Data):
 class PageState(Data):
     report: Report | None = None
     """What is known of the page when it loads. An outage leaves it as it was."""
-    screens: list[Device] = []
+    screens: list[Screen] = []
     """The screens that have a baseline in `report`."""
-    absent_on: dict[str, list[Device]] = {}
+    absent_on: dict[str, list[Screen]] = {}
     """For findings, frames and errors that are kept while a screen is not judged: the screens that lack them."""
     pending: Report | None = None
     """A visit that showed a change, and that could not be confirmed in its own sweep."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from auditor.model.base import Data, Json, canonical, digest
 
-Device = Literal["desktop", "phone"]
+Screen = Literal["desktop", "phone"]
 
 
 class Definition(Data):
@@ -42,7 +42,7 @@ class Tool(Definition):
     in_top_frame: bool = True
     truncated: bool = False
     """The definition was past our limits, so only the name is known."""
-    devices: list[Device] = []
+    devices: list[Screen] = []
     """The screens on which it registers, sorted. Empty if it was stored when only a phone's screen was visited."""
     desktop_definition: Definition | None = None
     """For a tool on both screens, if the desktop's differs. The other fields are then the phone's."""

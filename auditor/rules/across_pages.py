@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from auditor.model.report import Report
-from auditor.parsing.urls import origin_of
 from auditor.rules.token_choice import longest_valid
 from auditor.rules.token_faults import META_TAG
+from auditor.web.urls import origin_of
 
 
 def with_site_fixes(report: Report, site_reports: Sequence[Report]) -> Report:

@@ -7,11 +7,11 @@ from auditor.model.calls import CallFault, CallResult
 from auditor.model.policy import Expectation
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
-from auditor.parsing.schemas import parameters
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.safety import CHECK_LIBRARY
-from auditor.text import clip, listing
+from auditor.schema.parameters import parameters
+from auditor.text.sentences import clip, listing
 
 _FIXES: dict[CallFault, str] = {
     "not-read-only": f"If the tool only reads, give it readOnlyHint. {CHECK_LIBRARY} "

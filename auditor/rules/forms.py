@@ -6,7 +6,7 @@ from auditor.model.evidence import FormIssue
 from auditor.model.report import Severity
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.text import listing
+from auditor.text.sentences import listing
 
 _ISSUES = {
     "MissingToolName": ("has a tooldescription but no toolname", "Add a toolname attribute to the form."),

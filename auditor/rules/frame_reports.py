@@ -5,10 +5,10 @@ from functools import reduce
 
 from auditor.model.evidence import Frame
 from auditor.model.report import FrameReport
-from auditor.parsing.urls import without_query
 from auditor.rules.frames import blocked_by
 from auditor.rules.page import Page
 from auditor.rules.token_choice import best_by_vendor
+from auditor.web.urls import without_query
 
 
 def frame_reports(page: Page) -> list[FrameReport]:

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from auditor.chromium import POLICY_NAMES
 from auditor.model.evidence import Frame
 from auditor.model.report import Severity
-from auditor.parsing.allowlists import attribute_allowlist, delegates, header_allowlist, other_directives
-from auditor.parsing.urls import host_of, is_web, origin_of, without_query
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause
-from auditor.text import listing
+from auditor.text.sentences import listing
+from auditor.web.allowlists import attribute_allowlist, delegates, header_allowlist, other_directives
+from auditor.web.chromium import POLICY_NAMES
+from auditor.web.urls import host_of, is_web, origin_of, without_query
 
 
 def _refused_tools(frame: Frame) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from auditor.model.report import Host
-from auditor.parsing.urls import origin_of
 from auditor.rules.page import Page
 from auditor.rules.token_choice import best_by_vendor
+from auditor.web.urls import origin_of
 
 
 def own_host(page: Page) -> Host:

@@ -10,6 +10,7 @@ from auditor.model.cache import PageCache
 from auditor.model.evidence import Evidence, Failure, Frame, Visit
 from auditor.model.policy import Ignores, Policy
 from auditor.model.report import Finding, Host, Report
+from auditor.model.screens import join_screens
 from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frame_reports import frame_reports
@@ -19,7 +20,6 @@ from auditor.rules.next_browser import next_browser_findings, next_browser_losse
 from auditor.rules.page import Page
 from auditor.rules.registry import RULES, Rule, Topic
 from auditor.rules.tokens import host_uncovered, tokens_in_use
-from auditor.screens import join_screens
 
 _MAX_PER_RULE = 25
 

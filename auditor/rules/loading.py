@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from auditor.model.evidence import Failure
 from auditor.model.jobs import Job
 from auditor.model.report import Finding, Severity
-from auditor.parsing.urls import origin_of
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, declare, rule
-from auditor.text import listing
+from auditor.text.sentences import listing
+from auditor.web.urls import origin_of
 
 UNREACHABLE = declare(
     "page-unreachable",

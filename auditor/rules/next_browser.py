@@ -8,7 +8,7 @@ from auditor.model.policy import Policy
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
 from auditor.rules.registry import Problem, Topic, declare, loss_errors
-from auditor.text import listing
+from auditor.text.sentences import listing
 
 BREAKS_IN_NEXT_BROWSER = declare(
     "breaks-in-next-browser",

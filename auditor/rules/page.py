@@ -7,13 +7,13 @@ from functools import cached_property, reduce
 from auditor.model.evidence import Evidence, Frame, Visit
 from auditor.model.policy import Policy
 from auditor.model.report import Finding, Token, TokenStatus
+from auditor.model.screens import join_screens
 from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool
-from auditor.parsing.urls import origin_of, without_query
-from auditor.screens import join_screens
 from auditor.trials.format import FEATURE, tokens_within
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
+from auditor.web.urls import origin_of, without_query
 
 _BROWSER_VERDICTS: dict[str | None, TokenStatus] = {
     "Success": "valid",

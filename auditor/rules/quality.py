@@ -8,11 +8,11 @@ from functools import lru_cache
 from auditor.model.base import canonical
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
-from auditor.parsing.schemas import parameters
-from auditor.parsing.urls import without_query
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
-from auditor.text import clip, listing
+from auditor.schema.parameters import parameters
+from auditor.text.sentences import clip, listing
+from auditor.web.urls import without_query
 
 MAX_TOOLS = 40
 NAME_LENGTH = 30

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from auditor.chromium import REJECTION_REASONS, REMOVED_APIS
 from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
-from auditor.parsing.urls import origin_of, without_query
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register
-from auditor.text import listing
+from auditor.text.sentences import listing
+from auditor.web.chromium import REJECTION_REASONS, REMOVED_APIS
+from auditor.web.urls import origin_of, without_query
 
 _REFUSAL_FIXES = {
     "duplicate": "Register it once, or abort the signal of the first registration before the second.",

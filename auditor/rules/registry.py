@@ -8,7 +8,7 @@ from enum import Enum
 
 from auditor.model.report import Finding, Severity
 from auditor.rules.page import Page
-from auditor.text import clip
+from auditor.text.sentences import clip
 
 _MAX_CHARACTERS = 1000
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
-from auditor.parsing.actions import sign_of_consequence, sign_of_writing
-from auditor.parsing.urls import host_of, is_local
 from auditor.rules.page import Page
 from auditor.rules.quality import tool_problem
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sensitive import sensitive_parameters
 from auditor.rules.wording import instruction_in, invisible_in
-from auditor.text import clip, count, listing
+from auditor.text.actions import sign_of_consequence, sign_of_writing
+from auditor.text.sentences import clip, count, listing
+from auditor.web.urls import host_of, is_local
 
 CHECK_LIBRARY = "If your code already sets the hint, check that your WebMCP library passes it on to registerTool."
 _SENSITIVE_FIXES = {

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from auditor.model.evidence import PageError
 from auditor.model.jobs import ExpectedTool
-from auditor.parsing.urls import is_same_site, same_resource
 from auditor.rules.page import Page
 from auditor.rules.registry import loss_errors
+from auditor.web.urls import is_same_site, same_resource
 
 _ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "legacy-api", "tools-need-interaction")
 

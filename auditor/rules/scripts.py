@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from auditor.model.evidence import PageError
 from auditor.model.report import Severity
-from auditor.parsing.urls import host_of, path_of, same_resource, without_version
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.script_faults import errors_that_explain_losses, is_own, lacks_tools_without_a_reason
-from auditor.text import listing
+from auditor.text.sentences import listing
+from auditor.web.urls import host_of, path_of, same_resource, without_version
 
 # By a word in the reason for the failure.
 _LOAD_FIXES = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from auditor.model.forms import FormField
 from auditor.model.tools import Tool
-from auditor.parsing.names import words_of
-from auditor.parsing.schemas import Parameter, parameters
+from auditor.schema.parameters import Parameter, parameters
+from auditor.text.names import words_of
 
 _CARD_NUMBER = "a card number"
 _CARD_CODE = "a card's security code"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from auditor.text import count, listing
+from auditor.text.sentences import count, listing
 
 
 def would_register(names: Sequence[str], condition: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from auditor.model.report import Token
-from auditor.parsing.urls import host_of
 from auditor.rules.token_choice import webmcp_tokens
+from auditor.web.urls import host_of
 
 CONSOLES = {
     "chrome": "https://developer.chrome.com/origintrials",

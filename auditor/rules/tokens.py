@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from auditor.model.report import Severity, Token, TokenStatus, Vendor
-from auditor.parsing.urls import host_of, is_same_site, is_secure, origin_of
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register
 from auditor.rules.token_choice import longest_valid, webmcp_tokens
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause, name_of, party_of, token_fix
-from auditor.text import span
+from auditor.text.sentences import span
 from auditor.trials.format import FEATURE
+from auditor.web.urls import host_of, is_same_site, is_secure, origin_of
 
 _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
 

@@ -28,7 +28,7 @@ def open_collector(config: Config) -> AbstractAsyncContextManager[CollectorProto
     if config.queue is None:
         return Collector(config)
     require_queue_extra()
-    from auditor.service.queue import QueuedCollector
+    from auditor.service.queue.coordinator import QueuedCollector
 
     return QueuedCollector(config.queue)
 

@@ -5,7 +5,6 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from auditor.chromium import age_warning, major
 from auditor.collect.auth.credentials import saved_state
 from auditor.collect.browser.executable import INSTALL, choose_browser
 from auditor.collect.collector import Collector
@@ -15,7 +14,8 @@ from auditor.model.base import AuditorError, utcnow
 from auditor.model.evidence import BrowserInfo
 from auditor.service.collectors import require_queue_extra
 from auditor.store import maintenance
-from auditor.text import count
+from auditor.text.sentences import count
+from auditor.web.chromium import age_warning, major
 
 
 class Result(NamedTuple):
@@ -125,7 +125,7 @@ async def _queue(config: Config) -> list[Result]:
     if config.queue is None:
         return [Result("queue", "ok", "None: jobs run in this process.")]
     require_queue_extra()
-    from auditor.service.queue import close_queue, count_workers, open_queue
+    from auditor.service.queue.coordinator import close_queue, count_workers, open_queue
 
     queue = open_queue(config.queue)
     try:

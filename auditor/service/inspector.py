@@ -12,9 +12,9 @@ from auditor.model.jobs import Discovered, DiscoveryJob, ExpectedTool, Job
 from auditor.model.page_key import PageKey
 from auditor.model.probe import ProbeJob, Reading
 from auditor.model.report import Report
-from auditor.parsing.urls import host_of
 from auditor.rules import judge
 from auditor.service.collectors import CollectorProtocol
+from auditor.web.urls import host_of
 
 T = TypeVar("T")
 _PROBES_AT_ONCE = 100

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 
 from auditor.alerts.heartbeat import beat
 from auditor.alerts.sender import Sender
-from auditor.chromium import age_warning
 from auditor.config import Config, ConfigError
 from auditor.model.base import utcnow
 from auditor.model.deliveries import SendOutcome
@@ -18,10 +17,11 @@ from auditor.service.faults import Faults, describe
 from auditor.service.inspector import Inspector
 from auditor.service.reload import EDIT_NOT_IN_USE, ConfigFile
 from auditor.service.restart_keys import config_in_force, keys_needing_restart
-from auditor.service.schedule import Schedule
-from auditor.service.sweep_runner import SweepRunner
+from auditor.service.schedule.schedule import Schedule
+from auditor.service.schedule.sweep_runner import SweepRunner
 from auditor.store import Store, mutes, sites
-from auditor.text import count, listing
+from auditor.text.sentences import count, listing
+from auditor.web.chromium import age_warning
 
 log = logging.getLogger(__name__)
 

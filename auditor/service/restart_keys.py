@@ -1,7 +1,7 @@
 """Which parts of an edited config take effect at once, and which need a restart. Pure."""
 
 from auditor.config import Config, Dashboard
-from auditor.parsing.urls import is_local
+from auditor.web.urls import is_local
 
 
 def config_in_force(running: Config, edited: Config) -> Config:

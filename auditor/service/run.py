@@ -5,8 +5,8 @@ from auditor.alerts.sender import Sender
 from auditor.config import Config, Site
 from auditor.service.collectors import open_collector
 from auditor.service.inspector import Inspector, all_of
-from auditor.service.sweep import SweepResult
-from auditor.service.sweep_runner import SweepRunner, failure_message
+from auditor.service.schedule.sweep_runner import SweepRunner, failure_message
+from auditor.service.sweep.sweeper import SweepResult
 from auditor.store import Store
 from auditor.store.durations import slowest_visits
 

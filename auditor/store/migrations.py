@@ -10,8 +10,8 @@ from auditor.store.upgrade import upgrade_first_release
 
 MIGRATIONS = Migrations("auditor")
 _SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
-_DATA_UPGRADES = {"0002": upgrade_first_release}
-"""What SQL cannot do, by the number of the migration that it follows."""
+_DATA_UPGRADES = {"0002_incidents": upgrade_first_release}
+"""What SQL cannot do, by the name of the migration that it follows."""
 
 
 def _migration(name: str) -> Callable[[Database], None]:
@@ -23,7 +23,7 @@ def _migration(name: str) -> Callable[[Database], None]:
             if sqlite3.complete_statement(statement):
                 db.execute(statement)
                 statement = ""
-        if upgrade := _DATA_UPGRADES.get(name.partition("_")[0]):
+        if upgrade := _DATA_UPGRADES.get(name):
             upgrade(db)
 
     return migrate

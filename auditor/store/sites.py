@@ -9,10 +9,10 @@ from sqlite_utils import Database
 from auditor.model.base import Json
 from auditor.model.report import Finding, Severity
 from auditor.model.state import Health, OpenFinding
-from auditor.parsing.site_names import SiteSearch
 from auditor.rules import RULES, Topic
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import findings_of
+from auditor.text.site_names import SiteSearch
 
 STRIP_LENGTH = 24
 """How many recent sweeps a site lists, and the overview draws."""

@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.model.state import PageState
-from auditor.parsing.urls import origin_of
 from auditor.store.rows import execute, insert, select
+from auditor.web.urls import origin_of
 
 NOISE_VERSIONS_KEPT = 5
 """For each tool on each page, beside the versions before and after each real change."""

@@ -13,14 +13,14 @@ from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.model.tools import Definition
-from auditor.parsing.dashboard_paths import site_slug
-from auditor.parsing.urls import origin_of
 from auditor.store.incidents import save_incidents
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.spans import save_spans
 from auditor.store.state import findings_of, packed_page, packed_site, site_id
 from auditor.tracking.pages import PageVisits
 from auditor.tracking.sweep import Advanced
+from auditor.web.dashboard_paths import site_slug
+from auditor.web.urls import origin_of
 
 
 class Timing(NamedTuple):

@@ -11,7 +11,7 @@ from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.state import SiteState
 from auditor.model.tools import Definition, Tool
-from auditor.text import listing
+from auditor.text.sentences import listing
 from auditor.tracking.comparison import PageComparison
 from auditor.tracking.noise import flapping
 from auditor.tracking.noise.learner import FieldLearner

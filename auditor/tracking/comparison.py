@@ -8,11 +8,11 @@ from auditor.config import Site
 from auditor.diff.tools import by_name, page_changes, with_differences, with_note
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.report import Finding, Report
+from auditor.model.screens import on_screens
 from auditor.model.state import PageState
-from auditor.model.tools import Device, Tool
+from auditor.model.tools import Screen, Tool
 from auditor.rules import RULES, Topic
-from auditor.screens import on_screens
-from auditor.text import clip
+from auditor.text.sentences import clip
 from auditor.tracking.causes import dormancy_warning, explanation
 from auditor.tracking.confirming import tool_changes
 from auditor.tracking.noise.edits import Disagreement, disagreements
@@ -34,7 +34,7 @@ class PageComparison:
     """Those of this sweep that loaded."""
 
     @cached_property
-    def screens(self) -> list[Device]:
+    def screens(self) -> list[Screen]:
         """Those that had a baseline, and that the config still names. An upgraded report may be of any screen."""
         if self.old.upgraded:
             return self.site.devices

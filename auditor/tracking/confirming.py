@@ -6,9 +6,9 @@ from auditor.config import Site
 from auditor.diff.tools import by_name, page_changes
 from auditor.model.events import Impact, ToolChange
 from auditor.model.report import Finding, Report, Severity
+from auditor.model.screens import on_screens
 from auditor.model.state import PageState
-from auditor.model.tools import Device
-from auditor.screens import on_screens
+from auditor.model.tools import Screen
 from auditor.tracking.backoff import asks_to_wait
 from auditor.tracking.identity import by_identity
 from auditor.tracking.noise import fields
@@ -62,7 +62,7 @@ def _changed_fields(change: ToolChange) -> set[str]:
         if each.keyword == "devices" and each.impact is Impact.BREAKING:
             changed.add(_MISSING)
         else:
-            screens = [each.screen] if each.screen else get_args(Device)
+            screens = [each.screen] if each.screen else get_args(Screen)
             changed |= {f"{Field.of(change.tool, each).subject} on a {screen}" for screen in screens}
     return changed
 

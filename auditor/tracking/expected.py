@@ -3,9 +3,9 @@
 from auditor.config import Site
 from auditor.diff.tools import by_name
 from auditor.model.jobs import ExpectedTool
+from auditor.model.screens import on_screens
 from auditor.model.state import PageState
 from auditor.model.tools import Tool
-from auditor.screens import on_screens
 
 
 def expected_tools(site: Site, page: PageState) -> list[ExpectedTool]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from auditor.model.report import Finding
-from auditor.parsing.urls import is_web, origin_of, path_of, without_version
+from auditor.web.urls import is_web, origin_of, path_of, without_version
 
 
 def identity(finding: Finding, subject: str | None = None) -> str:

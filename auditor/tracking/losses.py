@@ -9,11 +9,11 @@ from auditor.config import Site
 from auditor.model.noise import Flapping
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding
+from auditor.model.screens import on_screens
 from auditor.model.state import LostTool, PageState, SiteState
 from auditor.rules import Problem
 from auditor.rules.history import TOOL_LOST
-from auditor.screens import on_screens
-from auditor.text import listing
+from auditor.text.sentences import listing
 from auditor.tracking.causes import explanation
 from auditor.tracking.changes import SweepChanges
 from auditor.tracking.comparison import PageComparison

@@ -7,12 +7,12 @@ from auditor.config import Site
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report, Severity
 from auditor.model.state import DroppedPage, PageState, SiteState
-from auditor.parsing.urls import origin_of, without_query
 from auditor.tracking.backoff import page_pause
 from auditor.tracking.confirming import agreed, needs_confirming
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.memory import Clock
 from auditor.tracking.unknowns import absences_to_keep, with_unknowns
+from auditor.web.urls import origin_of, without_query
 
 _NOT_FOUND = (404, 410)
 _MISSES_TO_DROP = 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding
 from auditor.model.state import SiteState
-from auditor.parsing.urls import origin_of
+from auditor.web.urls import origin_of
 
 
 def candidates(listed: Sequence[PageKey]) -> list[PageKey]:

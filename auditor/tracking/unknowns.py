@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from auditor.diff.tools import by_name
 from auditor.model.evidence import PageError
 from auditor.model.report import Agentic, Finding, FrameReport, Outcome, Report
+from auditor.model.screens import also_on_screens_of, joined_tool, on_screens
 from auditor.model.state import PageState
-from auditor.model.tools import Device, Tool
-from auditor.parsing.urls import without_version
+from auditor.model.tools import Screen, Tool
 from auditor.rules import RULES, Topic
 from auditor.rules.registry import loss_errors
-from auditor.screens import also_on_screens_of, joined_tool, on_screens
 from auditor.tracking.identity import identity
+from auditor.web.urls import without_version
 
 _JUDGED_WITHOUT_TOOLS = (Topic.TOKENS, Topic.LOADING)
 _FILE_AUDITS = ("llms-txt", "ard-schema")
@@ -19,7 +19,7 @@ _MEASURED_AUDITS = ("agent-accessibility-tree", "cumulative-layout-shift")
 """These are not applicable only where we could not measure them."""
 
 
-def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device]) -> Report:
+def with_unknowns(stored: PageState, visit: Report, screens: Collection[Screen]) -> Report:
     """`screens` are those that the config names now."""
     known = stored.report
     if known is None:
@@ -49,7 +49,7 @@ def with_unknowns(stored: PageState, visit: Report, screens: Collection[Device])
     )
 
 
-def absences_to_keep(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
+def absences_to_keep(stored: PageState, visit: Report, screens: Collection[Screen]) -> dict[str, list[Screen]]:
     """For the next sweep: the screens that are known to lack a finding, a frame, an error or a tool."""
     missing_screens = _missing_screens(stored, visit, screens)
     if stored.report is None or not missing_screens:
@@ -63,7 +63,7 @@ def absences_to_keep(stored: PageState, visit: Report, screens: Collection[Devic
     return absent_on | {_tool_key(name): visit.devices for name in sorted(left) if visit.complete}
 
 
-def _absences(stored: PageState, visit: Report, screens: Collection[Device]) -> dict[str, list[Device]]:
+def _absences(stored: PageState, visit: Report, screens: Collection[Screen]) -> dict[str, list[Screen]]:
     """The findings, frames and errors that this visit lacks and another screen may still have.
 
     A report does not say which screen has them. So each is listed with the screens that are known to lack it, and it
@@ -94,7 +94,7 @@ def rebuilt(
     return report.model_copy(update={"tools": flat, "findings": findings, "agentic": Agentic.of(audits, details)})
 
 
-def _missing_screens(stored: PageState, visit: Report, screens: Collection[Device]) -> set[Device]:
+def _missing_screens(stored: PageState, visit: Report, screens: Collection[Screen]) -> set[Screen]:
     return {screen for screen in stored.screens if screen in screens and screen not in visit.devices}
 
 
@@ -113,7 +113,7 @@ def _tool_key(name: str) -> str:
 
 
 def _tools(
-    stored: PageState, known: Report, visit: Report, screens: Collection[Device]
+    stored: PageState, known: Report, visit: Report, screens: Collection[Screen]
 ) -> tuple[dict[str, list[Tool]], set[str]]:
     """The tools by name, and the names of those that are kept as they were on some screen."""
     missing_screens = _missing_screens(stored, visit, screens)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from auditor.parsing.urls import is_web, origin_of
+from auditor.web.urls import is_web, origin_of
 
 FEATURE = "WebMCP"
 MAX_CHARACTERS = 6144

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from datetime import datetime
 
 from auditor.model.report import Token, TokenStatus
-from auditor.parsing.urls import host_of, is_secure, origin_of
 from auditor.trials.format import Claims, MalformedError, unpack
 from auditor.trials.keys import Keyring
+from auditor.web.urls import host_of, is_secure, origin_of
 
 
 def covers(claims: Claims, url: str) -> bool:

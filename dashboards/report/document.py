@@ -8,10 +8,10 @@ from sqlite_utils import Database
 
 from auditor.config import Config
 from auditor.model.base import Json
-from auditor.parsing.dashboard_paths import site_slug
 from auditor.store import history, periods, sites
 from auditor.store.rows import Paging
 from auditor.store.scope import Scope, within
+from auditor.web.dashboard_paths import site_slug
 from dashboards.report.availability import availability
 from dashboards.templating import TEMPLATES, warning_days_in
 

@@ -8,7 +8,7 @@ from aiohttp import web
 from auditor.diff.definitions import definition_differences
 from auditor.model.base import Json
 from auditor.model.tools import Definition
-from auditor.parsing.schemas import is_cut_short, parameters
+from auditor.schema.parameters import is_cut_short, parameters
 from auditor.store import history, state, tool_details
 from auditor.store.tool_details import Span
 from dashboards.context import Context

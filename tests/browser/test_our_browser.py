@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from auditor.chromium import POLICY_NAMES
 from auditor.collect import scripts
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.collector import Collector
+from auditor.web.chromium import POLICY_NAMES
 from tests.support.browsers import browser_with
 from tests.support.kit import enrolled, iframe, page, register, script, socket_after, token
 from tests.support.product import audit, configured, names, rules

@@ -138,9 +138,9 @@ async def monitoring(folder, evidence, **table):
 
 def shorten_waits(monkeypatch):
     monkeypatch.setattr("auditor.service.reload.POLL_SECONDS", 0.02)
-    monkeypatch.setattr("auditor.service.schedule.FIRST_RETRY_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.schedule.schedule.FIRST_RETRY_SECONDS", 0.02)
     monkeypatch.setattr("auditor.service.monitor.HEALTH_POLL_SECONDS", 0.02)
-    monkeypatch.setattr("auditor.service.site_probe.RECHECK_SECONDS", 0)
+    monkeypatch.setattr("auditor.service.probe.site_probe.RECHECK_SECONDS", 0)
 
 
 def far_off_schedule():

@@ -11,9 +11,9 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+from auditor.check.audit import check
 from auditor.config.loading import validate
 from auditor.model.page_key import PageKey
-from auditor.service.check import check
 from benchmarks.processes import AUDITOR
 
 ROOT = Path(__file__).parents[2]

@@ -12,13 +12,13 @@ from auditor.config.loading import validate
 from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, Sighting, Visit
 from auditor.model.jobs import Discovered
 from auditor.model.tools import Tool
-from auditor.parsing.urls import host_of
 from auditor.rules import RULES, Problem
 from auditor.service import incidents
 from auditor.service.inspector import Inspector
-from auditor.service.sweep_runner import SweepRunner
+from auditor.service.schedule.sweep_runner import SweepRunner
 from auditor.store.rows import select
 from auditor.store.state import load_state
+from auditor.web.urls import host_of
 from tests.support.kit import PUBLIC_KEY, token
 
 SHOP = "https://shop.test"
@@ -167,7 +167,7 @@ class Story:
             return datetime.now(UTC) + self.time_passed
 
         self._visits, self.jobs = visits[0] if isinstance(visits[0], dict) else visits, []
-        with patch("auditor.service.sweep.utcnow", now), patch("auditor.service.visiting.utcnow", now):
+        with patch("auditor.service.sweep.sweeper.utcnow", now), patch("auditor.service.sweep.visiting.utcnow", now):
             swept = run_without_threads(run())
         self.state, self.events = swept.state, list(swept.events)
         return in_short(self.events)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.cli.baseline_file import read_baseline, write_baseline
+from auditor.check.baseline_file import read_baseline, write_baseline
 from auditor.config import ConfigError
 from auditor.diff.baseline import Baseline, compare
 from auditor.model.page_key import PageKey

@@ -5,9 +5,9 @@ from datetime import date
 
 import pytest
 
-from auditor.chromium import age_warning
 from auditor.collect.browser import executable
 from auditor.collect.browser.executable import BrowserError, choose_browser, find_browser, start_browser
+from auditor.web.chromium import age_warning
 
 WORKS = "echo Chromium 156.0.8078.159"
 SNAP_STUB = "echo 'This command requires the chromium snap to be installed.' >&2; exit 1"

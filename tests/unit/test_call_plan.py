@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from auditor.collect.gatherers.calls.plan import MAX_SMOKE_CALLS, by_device, plan_calls
+from auditor.collect.journeys.plan import MAX_SMOKE_CALLS, by_device, plan_calls
 from auditor.config import Site
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool

@@ -2,8 +2,8 @@
 
 import pytest
 
-from auditor.collect.gatherers.calls.request_log import RequestLog
-from auditor.collect.gatherers.calls.requests import Request, failures
+from auditor.collect.journeys.request_log import RequestLog
+from auditor.collect.journeys.requests import Request, failures
 
 
 def test_a_success_with_another_body_does_not_excuse_a_failure():

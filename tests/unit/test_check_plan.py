@@ -5,7 +5,7 @@ from datetime import timedelta
 import click
 import pytest
 
-from auditor.cli.check_plan import Overrides, make_plan
+from auditor.check.plan import Overrides, make_plan
 from auditor.config import ConfigError
 from auditor.diff.baseline import Baseline
 from auditor.model.page_key import PageKey

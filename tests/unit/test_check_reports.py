@@ -4,11 +4,11 @@ import tomllib
 
 import pytest
 
+from auditor.check.reports import wording
+from auditor.check.reports.markdown import markdown_report
+from auditor.check.reports.result import CheckResult
 from auditor.cli import output
-from auditor.cli.reports import wording
-from auditor.cli.reports.markdown import markdown_report
-from auditor.cli.reports.result import CheckResult
-from auditor.cli.reports.terminal import show_result
+from auditor.cli.check_report import show_result
 from auditor.diff.baseline import Comparison
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.report import Severity

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.cli.check_plan import Plan
+from auditor.check.plan import Plan
+from auditor.check.reports.annotations import annotations
+from auditor.check.reports.junit import junit_report, write_junit
+from auditor.check.reports.result import CheckResult
 from auditor.cli.output import print_json
-from auditor.cli.reports.annotations import annotations
-from auditor.cli.reports.junit import junit_report, write_junit
-from auditor.cli.reports.result import CheckResult
 from auditor.config import Config, ConfigError, Site
 from auditor.diff.baseline import Baseline, compare
 from auditor.model.policy import Ignores

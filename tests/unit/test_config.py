@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from auditor.config import ConfigError, load_config
 from auditor.config.values import parse_duration
-from auditor.parsing.urls import normalize_url
+from auditor.web.urls import normalize_url
 
 SITE = '[[sites]]\nurl = "shop.test"\n'
 WITH_SECRET = SITE + '[[webhooks]]\nurl = "https://hooks.test/${HOOK}"'

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from auditor.collect.deadline import Deadline
+from auditor.collect.visit.deadline import Deadline
 
 
 def seconds_left_after_answer(site_timeout, seconds):

@@ -10,7 +10,7 @@ from auditor.model.probe import Reading, script_tag_part
 from auditor.model.report import Report
 from auditor.model.state import LostTool, PageState, SiteState
 from auditor.model.tools import Tool
-from auditor.tracking.deploys import MAX_RESOURCES, DeployDetector, Targets
+from auditor.tracking.probe.deploys import MAX_RESOURCES, DeployDetector, Targets
 
 PAGE = "https://shop.test/"
 WIDGET = "https://widget.test/tools.js"

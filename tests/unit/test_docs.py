@@ -11,7 +11,7 @@ import click
 import pytest
 from pydantic import BaseModel
 
-from auditor.alerts import standard
+from auditor.alerts.receivers import standard
 from auditor.cli import main
 from auditor.config import Config, load_config
 from auditor.model.base import utcnow

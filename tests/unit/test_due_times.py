@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from auditor.config import Site
-from auditor.service.timing import next_due, timing
+from auditor.service.schedule.timing import next_due, timing
 
 FRIDAY = datetime(2027, 1, 1, 7, tzinfo=UTC)
 SHOP = Site(url="shop.test")

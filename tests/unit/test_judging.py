@@ -12,13 +12,13 @@ from auditor.collect.tab.access_failures import failure_shown_by
 from auditor.model.evidence import Evidence, Fetched, Frame, Shift, Visit
 from auditor.model.jobs import Job
 from auditor.model.policy import Policy
-from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
-from auditor.parsing.retry_after import retry_after
-from auditor.parsing.schemas import parameters
 from auditor.rules import judge
 from auditor.rules.agentic.ard import ard_schema
 from auditor.rules.agentic.audits import layout_shift
 from auditor.rules.agentic.llms_txt import llms_txt
+from auditor.schema.parameters import parameters
+from auditor.web.allowlists import attribute_allowlist, header_allowlist
+from auditor.web.retry_after import retry_after
 from tests.support.stories import SHOP, loaded, made
 from tests.unit.diff.test_schema_properties import JUNK, KEYWORDS
 

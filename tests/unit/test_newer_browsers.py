@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from auditor.chromium import policy_state
 from auditor.collect.browser.engine import Window
 from auditor.collect.gatherers.tools import frame_rejections, frame_tools
 from auditor.collect.network.http import ANONYMOUS
@@ -15,9 +14,10 @@ from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.model.evidence import BrowserInfo, Evidence, Frame, PolicyBlock, Refusal, Visit
 from auditor.model.jobs import Job
 from auditor.model.policy import Policy
-from auditor.parsing.allowlists import attribute_allowlist, header_allowlist
 from auditor.rules import judge
-from auditor.summaries.tools import traits
+from auditor.text.tools import traits
+from auditor.web.allowlists import attribute_allowlist, header_allowlist
+from auditor.web.chromium import policy_state
 from tests.support.kit import SHOP
 from tests.support.product import finding, names, rules
 

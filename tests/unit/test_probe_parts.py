@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.network.probe_markup import MAX_ELEMENTS, relevant_elements
-from auditor.collect.network.probe_parts import MAX_SPLIT_CHARACTERS, document_parts, header_parts, script_parts
+from auditor.collect.probe.markup import MAX_ELEMENTS, relevant_elements
+from auditor.collect.probe.parts import MAX_SPLIT_CHARACTERS, document_parts, header_parts, script_parts
 from tests.support.kit import inject, meta, register, token
 
 URL = "https://shop.test/"

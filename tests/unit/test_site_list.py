@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from auditor.config import ConfigError, load_config
 from auditor.config.site_list import read_site_list
-from auditor.parsing.urls import normalize_url
+from auditor.web.urls import normalize_url
 from tests.support.product import write_config
 
 

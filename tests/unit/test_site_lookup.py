@@ -3,9 +3,9 @@
 import click
 import pytest
 
-from auditor.cli.check_plan import Overrides, make_plan
-from auditor.cli.lookup import find_site, find_site_key
+from auditor.check.plan import Overrides, make_plan
 from auditor.config.loading import validate
+from auditor.config.lookup import find_site, find_site_key
 from auditor.model.page_key import PageKey
 from tests.support.product import write_config
 

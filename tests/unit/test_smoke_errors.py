@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor.collect.gatherers.calls.smoke_errors import judge_smoke_error
+from auditor.collect.journeys.smoke_errors import judge_smoke_error
 from auditor.model.calls import CallResult
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor.parsing.urls import same_resource, sibling_url
+from auditor.web.urls import same_resource, sibling_url
 
 
 @pytest.mark.parametrize(

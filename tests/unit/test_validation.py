@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.gatherers.calls.outputs import first_absent, returned_error, schema_fault
-from auditor.parsing import validation
-from auditor.parsing.sample_input import sample_input
-from auditor.parsing.validation import input_fault, output_fault
+from auditor.collect.journeys.outputs import first_absent, returned_error, schema_fault
+from auditor.schema import validation
+from auditor.schema.sample_input import sample_input
+from auditor.schema.validation import input_fault, output_fault
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 SEARCH = {

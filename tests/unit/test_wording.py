@@ -3,8 +3,8 @@
 import pytest
 
 from auditor.model.tools import Definition
-from auditor.parsing.actions import sign_of_consequence, sign_of_writing
 from auditor.rules.wording import instruction_in, invisible_in
+from auditor.text.actions import sign_of_consequence, sign_of_writing
 
 
 @pytest.mark.parametrize(

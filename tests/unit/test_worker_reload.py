@@ -3,7 +3,7 @@
 import asyncio
 from unittest.mock import Mock
 
-from auditor.service.worker import _follow_config
+from auditor.service.queue.worker import _follow_config
 
 
 def test_an_edit_that_crashes_does_not_stop_later_edits(caplog):

@@ -16,7 +16,7 @@ from auditor.model.state import SiteState
 from auditor.service import incidents
 from auditor.store import Store
 from auditor.store.state import load_state
-from auditor.text import listing
+from auditor.text.sentences import listing
 
 
 @click.command()

@@ -7,23 +7,24 @@ from pathlib import Path
 import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from auditor.chromium import age_warning
-from auditor.cli.baseline_file import read_baseline, write_baseline
-from auditor.cli.check_plan import Overrides, Plan, make_plan
+from auditor.check import audit as service
+from auditor.check.baseline_file import read_baseline, write_baseline
+from auditor.check.plan import Overrides, Plan, make_plan
+from auditor.check.reports.annotations import annotations
+from auditor.check.reports.junit import write_junit
+from auditor.check.reports.markdown import markdown_report
+from auditor.check.reports.result import CheckResult
+from auditor.cli.check_report import show_result
 from auditor.cli.options import DURATION, FILE, URL, json_option
-from auditor.cli.output import in_github_actions, marked, print_json, stderr
-from auditor.cli.reports.annotations import annotations
-from auditor.cli.reports.junit import write_junit
-from auditor.cli.reports.markdown import markdown_report
-from auditor.cli.reports.result import CheckResult
-from auditor.cli.reports.terminal import show_result
+from auditor.cli.output import marked, print_json, stderr
 from auditor.cli.running import run_until_signal
 from auditor.config import ConfigError
 from auditor.diff.baseline import compare
 from auditor.model.base import utcnow
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report, Severity
-from auditor.service import check as service
+from auditor.text.terminal import in_github_actions
+from auditor.web.chromium import age_warning
 
 _LEVELS = click.Choice(["error", "warning", "info", "never"], case_sensitive=False)
 

@@ -10,7 +10,7 @@ from auditor.cli.options import log_option
 from auditor.cli.running import run_until_signal
 from auditor.config.values import parse_listen
 from auditor.demo.server import sample_sites
-from auditor.parsing.urls import is_local
+from auditor.web.urls import is_local
 
 
 @click.command()

@@ -16,8 +16,8 @@ from auditor.model.base import Json
 from auditor.model.events import Event
 from auditor.store import history, sites, state
 from auditor.store.rows import Paging
-from auditor.summaries.events import details, headline, label
-from auditor.text import printable
+from auditor.text.events import details, headline, label
+from auditor.text.sentences import printable
 
 Rows = Callable[[History, str, datetime | None], Iterable[Json]]
 _MAX_CELL_LENGTH = 32_000

@@ -11,7 +11,7 @@ from auditor.cli.stored import open_history
 from auditor.model.events import Event
 from auditor.store.history import list_events
 from auditor.store.rows import Paging
-from auditor.summaries.events import details, headline, label, source_name
+from auditor.text.events import details, headline, label, source_name
 
 
 @click.command()

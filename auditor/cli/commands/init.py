@@ -17,8 +17,8 @@ from auditor.config import ConfigError
 from auditor.config.loading import validate
 from auditor.config.webhook import Format
 from auditor.model.base import Json
-from auditor.parsing.urls import normalize_url, site_key
-from auditor.text import count
+from auditor.text.sentences import count
+from auditor.web.urls import normalize_url, site_key
 
 _PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
 _HEADER = "# Every key is explained in config.example.toml.\n"

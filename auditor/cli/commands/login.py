@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from auditor.cli.lookup import find_site
 from auditor.cli.options import FILE, config_option
 from auditor.cli.output import marked, plain, show
 from auditor.cli.running import run_until_signal
 from auditor.collect.auth.interactive import record_login
 from auditor.config import ConfigError, load_config
+from auditor.config.lookup import find_site
 from auditor.model.base import AuditorError
 
 

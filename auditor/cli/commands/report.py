@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from auditor.cli.lookup import find_tag
 from auditor.cli.options import MOMENT, config_option
 from auditor.cli.output import plain, stderr
 from auditor.cli.stored import History, open_history
+from auditor.config.lookup import find_tag
 from auditor.model.base import utcnow
 from auditor.store import sites
-from auditor.text import listing
+from auditor.text.sentences import listing
 from dashboards.report.document import report_html
 
 

@@ -11,9 +11,9 @@ from auditor.cli.running import run_until_signal
 from auditor.config import load_config
 from auditor.model.report import Severity
 from auditor.service.run import run_once
-from auditor.service.sweep import SweepResult
-from auditor.summaries.events import headline
-from auditor.text import count, listing
+from auditor.service.sweep.sweeper import SweepResult
+from auditor.text.events import headline
+from auditor.text.sentences import count, listing
 
 
 @click.command()

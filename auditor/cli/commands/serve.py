@@ -13,7 +13,7 @@ from auditor.service.collectors import open_collector
 from auditor.service.monitor import Monitor
 from auditor.service.reload import ConfigFile
 from auditor.store import Store
-from auditor.text import count
+from auditor.text.sentences import count
 from dashboards.app import serve_dashboard
 
 log = logging.getLogger(__name__)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from auditor.cli.lookup import find_tag
 from auditor.cli.options import config_option
 from auditor.cli.output import plain, show, stderr
 from auditor.config import Config, load_config
+from auditor.config.lookup import find_tag
 from auditor.model.base import utcnow
-from auditor.parsing.urls import host_of, is_local
 from auditor.store import Store, shares
-from auditor.text import count
+from auditor.text.sentences import count
+from auditor.web.urls import host_of, is_local
 from dashboards.addresses import share_path
 
 

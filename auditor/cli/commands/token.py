@@ -10,12 +10,12 @@ from auditor.cli.options import MOMENT, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.model.base import utcnow
 from auditor.model.report import Token
-from auditor.parsing.urls import normalize_url, origin_of
 from auditor.rules.token_faults import fault, token_fix
-from auditor.text import span
+from auditor.text.sentences import span
 from auditor.trials.format import FEATURE, from_paste
 from auditor.trials.keys import Keyring, checked_edge_key, checked_trial_key
 from auditor.trials.verify import verify
+from auditor.web.urls import normalize_url, origin_of
 
 
 @click.command()

@@ -20,7 +20,7 @@ from auditor.model.base import Json, utcnow
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
 from auditor.store import Store, history, outbox
 from auditor.store.rows import Paging
-from auditor.text import count
+from auditor.text.sentences import count
 
 _EVERYTHING = Paging(size=10**6)
 

@@ -20,6 +20,6 @@ def worker(config_path: Path) -> None:
     if file.config.queue is None:
         raise ConfigError(f"{config_path} has no [queue], so there is nothing to take jobs from.")
     require_queue_extra()
-    from auditor.service.worker import work
+    from auditor.service.queue.worker import work
 
     run_until_signal(work(file), service=True)

@@ -13,8 +13,8 @@ from auditor.collect.network.http import Credentials
 from auditor.config import ConfigError, Site
 from auditor.config.files import read_bytes
 from auditor.config.loading import secrets_in
-from auditor.parsing.public_headers import is_public_header
-from auditor.parsing.urls import host_of, is_secure, registrable_domain
+from auditor.web.public_headers import is_public_header
+from auditor.web.urls import host_of, is_secure, registrable_domain
 
 
 def credentials_of(site: Site, state: StorageState | None = None) -> Credentials:

@@ -9,8 +9,8 @@ from playwright.async_api import Error, StorageState
 
 from auditor.collect import limits
 from auditor.collect.auth.credentials import credentials_of, saved_state, without_third_parties
-from auditor.collect.auth.steps import StepError, perform
 from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
+from auditor.collect.journeys.steps import StepError, perform
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy

@@ -10,7 +10,6 @@ import psutil
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from playwright.async_api import Error, StorageState
 
-from auditor.chromium import FIRST_VERSION, FORCE_FLAG, major
 from auditor.collect import limits
 from auditor.collect.browser import control
 from auditor.collect.browser.connection import Session
@@ -18,12 +17,13 @@ from auditor.collect.browser.direct import DirectBrowser
 from auditor.collect.browser.engine import BrowserLostError, Engine, Profile, process_ids
 from auditor.collect.browser.executable import INSTALL, BrowserError, start_browser
 from auditor.collect.browser.flags import flags
-from auditor.collect.browser.screens import SCREENS
+from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.scripted import ScriptedBrowser
 from auditor.config import Config
 from auditor.model.evidence import BrowserInfo
-from auditor.model.tools import Device
+from auditor.model.tools import Screen
 from auditor.trials.format import public_text
+from auditor.web.chromium import FIRST_VERSION, FORCE_FLAG, major
 
 T = TypeVar("T")
 
@@ -66,12 +66,12 @@ class BrowserSet:
 
     @contextlib.asynccontextmanager
     async def profile(
-        self, kind: BrowserKind, device: Device, state: StorageState | None = None
+        self, kind: BrowserKind, device: Screen, state: StorageState | None = None
     ) -> AsyncIterator[Profile]:
         engine = await self._engine(kind)
         self.visits += 1
         try:
-            profile = await asyncio.wait_for(engine.new_profile(SCREENS[device], state), _ANSWER_SECONDS)
+            profile = await asyncio.wait_for(engine.new_profile(VIEWPORTS[device], state), _ANSWER_SECONDS)
         # Playwright raises a bare Exception when its driver has died.
         except Exception as error:
             self.broken = True

@@ -8,13 +8,13 @@ from string import Template
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from auditor.chromium import POLICY_NAMES, policy_state
 from auditor.collect.browser.connection import Session
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.network.gate import CONTROL_HOST
 from auditor.model.base import Json, utcnow
 from auditor.model.evidence import BrowserInfo
 from auditor.trials.format import issue
+from auditor.web.chromium import POLICY_NAMES, policy_state
 
 _ORIGIN = f"https://{CONTROL_HOST}"
 _POLL_SECONDS = 0.05

@@ -18,7 +18,7 @@ from auditor.collect.browser.connection import Connection, Session
 from auditor.collect.browser.engine import SandboxError, Window, in_sandbox_if_possible, kill_process_group
 from auditor.collect.browser.executable import INSTALL, BrowserError, version_of
 from auditor.collect.browser.flags import HEADLESS_FLAGS
-from auditor.collect.browser.screens import SCREENS, Screen
+from auditor.collect.browser.screens import VIEWPORTS, Viewport
 from auditor.collect.browser.temporary import TemporaryFolder
 
 _START_SECONDS = 60
@@ -40,7 +40,7 @@ class DirectBrowser:
         if version is None:
             raise BrowserError(f"{path} did not start as a browser: {fault}. {INSTALL}")
         # A page gets its own user agent. This one is for service workers.
-        args = [*HEADLESS_FLAGS, f"--user-agent={SCREENS['desktop'].user_agent(version)}", *args]
+        args = [*HEADLESS_FLAGS, f"--user-agent={VIEWPORTS['desktop'].user_agent(version)}", *args]
         return await in_sandbox_if_possible(partial(cls._start, path, args))
 
     @classmethod
@@ -74,7 +74,7 @@ class DirectBrowser:
     def is_connected(self) -> bool:
         return self._connection.browser.is_open
 
-    async def new_profile(self, screen: Screen, state: StorageState | None) -> "_Profile":
+    async def new_profile(self, screen: Viewport, state: StorageState | None) -> "_Profile":
         assert state is None, "only Playwright can restore a saved session"
         created = await self.session.send("Target.createBrowserContext")
         await self.session.send("Browser.setDownloadBehavior", {"behavior": "deny", **created})
@@ -94,7 +94,7 @@ class DirectBrowser:
 class _Profile:
     connection: Connection
     context_id: str
-    screen: Screen
+    screen: Viewport
     version: str
 
     async def new_window(self) -> Window:

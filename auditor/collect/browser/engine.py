@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 from playwright.async_api import Page, StorageState
 
 from auditor.collect.browser.connection import Session
-from auditor.collect.browser.screens import Screen
+from auditor.collect.browser.screens import Viewport
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Engine(Protocol):
     @property
     def is_connected(self) -> bool: ...
 
-    async def new_profile(self, screen: Screen, state: StorageState | None) -> Profile: ...
+    async def new_profile(self, screen: Viewport, state: StorageState | None) -> Profile: ...
 
     async def close(self) -> None: ...
 

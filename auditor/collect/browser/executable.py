@@ -12,9 +12,9 @@ from typing import TypeVar
 
 from cachetools.func import ttl_cache
 
-from auditor.chromium import FIRST_VERSION, major
 from auditor.model.base import AuditorError
-from auditor.text import clip
+from auditor.text.sentences import clip
+from auditor.web.chromium import FIRST_VERSION, major
 
 T = TypeVar("T")
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from auditor.chromium import major
 from auditor.collect.network.http import PRODUCT
 from auditor.model.base import Json
-from auditor.model.tools import Device
+from auditor.model.tools import Screen
+from auditor.web.chromium import major
 
 
 @dataclass(frozen=True)
-class Screen:
+class Viewport:
     width: int
     height: int
     is_mobile: bool
@@ -48,7 +48,7 @@ class Screen:
         return "Android" if self.is_mobile else "Linux"
 
 
-SCREENS: dict[Device, Screen] = {
-    "desktop": Screen(1350, 940, is_mobile=False),
-    "phone": Screen(412, 823, is_mobile=True),
+VIEWPORTS: dict[Screen, Viewport] = {
+    "desktop": Viewport(1350, 940, is_mobile=False),
+    "phone": Viewport(412, 823, is_mobile=True),
 }

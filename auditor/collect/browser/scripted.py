@@ -16,7 +16,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Page, Playwrigh
 from auditor.collect.browser.connection import Session
 from auditor.collect.browser.engine import SandboxError, Window, in_sandbox_if_possible, kill_process_group, process_ids
 from auditor.collect.browser.executable import INSTALL, BrowserError
-from auditor.collect.browser.screens import Screen
+from auditor.collect.browser.screens import Viewport
 from auditor.collect.browser.temporary import TemporaryFolder
 
 _CLOSE_SECONDS = 10
@@ -52,7 +52,7 @@ class ScriptedBrowser:
     def is_connected(self) -> bool:
         return self.browser.is_connected()
 
-    async def new_profile(self, screen: Screen, state: StorageState | None) -> "ScriptedProfile":
+    async def new_profile(self, screen: Viewport, state: StorageState | None) -> "ScriptedProfile":
         context = await self.browser.new_context(
             viewport={"width": screen.width, "height": screen.height},
             is_mobile=screen.is_mobile,

@@ -12,7 +12,7 @@ from auditor.collect.discovery.sitemaps import read_sitemap
 from auditor.collect.network.http import ROBOT_NAME, Answer, Credentials, Http
 from auditor.config import Site
 from auditor.model.jobs import Discovered, DiscoveryJob
-from auditor.parsing.urls import origin_of, resolve, sibling_url
+from auditor.web.urls import origin_of, resolve, sibling_url
 
 Render = Callable[[str], Awaitable[str]]
 """From a page's URL to the HTML of the links that it has in a browser."""

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup
 from bs4.filter import SoupStrainer
 
-from auditor.parsing.urls import origin_of, resolve
+from auditor.web.urls import origin_of, resolve
 
 _TRACKING = re.compile(
     r"(?i)utm_\w+|(?:[gdf]b?cl|mscl?k|msclk|ycl|ttcl|twcl|igsh)id|[gw]braid|mc_[ce]id|_g[al]|_hs\w+|srsltid|ref"

@@ -8,11 +8,11 @@ from playwright.async_api import Error
 from auditor.collect import limits
 from auditor.collect.browser.engine import Profile
 from auditor.collect.network.gate import Gate
-from auditor.collect.plan import VisitPlan
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, load
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
+from auditor.collect.visit.plan import VisitPlan
 
 _MAX_LINKS = 2000
 

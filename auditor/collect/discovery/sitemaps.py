@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from auditor.collect import limits
-from auditor.parsing.urls import is_web
+from auditor.web.urls import is_web
 
 
 @dataclass

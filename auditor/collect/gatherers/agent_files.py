@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from auditor.collect.network.http import ROBOT_NAME, Answer
 from auditor.model.evidence import Fetched, Visit
-from auditor.parsing.urls import origin_of, resolve
+from auditor.web.urls import origin_of, resolve
 
 Get = Callable[[str], Awaitable[Answer]]
 

@@ -9,7 +9,7 @@ from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
 from auditor.model.base import canonical, digest
 from auditor.model.cache import Fingerprint
-from auditor.parsing.urls import is_same_site
+from auditor.web.urls import is_same_site
 
 DECIDING_HEADERS = ("origin-trial", "permissions-policy", "origin-agent-cluster")
 

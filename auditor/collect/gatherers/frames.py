@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error
 
-from auditor.chromium import POLICY_NAMES, policy_state
 from auditor.collect import limits
 from auditor.collect.gatherers.token_sightings import sightings
 from auditor.collect.gatherers.tools import frame_rejections, frame_tools
@@ -17,9 +16,10 @@ from auditor.model.base import Json
 from auditor.model.evidence import Frame, PolicyBlock
 from auditor.model.forms import ToolForm
 from auditor.model.page_facts import Shift
-from auditor.parsing.urls import without_query
-from auditor.text import clip, listing
+from auditor.text.sentences import clip, listing
 from auditor.trials.format import FEATURE
+from auditor.web.chromium import POLICY_NAMES, policy_state
+from auditor.web.urls import without_query
 
 # In the HTML as served, since a script may remove itself.
 _SCRIPT_OR_HANDLER = re.compile(r"(?i)<script|\bon[a-z]{1,30}\s*=")

@@ -16,7 +16,7 @@ from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
 from auditor.model.evidence import FormIssue, Frame, Landmarks, Visit
 from auditor.model.page_facts import Script
-from auditor.parsing.urls import origin_of, without_query
+from auditor.web.urls import origin_of, without_query
 
 _MAX_LISTED = 20
 

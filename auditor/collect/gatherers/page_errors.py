@@ -14,8 +14,8 @@ from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request, wrong_type
 from auditor.model.base import Json, digest
 from auditor.model.evidence import Frame, PageError
-from auditor.parsing.urls import is_same_site, is_web, without_query, without_version
-from auditor.text import clip
+from auditor.text.sentences import clip
+from auditor.web.urls import is_same_site, is_web, without_query, without_version
 
 _MAX_EXCEPTIONS_READ, _MESSAGE_CHARACTERS, _URL_CHARACTERS = 200, 300, 500
 _STACK_CHARACTERS = 5000

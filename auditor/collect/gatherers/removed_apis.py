@@ -2,8 +2,8 @@
 
 import re
 
-from auditor.chromium import REMOVED_METHODS
 from auditor.model.page_facts import Script
+from auditor.web.chromium import REMOVED_METHODS
 
 _DOT = r"\s{0,20}\??\.\s{0,20}"
 _COMMENT = re.compile(r"(?m)(?:^|\s)//.*$|/\*(?:[^*]|\*(?!/)){0,2000}\*/")

@@ -9,10 +9,10 @@ from auditor.model.base import utcnow
 from auditor.model.cache import SiblingCache
 from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.tokens import SiblingHost
-from auditor.parsing.urls import origin_of, sibling_url
 from auditor.trials.format import FEATURE
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify
+from auditor.web.urls import origin_of, sibling_url
 
 Load = Callable[[str, bool], Awaitable[Visit | Failure]]
 """Visits a URL, with or without WebMCP forced on."""

@@ -2,14 +2,14 @@
 
 import json
 
-from auditor.chromium import SCAN_PENDING
 from auditor.collect import limits
 from auditor.collect.tab.registry import Registration, is_shallow, well_formed
 from auditor.collect.tab.tab import Tab
 from auditor.model.base import Json
 from auditor.model.evidence import Rejection
 from auditor.model.tools import Tool
-from auditor.text import clip
+from auditor.text.sentences import clip
+from auditor.web.chromium import SCAN_PENDING
 
 _URL_CHARACTERS = 2000
 

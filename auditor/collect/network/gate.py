@@ -17,7 +17,7 @@ from python_socks.async_.asyncio import Proxy
 from auditor.collect.network.addresses import AddressPolicy, address_of, is_public
 from auditor.config import Config
 from auditor.config.values import Address
-from auditor.parsing.urls import is_address
+from auditor.web.urls import is_address
 
 CONTROL_HOST = "control.invalid"
 

@@ -13,7 +13,7 @@ from cachetools import FIFOCache
 from auditor import __version__
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate, certificate_fault
-from auditor.parsing.urls import origin_of, resolve
+from auditor.web.urls import origin_of, resolve
 
 ROBOT_NAME = "webmcp-auditor"
 PRODUCT = f"{ROBOT_NAME}/{__version__}"

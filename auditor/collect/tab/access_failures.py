@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from auditor.model.base import utcnow
 from auditor.model.evidence import Failure, Visit
-from auditor.parsing.retry_after import retry_after
-from auditor.parsing.urls import host_of, path_of, without_query
+from auditor.web.retry_after import retry_after
+from auditor.web.urls import host_of, path_of, without_query
 
 _LOGIN_PATH = re.compile(r"(?i)[/.](wp-)?(log[-_]?in|sign[-_]?in|sso|oauth2?|authorize|sessions?/new)\b")
 _WALL_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")

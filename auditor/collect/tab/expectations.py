@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from auditor.collect.tab.activity import Activity
 from auditor.collect.tab.tab import Tab
 from auditor.model.jobs import ExpectedTool
-from auditor.parsing.urls import same_resource
+from auditor.web.urls import same_resource
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from auditor.collect.network.gate import Gate
 from auditor.collect.tab import access_failures
 from auditor.collect.tab.tab import Tab
 from auditor.model.evidence import Failure
-from auditor.parsing.urls import is_web
+from auditor.web.urls import is_web
 
 _NET_ERRORS = {
     "ERR_TOO_MANY_REDIRECTS": "it redirects without end",

@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from auditor.chromium import ToolRejection
 from auditor.collect import limits
 from auditor.model.base import Json
 from auditor.model.tools import Definition
-from auditor.parsing.urls import is_web
+from auditor.web.chromium import ToolRejection
+from auditor.web.urls import is_web
 
 
 @dataclass(frozen=True)

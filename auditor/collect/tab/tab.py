@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from playwright.async_api import Error, Page
 
-from auditor.chromium import tool_rejection
 from auditor.collect import limits, scripts
 from auditor.collect.browser.connection import TOO_MUCH_DATA
 from auditor.collect.browser.engine import Profile, Window
@@ -18,7 +17,8 @@ from auditor.collect.network.http import Credentials
 from auditor.collect.tab.registry import Registry, well_formed
 from auditor.collect.tab.traffic import Document, Traffic
 from auditor.model.base import Json
-from auditor.parsing.urls import without_query
+from auditor.web.chromium import tool_rejection
+from auditor.web.urls import without_query
 
 T = TypeVar("T")
 

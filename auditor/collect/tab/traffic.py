@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from auditor.collect import limits
 from auditor.model.base import Json
-from auditor.parsing.urls import is_web, without_query
+from auditor.web.urls import is_web, without_query
 
 DATA_KINDS = ("XHR", "Fetch", "EventSource")
 # No script hears when these end.

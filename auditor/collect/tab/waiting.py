@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
-from auditor.chromium import SCAN_PENDING
 from auditor.collect import limits
 from auditor.collect.browser.load import is_overloaded
 from auditor.collect.tab import conditions
@@ -14,7 +13,8 @@ from auditor.collect.tab.conditions import Condition, OpenRequest, Situation
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
-from auditor.parsing.urls import is_same_site
+from auditor.web.chromium import SCAN_PENDING
+from auditor.web.urls import is_same_site
 
 _NETWORK: Sequence[Condition] = (conditions.document_is_loading, conditions.request_is_pending)
 _GETTING_READY: Sequence[Condition] = (

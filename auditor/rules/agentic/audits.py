@@ -4,7 +4,7 @@ from auditor.model.evidence import Visit
 from auditor.model.page_facts import Shift
 from auditor.rules.agentic.result import NOT_APPLICABLE, NOT_MEASURED, Result, pass_unless
 from auditor.rules.forms import explain_issue
-from auditor.text import listing
+from auditor.text.sentences import listing
 
 GOOD_LAYOUT_SHIFT = 0.1
 _SESSION_GAP, _SESSION_LENGTH = 1000, 5000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from auditor.model.evidence import Fetched
 from auditor.model.report import Outcome
-from auditor.text import clip
+from auditor.text.sentences import clip
 
 
 class Result(NamedTuple):

@@ -13,7 +13,7 @@ from auditor.model.policy import Ignores
 from auditor.model.report import Finding
 from auditor.rules import Problem
 from auditor.rules.history import ENUM_CHURN, NOISE_LEARNED
-from auditor.text import listing
+from auditor.text.sentences import listing
 from auditor.tracking.noise.edits import PARAMETER_NAME, Edit
 from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REMEMBERED_SWEEPS, REMEMBERED_TIME
 from auditor.tracking.noise.parts import ENUM_NAMES, Part

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from auditor.diff.normal_form import LOWER_BOUNDS, UPPER_BOUNDS
+from auditor.schema.normal_form import LOWER_BOUNDS, UPPER_BOUNDS
 from auditor.tracking.noise.ids import replaced_ids
 from auditor.tracking.noise.tokens import MAX_VALUE_LENGTH, PLACEHOLDER, Token, has_digit, tokenize
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from auditor.diff.normal_form import NOTES
 from auditor.diff.schemas import output_differences, schema_differences
+from auditor.schema.normal_form import NOTES
 from tests.unit.diff.schemas import obj, worst
 
 more_examples = settings(max_examples=3 * settings().max_examples)

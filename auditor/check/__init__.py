@@ -1,0 +1,1 @@
+"""A one-off audit: its plan, baseline, preview, survey and reports."""

@@ -1,0 +1,183 @@
+"""Which pages `auditor check` visits, and with which settings, given its arguments, config and baseline."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import click
+
+from auditor.check.preview import preview_of
+from auditor.config import Config, ConfigError, Site, load_config
+from auditor.config.loading import require_secrets, validate
+from auditor.config.lookup import find_site
+from auditor.diff.baseline import Baseline
+from auditor.model.base import Json
+from auditor.model.jobs import ExpectedTool
+from auditor.model.page_key import PageKey
+from auditor.model.policy import Ignores
+from auditor.model.report import Report
+from auditor.text.sentences import listing
+from auditor.web.urls import origin_of, path_of, short_name
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Config keys that flags set, by section. A flag that was not given has a false value."""
+
+    network: Json = field(default_factory=dict)
+    browser: Json = field(default_factory=dict)
+    site: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    baseline: Baseline | None = None
+    """Without the pages that the flags or the preview leave out."""
+    live_origin: str | None = None
+    """For a preview, the origin of the site that it is a preview of."""
+    notices: Sequence[str] = ()
+
+    def ignores_on(self, url: str) -> Ignores:
+        site = self._sites_by_page.get(url) or self._sites_by_origin.get(origin_of(url))
+        return site.ignores if site else Ignores()
+
+    def expected_tools(self) -> dict[PageKey, list[ExpectedTool]]:
+        """The baseline's tools, for each listed page and each page that discovery may find again."""
+        if self.baseline is None:
+            return {}
+        saved = self.baseline.pages
+        if self.live_origin:
+            saved = [page.moved_to(self.config.sites[0].origin) for page in saved]
+        keys = {page.key for page in saved} | _targets(self.config.sites)
+        return {key: self.baseline.expected_on(key, self.ignores_on(key.url)) for key in keys}
+
+    def redirect_notices(self, reports: Sequence[Report]) -> list[str]:
+        """A preview that redirects to the live site passes whatever the pull request changed."""
+        return [
+            f"{report.key} redirected to the live site, so its result says nothing about the preview."
+            for report in reports
+            if report.final_url and origin_of(report.final_url) == self.live_origin
+        ]
+
+    @cached_property
+    def _sites_by_page(self) -> dict[str, Site]:
+        return _by_listed_page(self.config.sites)
+
+    @cached_property
+    def _sites_by_origin(self) -> dict[str, Site]:
+        # In reverse, so that the first of several sites on one origin wins.
+        return {site.origin: site for site in reversed(self.config.sites)}
+
+
+def make_plan(
+    pages: Sequence[str],
+    config_path: Path | None,
+    baseline: Baseline | None,
+    overrides: Overrides,
+    *,
+    site_name: str | None = None,
+    base_url: str | None = None,
+    send_credentials: bool = False,
+) -> Plan:
+    base = load_config(config_path) if config_path else validate({})
+    network = validate({"network": _given(overrides.network)}).network
+    all_sites = _sites(pages, base, baseline, config_path)
+    chosen = [find_site(site_name, all_sites, "is not one of the sites")] if site_name else all_sites
+    config = Config(
+        network=base.network.model_copy(update={key: getattr(network, key) for key in network.model_fields_set}),
+        browser=base.browser.model_copy(update=_given(overrides.browser)),
+        sites=[site.model_copy(update=_given(overrides.site)) for site in chosen],
+    )
+    if baseline and site_name:
+        others = _targets(all_sites) - _targets(chosen)
+        baseline = _without(baseline, others, _origins(all_sites) - _origins(chosen))
+    plan = Plan(config, baseline)
+    if base_url:
+        plan = _on_preview(plan, base_url, send_credentials=send_credentials)
+    # Only now, so that a pull request needs no secret of a site that it does not check or log in to.
+    require_secrets(plan.config.network, str(config_path), ["network"])
+    for original, site in zip(chosen, plan.config.sites, strict=True):
+        require_secrets(site, f"{config_path}: {original.key}")
+    return plan
+
+
+def _given(flags: Json) -> Json:
+    return {key: value for key, value in flags.items() if value}
+
+
+def _sites(pages: Sequence[str], base: Config, baseline: Baseline | None, config_path: Path | None) -> list[Site]:
+    """The pages that were named, else the config's sites, else the baseline's pages."""
+    if pages:
+        return _sites_for(pages, base)
+    if base.sites:
+        return base.sites
+    if baseline is None:
+        raise ConfigError(f"{config_path} has no site; name a page, or add [[sites]].")
+    if saved := list(dict.fromkeys(page.url for page in baseline.pages if not page.scenario)):
+        return _sites_for(saved, base)
+    raise ConfigError("The baseline has no page that can be checked without its config; add --config.")
+
+
+def _sites_for(pages: Sequence[str], base: Config) -> list[Site]:
+    """Each page gets the settings of the site that lists it, else of a site on its origin, else the defaults."""
+    by_page = _by_listed_page(base.sites)
+    by_origin = {site.origin: site for site in base.sites}
+    defaults = {key: getattr(base.defaults, key) for key in base.defaults.model_fields_set}
+    groups: dict[str, tuple[Site, list[str]]] = {}
+    for page in pages:
+        origin = origin_of(page)
+        site = by_page.get(page) or by_origin.get(origin) or Site.model_construct(**defaults, url=f"{origin}/")
+        _, urls = groups.setdefault(site.key, (site, []))
+        urls.append(page)
+    return [site.narrowed_to(urls) for site, urls in groups.values()]
+
+
+def _by_listed_page(sites: Sequence[Site]) -> dict[str, Site]:
+    """Without pages on another origin than their site, for which that site's credentials are not meant."""
+    return {key.url: site for site in sites for key in site.targets if origin_of(key.url) == site.origin}
+
+
+def _on_preview(plan: Plan, base_url: str, *, send_credentials: bool) -> Plan:
+    if len(plan.config.sites) > 1:
+        raise click.UsageError(f"A preview is of one site. Pick one with --site: {_names(plan.config.sites)}.")
+    (site,) = plan.config.sites
+    origin = origin_of(base_url)
+    if path_of(base_url) not in ("/", path_of(site.url)):
+        raise click.UsageError(f"--base-url takes an origin with no path, like {origin}. The pages keep their paths.")
+    if origin == site.origin:
+        return plan
+    preview = preview_of(site, origin, send_credentials=send_credentials)
+    notices = [f"{key} is not checked on the preview: {reason}." for key, reason in preview.left_out.items()]
+    if len(preview.left_out) == len(site.targets):
+        raise ConfigError("\n".join(notices))
+    if site.has_credentials and not send_credentials:
+        notices.append(
+            f"The credentials of {short_name(site.url)} are not sent to the preview. "
+            "Add --send-credentials if it needs them and you trust it."
+        )
+    return replace(
+        plan,
+        config=Config(network=plan.config.network, browser=plan.config.browser, sites=[preview.site]),
+        baseline=plan.baseline and _without(plan.baseline, preview.left_out.keys()),
+        live_origin=site.origin,
+        notices=notices,
+    )
+
+
+def _without(baseline: Baseline, keys: Collection[PageKey], origins: Collection[str] = ()) -> Baseline:
+    pages = [page for page in baseline.pages if page.key not in keys and origin_of(page.url) not in origins]
+    return Baseline(schema=1, pages=pages)
+
+
+def _targets(sites: Sequence[Site]) -> set[PageKey]:
+    return {key for site in sites for key in site.targets}
+
+
+def _origins(sites: Sequence[Site]) -> set[str]:
+    return {site.origin for site in sites}
+
+
+def _names(sites: Sequence[Site]) -> str:
+    return listing(short_name(site.url) for site in sites)

@@ -1,0 +1,1 @@
+"""Steps, calls, captures and their verdicts. Logins use the same steps."""

@@ -1,0 +1,1 @@
+"""The probe's requests, and what it reads from their answers."""

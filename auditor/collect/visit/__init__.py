@@ -1,0 +1,1 @@
+"""One load of one page on one screen: its plan, deadline and stages."""

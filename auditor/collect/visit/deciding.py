@@ -1,0 +1,69 @@
+"""The deciding visit on one screen, and the diagnosing visit that it may call for."""
+
+from dataclasses import dataclass, replace
+
+from auditor.collect.browsing import Browsing
+from auditor.collect.gatherers.screen_use import Resource
+from auditor.collect.tab.access_failures import failure_shown_by
+from auditor.collect.visit.plan import VisitPlan
+from auditor.model.cache import Fingerprint
+from auditor.model.evidence import Failure, Frame, Visit
+from auditor.model.tools import Screen
+from auditor.web.allowlists import delegates
+from auditor.web.urls import is_secure, is_web, origin_of
+
+
+@dataclass(frozen=True)
+class ScreenResult:
+    devices: list[Screen]
+    seen: Visit | Failure
+    seconds: float = 0
+    diagnosis: Visit | None = None
+    resources: list[Resource] | None = None
+    fingerprint: Fingerprint | None = None
+
+
+def forced_plan(plan: VisitPlan, seen: Visit, shims: list[str]) -> VisitPlan:
+    """Another load of the page that a deciding visit has ended on, which decides nothing."""
+    url = plan.url if plan.steps else seen.top.url
+    return VisitPlan(url, plan.site, plan.device, plan.credentials, plan.steps, shims)
+
+
+async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
+    outcome = await browsing.visit(plan)
+    seen = outcome.seen if isinstance(outcome.seen, Failure) else _or_access_failure(plan, outcome.seen)
+    result = ScreenResult(
+        [plan.device], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint
+    )
+    if isinstance(seen, Failure):
+        return result
+    uses_removed_api = any(script.mentions_removed_api for script in seen.scripts)
+    if not (is_secure(seen.top.url) and (uses_removed_api or any(_may_hide_tools(each, seen) for each in seen.frames))):
+        return result
+    shims = ["gatherers/removed_api"] if uses_removed_api else []
+    forced = await browsing.visit(forced_plan(plan, seen, shims), forced=True)
+    diagnosis = forced.seen if isinstance(forced.seen, Visit) else None
+    # With the API on, the page runs other code, which may use the screen.
+    is_same_code = [each.url for each in forced.resources or []] == [each.url for each in outcome.resources or []]
+    return replace(result, diagnosis=diagnosis, resources=outcome.resources if is_same_code else None)
+
+
+def _or_access_failure(plan: VisitPlan, seen: Visit) -> Visit | Failure:
+    """A failure if a bot wall, a login or something that is no web page has answered in the page's place."""
+    if not is_web(seen.top.url):
+        return Failure(kind="unreachable", reason=f"it leads to {seen.top.url}, which is no web page")
+    # A scenario may well lead to a login form on purpose.
+    if plan.steps and not plan.site.has_session:
+        return seen
+    failure = failure_shown_by(plan.url, seen, has_session=plan.site.has_session)
+    return failure.model_copy(update={"screenshot": seen.screenshot}) if failure else seen
+
+
+def _may_hide_tools(frame: Frame, seen: Visit) -> bool:
+    """Whether tools might register here with WebMCP forced on, and do not now."""
+    if frame.api:
+        return frame.token_injected
+    if frame.parent_id is None:
+        return True
+    same_origin = origin_of(frame.url) == origin_of(seen.top.url) or frame.url == "about:srcdoc"
+    return (same_origin or delegates(frame.allow)) and (frame.has_scripts or frame.has_tool_forms)

@@ -1,1 +1,0 @@
-"""Reading URLs, headers and schemas."""

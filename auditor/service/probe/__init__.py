@@ -1,0 +1,1 @@
+"""Probing sites between their sweeps."""

@@ -1,1 +1,0 @@
-"""Sentences that chat, e-mail, the terminal and the dashboard share."""

@@ -1,0 +1,1 @@
+"""Sentences, site names and clipping: the wording that several outputs share."""

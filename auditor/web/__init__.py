@@ -1,0 +1,1 @@
+"""URLs, headers, allowlists, and what differs between browser versions."""

@@ -1,0 +1,179 @@
+"""The monitor's own faults: one alert when each opens, one when it ends, and no site blamed."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from auditor.collect.browser.executable import BrowserError
+from auditor.config import load_config
+from auditor.service.run import run_once
+from auditor.tracking.monitor import MAX_QUIET_PERIOD, Fault
+from tests.support.kit import PUBLIC_KEY
+from tests.support.monitor import WrittenCollector, far_off_schedule, in_event_loop, monitoring, shorten_waits, until
+from tests.support.product import write_config
+from tests.support.stories import failing, loaded
+
+GOOD, BAD = "https://good.test", "https://bad.test"
+CONFIG = {"sites": [BAD, GOOD], "defaults": far_off_schedule()}
+HEALTHY = loaded("search")
+START = datetime(2026, 12, 1, tzinfo=UTC)
+OPENED, RESOLVED = "finding.opened collector", "finding.resolved collector"
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    shorten_waits(monkeypatch)
+
+
+@pytest.fixture
+def no_quiet_period(monkeypatch):
+    monkeypatch.setattr("auditor.service.monitor.FAULT_QUIET_PERIOD", timedelta(0))
+
+
+def raising(error):
+    def evidence(job):
+        if job.site == BAD:
+            raise error
+        return HEALTHY(job)
+
+    return evidence
+
+
+NO_BROWSER = raising(BrowserError("Our browser does not answer."))
+
+
+@in_event_loop
+async def test_a_crashed_sweep_is_a_fault_that_quotes_no_secret(tmp_path):
+    async with monitoring(tmp_path, raising(TypeError("hunter2")), **CONFIG) as watched:
+        assert await until(watched.fault_events) == ["finding.opened crash"]
+        assert f"The sweep of {BAD} crashed with TypeError" in await watched.status_with("faults", "crashed")
+        assert "hunter2" not in str(await watched.column("SELECT data FROM events"))
+
+
+@in_event_loop
+async def test_a_browser_fault_blames_no_site(tmp_path):
+    async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
+        await until(lambda: sum(job.site == BAD for job in watched.collector.jobs) >= 3)
+        assert await watched.column(f"SELECT health FROM sites WHERE url = '{BAD}'") == ["pending"]
+        assert await watched.column("SELECT type FROM events WHERE site_id NOT NULL") == []
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_fault_stays_open_while_other_sites_pass(tmp_path):
+    async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
+        for _ in range(3):
+            watched.monitor.check_now(BAD)
+            await watched.idle()
+            watched.monitor.check_now(GOOD)
+            await watched.idle()
+        assert await watched.fault_events() == [OPENED]
+
+
+@in_event_loop
+async def test_a_site_that_fails_and_passes_in_turn_sends_one_alert(tmp_path):
+    async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
+        for evidence in (NO_BROWSER, HEALTHY) * 3:
+            watched.collector.evidence = evidence
+            watched.monitor.check_now(BAD)
+            await watched.idle()
+        assert await watched.fault_events() == [OPENED]
+        assert "It works again now" in await watched.status_with("faults", "does not answer")
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_fault_is_resolved_by_a_retry(tmp_path):
+    async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
+        await until(watched.fault_events)
+        watched.collector.evidence = HEALTHY
+        await until(lambda: watched.column("SELECT 1 FROM events WHERE type = 'finding.resolved'"))
+        assert await watched.fault_events() == [OPENED, RESOLVED]
+        assert (await watched.monitor.status()).faults == []
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_fault_is_resolved_when_its_site_is_removed(tmp_path):
+    async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
+        await until(watched.fault_events)
+        write_config(tmp_path, **CONFIG | {"sites": []})
+        await until(lambda: watched.column("SELECT 1 FROM events WHERE type = 'finding.resolved'"))
+        assert await watched.fault_events() == [OPENED, RESOLVED]
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_restart_does_not_send_an_open_fault_again(tmp_path):
+    for _ in range(2):
+        async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
+            await until(lambda jobs=watched.collector.jobs: sum(job.site == BAD for job in jobs) >= 3)
+            assert await watched.fault_events() == [OPENED]
+
+
+@in_event_loop
+async def test_a_network_that_comes_and_goes_sends_one_alert(tmp_path):
+    sites = [f"https://shop{number}.test" for number in range(3)]
+    async with monitoring(tmp_path, HEALTHY, **CONFIG | {"sites": sites}) as watched:
+        for evidence in (HEALTHY, failing()) * 3:
+            watched.collector.evidence = evidence
+            for site in sites:
+                watched.monitor.check_now(site)
+                await watched.idle()
+        assert await watched.fault_events() == ["finding.opened network"]
+
+
+def test_runs_in_which_some_sweeps_fail_send_one_alert_and_a_clean_run_resolves_it(tmp_path, story, monkeypatch):
+    config = load_config(write_config(tmp_path, sites=[GOOD, BAD], network={"trial_keys": [PUBLIC_KEY]}))
+
+    def run(evidence):
+        monkeypatch.setattr("auditor.service.run.open_collector", lambda config: WrittenCollector(config, evidence))
+        asyncio.run(run_once(config))
+        return story.read(lambda db: [row[0] for row in db.execute("SELECT type FROM events ORDER BY number")])
+
+    assert run(NO_BROWSER) == ["finding.opened"]
+    assert run(NO_BROWSER) == ["finding.opened"]
+    assert run(HEALTHY) == ["finding.opened", "finding.resolved"]
+
+
+@in_event_loop
+async def test_a_schedule_that_stays_behind_sends_one_alert_and_stays_healthy(tmp_path, monkeypatch):
+    monkeypatch.setattr("auditor.service.monitor.ALERT_WHEN_BEHIND_FOR", timedelta(0))
+    monkeypatch.setattr("auditor.service.schedule.schedule.interval", lambda site, now: timedelta(0))
+    async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
+        await watched.idle()
+        watched.monitor.check_now(BAD)
+        assert await until(watched.fault_events) == ["finding.opened schedule"]
+        assert "1 site" in await watched.status_with("notices", "cannot keep up")
+        assert (await watched.monitor.status()).faults == []
+
+
+@in_event_loop
+async def test_a_crash_of_the_sender_does_not_end_the_monitor(tmp_path, monkeypatch):
+    monkeypatch.setattr("auditor.alerts.sender.Sender.serve", lambda *_, **__: 1 / 0)
+    async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
+        assert "ZeroDivisionError" in await watched.status_with("faults", "Sending alerts crashed")
+
+
+def fault_that_returns_after(gap):
+    """It has recovered for the second time at START."""
+    fault = Fault(timedelta(seconds=30))
+    for moment in (START - gap, START):
+        fault.fail(BAD, "No browser.", moment)
+        fault.succeed(BAD, moment)
+    return fault
+
+
+@pytest.mark.parametrize(
+    ("gap", "quiet_period"),
+    [
+        (timedelta(seconds=1), timedelta(seconds=30)),
+        (timedelta(minutes=2), timedelta(minutes=10)),
+        (timedelta(hours=1), MAX_QUIET_PERIOD),
+    ],
+)
+def test_a_fault_that_returns_must_stay_away_for_longer(gap, quiet_period):
+    fault = fault_that_returns_after(gap)
+    assert fault.is_open(START + quiet_period - timedelta(seconds=1))
+    assert not fault.is_open(START + quiet_period)
