@@ -1,6 +1,6 @@
 """Queueing changes of tools. A receiver that was sent a tool's loss is also sent its recovery."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlite_utils import Database
@@ -9,6 +9,7 @@ from auditor.alerts.routing import pagers, receivers_of, takes_type
 from auditor.config import Config, Webhook
 from auditor.model.deliveries import UnsentReason
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
+from auditor.model.page_key import PageKey
 from auditor.store import mutes, openings, outbox
 from auditor.store.openings import Opening
 
@@ -47,6 +48,14 @@ def end_accepted_losses(db: Database, config: Config, site: str | None, tools: S
     for loss in openings.find(db, site, "loss", tools):
         if loss.receiver in pagers(config):
             openings.close(db, loss, _end_incident(db, loss, now))
+
+
+def end_settled_losses(
+    db: Database, config: Config, site: str, still_lost: Collection[tuple[str, PageKey]], now: datetime
+) -> None:
+    sql = "SELECT key FROM openings WHERE kind = 'loss' AND closed_by IS NULL"
+    paged = {row["key"] for row in db.query(sql)}
+    end_accepted_losses(db, config, site, sorted(paged - {tool for tool, _ in still_lost}), now)
 
 
 def _changes_for(

@@ -13,7 +13,7 @@ from auditor.model.report import Finding, Outcome, Severity
 from auditor.model.tools import Screen
 
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
-Resolution = Literal["fixed", "accepted", "ignored", "replaced", "page-left"]
+Resolution = Literal["fixed", "accepted", "ignored", "replaced", "page-left", "site-removed"]
 """How a finding ended."""
 Suppression = Literal["noise", "flapping", "baseline"]
 """Why an event is kept as history and is not sent."""
@@ -60,6 +60,8 @@ class ToolChange(WithImpact):
     summary: str
     cause: str | None = None
     """The ID of the rule that explains it."""
+    source: str | None = None
+    """The address, without its version, of the script or frame in which the cause lies."""
     differences: list[Difference] = []
     renamed_to: str | None = None
     renamed_from: str | None = None
@@ -76,6 +78,8 @@ class ToolsChanged(Data):
     site: str
     cause: str | None
     changes: list[ToolChange]
+    group: str | None = None
+    """A key that is equal for the events of several sites that have one cause."""
     browser_changed: BrowserChange | None = None
 
 
@@ -83,6 +87,12 @@ class FindingEvent(Finding):
     site: str | None
     """None for a fault of the monitor itself."""
     pages: list[PageKey] = []
+    source: str | None = None
+    """As in `ToolChange`."""
+    group: str | None = None
+    """As in `ToolsChanged`. A finding's end has the key of its opening."""
+    renamed_to: str | None = None
+    """The probable new name of a lost tool."""
     reminder_days: int | None = None
     resolution: Resolution | None = None
     """Only in `finding.resolved`."""
@@ -115,6 +125,7 @@ class RatioChanged(Data):
     after: Ratio
     """`before` and `after` are those of the first page listed."""
     pages: list[PageRatio]
+    group: None = None
     browser_changed: BrowserChange | None = None
 
 
@@ -148,6 +159,13 @@ class Event(Data):
     @property
     def site(self) -> str | None:
         return self.data.site
+
+    @property
+    def group(self) -> str | None:
+        return self.data.group
+
+    def with_data(self, **fields: object) -> "Event":
+        return self.model_copy(update={"data": self.data.model_copy(update=fields)})
 
     @property
     def path(self) -> str:

@@ -38,6 +38,7 @@ def add_event(db: Database, event: Event) -> int:
         at=event.timestamp,
         data=event.data.model_dump(mode="json"),
         suppressed=event.suppressed,
+        group_key=event.group,
     )
 
 

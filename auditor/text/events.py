@@ -15,6 +15,7 @@ _ENDINGS: dict[Resolution | None, tuple[str, str]] = {
     "ignored": ("now ignored", "The config now ignores this"),
     "replaced": ("replaced", "Another finding has taken the place of this one"),
     "page-left": ("no longer watched", "This was on a page that is no longer watched"),
+    "site-removed": ("site no longer watched", "This was on a site that has been removed from the config"),
 }
 
 
