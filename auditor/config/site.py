@@ -52,6 +52,12 @@ def _schema_path(entry: str) -> str:
     return entry
 
 
+def _tool_patterns(patterns: list[str]) -> list[str]:
+    if patterns and all(pattern.startswith("!") for pattern in patterns):
+        raise ValueError('"!" makes an exception from another pattern, as in ["*", "!search"]')
+    return patterns
+
+
 def _header_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
         raise ValueError("this is not the name of a header")
@@ -108,6 +114,7 @@ class OnPage(Section):
 class Expect(OnPage):
     required: Texts | None = None
     hints: Annotated[list[Annotated[str, AfterValidator(_known_hint)]], OneOrMany] = []
+    inputs: list[Json] = []
 
 
 class Call(OnPage):
@@ -136,7 +143,8 @@ class SiteSettings(Section):
     force: bool = False
     outage_after: int = Field(default=2, ge=1)
     expiry_warning_days: int = Field(default=14, ge=0, le=3650)
-    ignore_tools: Texts = []
+    only_expected: bool = False
+    ignore_tools: Annotated[Texts, AfterValidator(_tool_patterns)] = []
     ignore_rules: Annotated[list[Annotated[str, AnyCase, AfterValidator(_known_rule)]], OneOrMany] = []
     ignore_paths: Annotated[list[Annotated[str, AfterValidator(_schema_path)]], OneOrMany] = []
     headers: dict[HeaderName, HeaderValue] = {}
@@ -186,6 +194,8 @@ class Site(SiteSettings):
         for entry in (*self.expect, *self.calls):
             if self.key_of(entry) not in audited:
                 raise ValueError(f"{entry.tool} is named for {self.key_of(entry)}, which is not in pages or scenarios")
+        if self.only_expected and not self.ignores.used:
+            raise ValueError("only_expected would ignore every tool; name those that you use in [[sites.expect]]")
         return self
 
     @property
@@ -212,7 +222,18 @@ class Site(SiteSettings):
 
     @property
     def ignores(self) -> Ignores:
-        return Ignores(tools=self.ignore_tools, rules=self.ignore_rules, paths=self.ignore_paths)
+        used: dict[str, list[Json]] = {}
+        for entry in self.expect:
+            used.setdefault(entry.tool, []).extend(entry.inputs)
+        for call in self.calls:
+            used.setdefault(call.tool, []).append(call.input)
+        return Ignores(
+            tools=self.ignore_tools,
+            rules=self.ignore_rules,
+            paths=self.ignore_paths,
+            used=used,
+            only_used=self.only_expected,
+        )
 
     @property
     def targets(self) -> list[PageKey]:
@@ -242,7 +263,7 @@ class Site(SiteSettings):
 
     def expectations_on(self, key: PageKey) -> list[Expectation]:
         wanted = (entry for entry in self.expect if self.key_of(entry) == key)
-        return [Expectation(tool=entry.tool, required=entry.required, hints=entry.hints) for entry in wanted]
+        return [Expectation(**entry.model_dump(exclude={"page", "scenario"})) for entry in wanted]
 
     def calls_on(self, key: PageKey) -> list[Call]:
         return [call for call in self.calls if self.key_of(call) == key]
