@@ -184,6 +184,7 @@ class SiteSettings(Section):
 class Site(SiteSettings):
     url: WebUrl
     name: Annotated[str, AfterValidator(parse_name)] | None = None
+    _live_origins: frozenset[str] = frozenset()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -206,6 +207,16 @@ class Site(SiteSettings):
     @property
     def origin(self) -> str:
         return origin_of(self.url)
+
+    @property
+    def live_origins(self) -> frozenset[str]:
+        """For a preview, the origins of the site that it is a preview of. No call or step may reach them."""
+        return self._live_origins
+
+    def as_preview_of(self, live_origins: frozenset[str]) -> "Site":
+        preview = self.model_copy()
+        preview._live_origins = live_origins
+        return preview
 
     @property
     def has_session(self) -> bool:
