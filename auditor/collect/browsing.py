@@ -7,15 +7,16 @@ from dataclasses import dataclass, field, replace
 from auditor.collect.auth.credentials import credentials_of
 from auditor.collect.auth.sessions import LoginSession
 from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
+from auditor.collect.browser.engine import Profile
 from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.slots import Slots
 from auditor.collect.discovery.rendered_links import rendered_links
 from auditor.collect.journeys.calls import CALL_SHIMS
 from auditor.collect.network.gate import Gate
-from auditor.collect.network.http import Answer, Http
+from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
-from auditor.collect.visit.plan import VisitPlan, VisitResult
+from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.collect.visit.run import open_for_calls, visit
 from auditor.config import Site
 from auditor.model.evidence import Failure, Visit
@@ -32,50 +33,59 @@ class Browsing:
     http: Http
     slots: Slots
     session: LoginSession = field(default_factory=LoginSession)
+    _has_begun: bool = False
 
     @property
     def kind(self) -> BrowserKind:
         """The browser of the deciding visit."""
-        return BrowserKind(self.job.forced, scripted=bool(self.job.scenario or self.site.has_session))
+        steps = self.site.steps_of(self.job.scenario)
+        return BrowserKind(self.job.forced, scripted=bool(steps or self.site.has_session))
 
-    def plan(self, device: Screen) -> VisitPlan:
-        return VisitPlan(
-            self.job.url, self.site, device, credentials_of(self.site), self.site.steps_of(self.job.scenario)
-        )
+    @property
+    def credentials(self) -> Credentials:
+        return credentials_of(self.site, self.job.scenario, self.session.state)
 
-    async def visit(self, plan: VisitPlan, *, forced: bool = False, anonymous: bool = False) -> VisitResult:
-        state = None if anonymous else self.session.state
-        kind = BrowserKind(forced or self.job.forced, scripted=bool(plan.steps or state))
-        async with (
-            self.slots.take(first_in_line=plan.first_in_line),
-            self.browsers.profile(kind, plan.device, state) as profile,
-        ):
+    def plan(self, purpose: Purpose, screen: Screen) -> VisitPlan:
+        job, site = self.job, self.site
+        return VisitPlan(purpose, job, site, job.url, screen, self.credentials, site.steps_of(job.scenario))
+
+    async def visit(self, plan: VisitPlan) -> VisitResult:
+        async with self._profile(plan) as profile:
             outcome = await visit(profile, self.gate, plan)
         if _lacks_an_answer(outcome.seen):
             # A browser whose network process hangs still runs pages, so it looks just like a site that is down.
-            await self.browsers.check_network(kind)
+            await self.browsers.check_network(plan.browser)
         return outcome
 
     @contextlib.asynccontextmanager
-    async def open_for_calls(self, device: Screen, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
-        plan = replace(self.plan(device), shims=CALL_SHIMS, expectations=Expectations(expected))
-        kind = BrowserKind(self.job.forced, scripted=True)
-        async with self.slots.take(), self.browsers.profile(kind, device, self.session.state) as profile:
+    async def open_for_calls(self, screen: Screen, expected: Sequence[ExpectedTool]) -> AsyncIterator[Tab]:
+        plan = replace(self.plan(Purpose.CALL, screen), shims=CALL_SHIMS, expectations=Expectations(expected))
+        async with self._profile(plan) as profile:
             try:
                 yield await open_for_calls(profile, self.gate, plan)
             finally:
-                await self.browsers.check_network(kind)
+                await self.browsers.check_network(plan.browser)
 
     async def rendered_links(self, url: str) -> str:
         """On the wider screen, where no menu hides them."""
-        plan = replace(self.plan(min(self.site.devices)), url=url)
-        async with self.slots.take(), self.browsers.profile(self.kind, plan.device, self.session.state) as profile:
+        plan = replace(self.plan(Purpose.LOOK, min(self.site.devices)), url=url)
+        async with self._profile(plan) as profile:
             return await rendered_links(profile, self.gate, plan)
 
-    async def get_as(self, device: Screen, url: str) -> Answer:
+    async def get_as(self, screen: Screen, url: str) -> Answer:
         """A plain request with that screen's headers."""
-        headers = VIEWPORTS[device].request_headers((await self.browsers.info(self.kind)).version)
-        return await self.http.get(url, credentials_of(self.site, self.session.state), headers=headers)
+        headers = VIEWPORTS[screen].request_headers((await self.browsers.info(self.kind)).version)
+        return await self.http.get(url, self.credentials, headers=headers)
+
+    @contextlib.asynccontextmanager
+    async def _profile(self, plan: VisitPlan) -> AsyncIterator[Profile]:
+        """A job that has begun does not wait behind the jobs that have not."""
+        has_begun, self._has_begun = self._has_begun, True
+        async with (
+            self.slots.take(first_in_line=has_begun),
+            self.browsers.profile(plan.browser, plan.screen, plan.credentials) as profile,
+        ):
+            yield profile
 
 
 def _lacks_an_answer(seen: Visit | Failure) -> bool:

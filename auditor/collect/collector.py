@@ -72,7 +72,7 @@ class Collector:
 
     async def collect(self, job: Job) -> Evidence:
         site, network = self._site(job.site), self._config.network
-        if job.scenario and not site.steps_of(job.scenario):
+        if job.scenario and not site.scenario(job.scenario):
             raise AuditorError(
                 f"The scenario {job.scenario} is not in this worker's config. Give workers the coordinator's sites."
             )
@@ -98,8 +98,7 @@ class Collector:
             browsing = Browsing(page, site, browsers, self._gate, self._http, self._slots)
             try:
                 browsing.session = await self._sessions.current(site, browsers, job.batch)
-                credentials = credentials_of(site, browsing.session.state)
-                return await discover(self._http, credentials, browsing.rendered_links, site, job)
+                return await discover(self._http, browsing.credentials, browsing.rendered_links, site, job)
             except BrowserLostError:
                 return Discovered(urls=job.keep)
 
@@ -112,7 +111,7 @@ class Collector:
         if site.has_session and session.state is None:
             # Only a sweep tries a failed login again, so that a wrong password does not lock the account.
             return Reading(problem="we are not logged in")
-        return await probe(self._http, credentials_of(site, session.state), job)
+        return await probe(self._http, credentials_of(site, None, session.state), job)
 
     def _site(self, name: str) -> Site:
         if name not in self._config.sites_by_key:

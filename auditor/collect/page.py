@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from auditor.collect import steady
-from auditor.collect.auth.credentials import credentials_of, redact
+from auditor.collect.auth.credentials import redact
 from auditor.collect.auth.sessions import Sessions
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.agent_files import agent_files
@@ -15,7 +15,7 @@ from auditor.collect.next_browser import NextBrowser, check_next_browser
 from auditor.collect.screens import Screens, screen_evidence
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.visit.deciding import ScreenResult, forced_plan
-from auditor.collect.visit.plan import VisitPlan
+from auditor.collect.visit.plan import Purpose, VisitPlan
 from auditor.model.base import Json, utcnow
 from auditor.model.cache import PageCache, SiblingCache
 from auditor.model.evidence import Evidence, Failure, Visit
@@ -111,27 +111,23 @@ class PageCollection:
         has_forms = seen.top.has_tool_forms or any(tool.kind == "declarative" for tool in seen.top.tools)
         if not has_forms or seen.runs_no_script or not is_secure(seen.top.url):
             return None
-        plan = forced_plan(self.browsing.plan(seen.devices[-1]), seen, ["gatherers/hide_forms"])
-        formless = (await self.browsing.visit(plan, forced=True)).seen
+        plan = forced_plan(self.browsing.plan(Purpose.DIAGNOSE, seen.devices[-1]), seen, ["gatherers/hide_forms"])
+        formless = (await self.browsing.visit(plan)).seen
         return formless if isinstance(formless, Visit) else None
 
     async def _sibling_host(self, seen: Visit | None, cached: SiblingCache | None) -> SiblingCache | None:
         browsing, url = self.browsing, seen.top.url if seen else self.browsing.job.url
 
         async def load(url: str, forced: bool) -> Visit | Failure:
-            return (
-                await browsing.visit(
-                    VisitPlan(url, browsing.site, max(browsing.site.devices)), forced=forced, anonymous=True
-                )
-            ).seen
+            purpose, screen = Purpose.DIAGNOSE if forced else Purpose.LOOK, max(browsing.site.devices)
+            return (await browsing.visit(VisitPlan(purpose, browsing.job, browsing.site, url, screen))).seen
 
         if not browsing.job.sibling_host or browsing.job.forced or not is_secure(url):
             return None
         return await sibling_host(url, seen.top if seen else None, browsing.http.get, load, self.keys, cached)
 
     async def _get(self, url: str) -> Answer:
-        credentials = credentials_of(self.browsing.site, self.browsing.session.state)
-        answer = await self.browsing.http.get_once(self.browsing.job.batch, url, credentials)
+        answer = await self.browsing.http.get_once(self.browsing.job.batch, url, self.browsing.credentials)
         if answer.cut_short:
             self._cut_short.append(answer.cut_short)
         return answer

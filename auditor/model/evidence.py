@@ -87,6 +87,8 @@ class Landmarks(Data):
 
     forms: int = 0
     plain_forms: list[str] = []
+    """The first ten of the forms that are not tools."""
+    plain_form_count: int = 0
     catalog_links: dict[str, str] = {}
     password_field: bool = False
     offers_login: bool = False

@@ -42,6 +42,8 @@ class Tool(Definition):
     in_top_frame: bool = True
     truncated: bool = False
     """The definition was past our limits, so only the name is known."""
+    schema_unknown: bool = False
+    """It has an input schema that we could not read, so `input_schema` is None and says nothing."""
     devices: list[Screen] = []
     """The screens on which it registers, sorted. Empty if it was stored when only a phone's screen was visited."""
     desktop_definition: Definition | None = None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import psutil
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from playwright.async_api import Error, StorageState
+from playwright.async_api import Error
 
 from auditor.collect import limits
 from auditor.collect.browser import control
@@ -19,6 +19,7 @@ from auditor.collect.browser.executable import INSTALL, BrowserError, start_brow
 from auditor.collect.browser.flags import flags
 from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.scripted import ScriptedBrowser
+from auditor.collect.network.http import ANONYMOUS, Credentials
 from auditor.config import Config
 from auditor.model.evidence import BrowserInfo
 from auditor.model.tools import Screen
@@ -66,12 +67,12 @@ class BrowserSet:
 
     @contextlib.asynccontextmanager
     async def profile(
-        self, kind: BrowserKind, device: Screen, state: StorageState | None = None
+        self, kind: BrowserKind, screen: Screen, credentials: Credentials = ANONYMOUS
     ) -> AsyncIterator[Profile]:
         engine = await self._engine(kind)
         self.visits += 1
         try:
-            profile = await asyncio.wait_for(engine.new_profile(VIEWPORTS[device], state), _ANSWER_SECONDS)
+            profile = await asyncio.wait_for(engine.new_profile(VIEWPORTS[screen], credentials), _ANSWER_SECONDS)
         # Playwright raises a bare Exception when its driver has died.
         except Exception as error:
             self.broken = True

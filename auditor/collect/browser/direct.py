@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
-from playwright.async_api import Error, StorageState
+from playwright.async_api import Error
 
 from auditor.collect.browser.connection import Connection, Session
 from auditor.collect.browser.engine import SandboxError, Window, in_sandbox_if_possible, kill_process_group
@@ -20,6 +20,8 @@ from auditor.collect.browser.executable import INSTALL, BrowserError, version_of
 from auditor.collect.browser.flags import HEADLESS_FLAGS
 from auditor.collect.browser.screens import VIEWPORTS, Viewport
 from auditor.collect.browser.temporary import TemporaryFolder
+from auditor.collect.network.http import Credentials
+from auditor.model.base import Json
 
 _START_SECONDS = 60
 _LOG_BYTES = 2**16
@@ -74,11 +76,13 @@ class DirectBrowser:
     def is_connected(self) -> bool:
         return self._connection.browser.is_open
 
-    async def new_profile(self, screen: Viewport, state: StorageState | None) -> "_Profile":
-        assert state is None, "only Playwright can restore a saved session"
+    async def new_profile(self, screen: Viewport, credentials: Credentials) -> "_Profile":
+        assert credentials.session is None, "only Playwright can restore a saved session"
         created = await self.session.send("Target.createBrowserContext")
         await self.session.send("Browser.setDownloadBehavior", {"behavior": "deny", **created})
-        return _Profile(self._connection, created["browserContextId"], screen, self.version)
+        return _Profile(
+            self._connection, created["browserContextId"], screen, screen.emulation(self.version, credentials.locale)
+        )
 
     async def close(self) -> None:
         """The profile is thrown away, so nothing needs a clean exit."""
@@ -95,7 +99,7 @@ class _Profile:
     connection: Connection
     context_id: str
     screen: Viewport
-    version: str
+    emulation: dict[str, Json]
 
     async def new_window(self) -> Window:
         size = {"width": self.screen.width, "height": self.screen.height, "newWindow": True}
@@ -103,7 +107,7 @@ class _Profile:
             "Target.createTarget", {"url": "about:blank", "browserContextId": self.context_id, **size}
         )
         session = await self.connection.attach(target["targetId"])
-        await asyncio.gather(*(session.send(*command) for command in self.screen.emulation(self.version).items()))
+        await asyncio.gather(*(session.send(*command) for command in self.emulation.items()))
         return Window(session, partial(self.connection.browser.send, "Target.closeTarget", target))
 
     async def close(self) -> None:

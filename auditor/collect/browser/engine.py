@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from playwright.async_api import Page, StorageState
+from playwright.async_api import Page
 
 from auditor.collect.browser.connection import Session
 from auditor.collect.browser.screens import Viewport
+from auditor.collect.network.http import Credentials
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class Engine(Protocol):
     @property
     def is_connected(self) -> bool: ...
 
-    async def new_profile(self, screen: Viewport, state: StorageState | None) -> Profile: ...
+    async def new_profile(self, screen: Viewport, credentials: Credentials) -> Profile: ...
 
     async def close(self) -> None: ...
 

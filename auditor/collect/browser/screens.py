@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from auditor.collect.network.http import PRODUCT
+from auditor.collect.network.http import DEFAULT_LOCALE, PRODUCT
 from auditor.model.base import Json
 from auditor.model.tools import Screen
 from auditor.web.chromium import major
@@ -27,18 +27,19 @@ class Viewport:
             "Sec-CH-UA-Platform": f'"{self._platform}"',
         }
 
-    def emulation(self, version: str) -> dict[str, Json]:
-        """The CDP commands that give a page this screen."""
+    def emulation(self, version: str, locale: str) -> dict[str, Json]:
+        """The CDP commands that give a page this screen and locale."""
         size = {"width": self.width, "height": self.height, "screenWidth": self.width, "screenHeight": self.height}
         hints = {"platform": self._platform, "platformVersion": "", "architecture": "", "model": ""}
         return {
             "Emulation.setDeviceMetricsOverride": {**size, "deviceScaleFactor": 1, "mobile": self.is_mobile},
             # To turn it off would take the mouse away too.
             **({"Emulation.setTouchEmulationEnabled": {"enabled": True}} if self.is_mobile else {}),
+            **({} if locale == DEFAULT_LOCALE else {"Emulation.setLocaleOverride": {"locale": locale}}),
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Emulation.setUserAgentOverride": {
                 "userAgent": self.user_agent(version),
-                "acceptLanguage": "en-US",
+                "acceptLanguage": locale,
                 "userAgentMetadata": {**hints, "mobile": self.is_mobile},
             },
         }

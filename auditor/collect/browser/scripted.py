@@ -11,13 +11,14 @@ from functools import partial
 from typing import Self
 
 import psutil
-from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, StorageState, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from auditor.collect.browser.connection import Session
 from auditor.collect.browser.engine import SandboxError, Window, in_sandbox_if_possible, kill_process_group, process_ids
 from auditor.collect.browser.executable import INSTALL, BrowserError
 from auditor.collect.browser.screens import Viewport
 from auditor.collect.browser.temporary import TemporaryFolder
+from auditor.collect.network.http import Credentials
 
 _CLOSE_SECONDS = 10
 _INSTALL_VISIBLE = "Install the full Chromium, as with `sudo apt-get install chromium`, or name one with --browser."
@@ -52,15 +53,15 @@ class ScriptedBrowser:
     def is_connected(self) -> bool:
         return self.browser.is_connected()
 
-    async def new_profile(self, screen: Viewport, state: StorageState | None) -> "ScriptedProfile":
+    async def new_profile(self, screen: Viewport, credentials: Credentials) -> "ScriptedProfile":
         context = await self.browser.new_context(
             viewport={"width": screen.width, "height": screen.height},
             is_mobile=screen.is_mobile,
             has_touch=screen.is_mobile,
-            locale="en-US",
+            locale=credentials.locale,
             user_agent=screen.user_agent(self.version),
             accept_downloads=False,
-            storage_state=state,
+            storage_state=credentials.session,
         )
         return ScriptedProfile(context)
 

@@ -21,6 +21,7 @@
     consent_button: consentButton ? clip(consentButton.textContent.trim(), 60) : null,
     forms: forms.length,
     plain_forms: plain.slice(0, 10).map(describe),
+    plain_form_count: plain.length,
     catalog_links: Object.fromEntries(links.filter(([, href]) => href).map(([rel, href]) => [rel, clip(href, 2000)])),
     password_field: elements.some((element) => element.localName === "input" && element.type === "password" && isShown(element)),
     offers_login: labelled(/^(log|sign)[ -]?in$/i).some(isShown) && !labelled(/^(log|sign)[ -]?(out|off)$/i).length,

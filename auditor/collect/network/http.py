@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -9,12 +10,14 @@ from typing import Self
 import aiohttp
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 from cachetools import FIFOCache
+from playwright.async_api import StorageState
 
 from auditor import __version__
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate, certificate_fault
-from auditor.web.urls import origin_of, resolve
+from auditor.web.urls import host_of, is_secure, origin_of, resolve
 
+DEFAULT_LOCALE = "en-US"
 ROBOT_NAME = "webmcp-auditor"
 PRODUCT = f"{ROBOT_NAME}/{__version__}"
 # Some servers send the token's header only to requests that accept HTML.
@@ -41,15 +44,37 @@ class Answer:
         return self.body.decode("utf-8-sig", "replace")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Credentials:
-    """Headers that go to one origin, and no other."""
+    """All by which a site tells our visits to one page from anybody's: its login, and its pins."""
 
-    origin: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    headers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By the origin that gets them, under names in lower case. Its keys are the site's own origins."""
+    cookies: Mapping[str, str] = field(default_factory=dict)
+    """For each of those origins."""
+    locale: str = DEFAULT_LOCALE
+    session: StorageState | None = None
 
-    def for_url(self, url: str) -> Mapping[str, str]:
-        return self.headers if origin_of(url) == self.origin else {}
+    @property
+    def has_headers(self) -> bool:
+        return any(self.headers.values())
+
+    def for_url(self, url: str, set_by_site: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The headers of a request outside the browser. A pinned cookie replaces any other of its name."""
+        origin, cookies = origin_of(url), dict(set_by_site or {})
+        if origin in self.headers:
+            cookies = self._session_cookies(url) | cookies | dict(self.cookies)
+        cookie = {"cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())} if cookies else {}
+        return {"accept-language": self.locale, **self.headers.get(origin, {}), **cookie}
+
+    def _session_cookies(self, url: str) -> dict[str, str]:
+        host = host_of(url)
+        return {
+            cookie["name"]: cookie["value"]
+            for cookie in (self.session or {}).get("cookies", [])
+            if cookie["domain"] == host or (cookie["domain"].startswith(".") and f".{host}".endswith(cookie["domain"]))
+            if is_secure(url) or not cookie.get("secure")
+        }
 
 
 ANONYMOUS = Credentials()
@@ -58,7 +83,7 @@ ANONYMOUS = Credentials()
 class Http:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._shared: FIFOCache[tuple[str, str], asyncio.Task[Answer]] = FIFOCache(_SHARED_ANSWERS)
+        self._shared: FIFOCache[object, asyncio.Task[Answer]] = FIFOCache(_SHARED_ANSWERS)
 
     async def __aenter__(self) -> Self:
         connector = ProxyConnector.from_url(
@@ -75,10 +100,11 @@ class Http:
         await self._session.close()
 
     async def get_once(self, batch: str, url: str, credentials: Credentials) -> Answer:
-        """One request for all the pages of a batch."""
-        if (batch, url) not in self._shared:
-            self._shared[batch, url] = asyncio.create_task(self.get(url, credentials))
-        return await asyncio.shield(self._shared[batch, url])
+        """One request for all the pages of a batch that have the same pins."""
+        key = (batch, url, *credentials.for_url(url).items())
+        if key not in self._shared:
+            self._shared[key] = asyncio.create_task(self.get(url, credentials))
+        return await asyncio.shield(self._shared[key])
 
     async def get(
         self,
@@ -114,12 +140,16 @@ class Http:
         self, answer: Answer, credentials: Credentials, max_bytes: int, extra_headers: Mapping[str, str]
     ) -> None:
         """Redirects are followed here, because aiohttp would carry custom headers to another origin."""
+        set_by_origin: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for _ in range(limits.FETCH_REDIRECTS):
-            headers = {**extra_headers, **credentials.for_url(answer.url)}
+            cookies = set_by_origin[origin_of(answer.url)]
+            headers = {name.lower(): value for name, value in extra_headers.items()}
+            headers |= credentials.for_url(answer.url, cookies)
             async with self._session.get(answer.url, headers=headers, allow_redirects=False, ssl=self._gate.tls) as got:
                 location = got.status in _REDIRECTS and resolve(answer.url, got.headers.get("Location", ""))
                 if location:
                     answer.url = location
+                    cookies |= {name: cookie.coded_value for name, cookie in got.cookies.items()}
                     continue
                 answer.status = got.status
                 answer.headers = {name.lower(): ", ".join(got.headers.getall(name)) for name in got.headers}

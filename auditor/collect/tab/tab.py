@@ -14,6 +14,7 @@ from auditor.collect import limits, scripts
 from auditor.collect.browser.connection import TOO_MUCH_DATA
 from auditor.collect.browser.engine import Profile, Window
 from auditor.collect.network.http import Credentials
+from auditor.collect.tab import pinning
 from auditor.collect.tab.registry import Registry, well_formed
 from auditor.collect.tab.traffic import Document, Traffic
 from auditor.model.base import Json
@@ -79,11 +80,8 @@ class Tab:
             tab.send(
                 "Page.addScriptToEvaluateOnNewDocument", source=scripts.in_page_world([*_WATCHERS, *shims], settings)
             ),
+            pinning.intercept(tab.window.session, credentials),
         ]
-        if credentials.headers:
-            # Unlike Playwright's routes, CDP asks again at each redirect, so no header follows one.
-            setup.append(tab.send("Fetch.enable", patterns=[{"urlPattern": f"{credentials.origin}/*"}]))
-            setup.append(tab.send("Network.setBypassServiceWorker", bypass=True))
         await asyncio.gather(*setup)
         return tab
 
@@ -183,7 +181,7 @@ class Tab:
             "Page.loadEventFired": lambda _: setattr(self, "loaded", True),
             "Page.javascriptDialogOpening": self._dismiss_dialog,
             "Audits.issueAdded": self._on_issue,
-            "Fetch.requestPaused": self._add_credentials,
+            "Fetch.requestPaused": self._on_request_paused,
             "Inspector.targetCrashed": self._on_crashed,
             "Inspector.detached": self._on_closed,
             TOO_MUCH_DATA: self._on_too_much_data,
@@ -199,13 +197,16 @@ class Tab:
         self._changed.set()
 
     def _reply(self, method: str, **params: Any) -> None:
-        """Sends a command from an event's handler, which cannot wait for the answer."""
+        self._in_background(self.send(method, **params))
 
-        async def send() -> None:
+    def _in_background(self, commands: Coroutine[Any, Any, object]) -> None:
+        """For an event's handler, which cannot wait for an answer."""
+
+        async def run() -> None:
             with contextlib.suppress(Error):
-                await self.send(method, **params)
+                await commands
 
-        reply = asyncio.create_task(send())
+        reply = asyncio.create_task(run())
         self._replies.add(reply)
         reply.add_done_callback(self._replies.discard)
 
@@ -262,10 +263,5 @@ class Tab:
         elif rejection := tool_rejection(details):
             self.registry.on_rejected(rejection)
 
-    def _add_credentials(self, event: Json) -> None:
-        request = event["request"]
-        added = self._credentials.for_url(request["url"])
-        # A header that the page sets itself, such as its own Authorization, wins.
-        headers = {name.lower(): value for name, value in (*added.items(), *request["headers"].items())}
-        entries = [{"name": name, "value": value} for name, value in headers.items()]
-        self._reply("Fetch.continueRequest", requestId=event["requestId"], headers=entries)
+    def _on_request_paused(self, event: Json) -> None:
+        self._in_background(pinning.resume(self.window.session, self._credentials, event))

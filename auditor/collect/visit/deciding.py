@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import Resource
 from auditor.collect.tab.access_failures import failure_shown_by
-from auditor.collect.visit.plan import VisitPlan
+from auditor.collect.visit.plan import Purpose, VisitPlan
 from auditor.model.cache import Fingerprint
 from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.tools import Screen
@@ -26,14 +26,14 @@ class ScreenResult:
 def forced_plan(plan: VisitPlan, seen: Visit, shims: list[str]) -> VisitPlan:
     """Another load of the page that a deciding visit has ended on, which decides nothing."""
     url = plan.url if plan.steps else seen.top.url
-    return VisitPlan(url, plan.site, plan.device, plan.credentials, plan.steps, shims)
+    return VisitPlan(Purpose.DIAGNOSE, plan.job, plan.site, url, plan.screen, plan.credentials, plan.steps, shims)
 
 
 async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     outcome = await browsing.visit(plan)
     seen = outcome.seen if isinstance(outcome.seen, Failure) else _or_access_failure(plan, outcome.seen)
     result = ScreenResult(
-        [plan.device], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint
+        [plan.screen], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint
     )
     if isinstance(seen, Failure):
         return result
@@ -41,7 +41,7 @@ async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     if not (is_secure(seen.top.url) and (uses_removed_api or any(_may_hide_tools(each, seen) for each in seen.frames))):
         return result
     shims = ["gatherers/removed_api"] if uses_removed_api else []
-    forced = await browsing.visit(forced_plan(plan, seen, shims), forced=True)
+    forced = await browsing.visit(forced_plan(plan, seen, shims))
     diagnosis = forced.seen if isinstance(forced.seen, Visit) else None
     # With the API on, the page runs other code, which may use the screen.
     is_same_code = [each.url for each in forced.resources or []] == [each.url for each in outcome.resources or []]

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
+from auditor.collect.browser.browser_set import BrowserKind
 from auditor.collect.browser.engine import Profile
 from auditor.collect.gatherers import screen_use
 from auditor.collect.network.http import ANONYMOUS, Credentials
@@ -14,30 +16,57 @@ from auditor.config import Site
 from auditor.config.site import Step
 from auditor.model.cache import Fingerprint, ScreenCache
 from auditor.model.evidence import Failure, Visit
+from auditor.model.jobs import Job
 from auditor.model.tools import Screen
+
+
+class Purpose(Enum):
+    AUDIT = auto()
+    """It decides, and also gives the ratio: it runs axe and measures layout shifts."""
+    DECIDE = auto()
+    """It gives a screen's verdict, so the page also gets input."""
+    DIAGNOSE = auto()
+    """WebMCP is forced on, to see what would register."""
+    LOOK = auto()
+    """It only reads the page, as on the sibling host or for its links."""
+    CALL = auto()
+    """The page's tools will be called, so its clock runs in real time."""
+
+    @property
+    def decides(self) -> bool:
+        return self in (Purpose.AUDIT, Purpose.DECIDE)
 
 
 @dataclass(frozen=True)
 class VisitPlan:
-    url: str
+    purpose: Purpose
+    job: Job
     site: Site
-    device: Screen
+    url: str
+    screen: Screen
     credentials: Credentials = ANONYMOUS
     steps: Sequence[Step] = ()
     shims: Sequence[str] = ()
     expectations: Expectations = field(default_factory=Expectations)
-    decides: bool = False
-    """The visit gives the verdict, so the page also gets input."""
-    audits: bool = False
-    """The visit gives the ratio, so it runs axe and measures layout shifts."""
-    first_in_line: bool = False
-    """It finishes a page that has begun, so it does not wait behind the pages that have not."""
-    screenshot: bool = False
-    fingerprints: bool = False
     cache: ScreenCache | None = None
     """The last visit on this screen, if its results may be reused."""
     on_screen_use: Callable[[], object] = lambda: None
     """Called as soon as the page shows that it may depend on the screen."""
+
+    @property
+    def browser(self) -> BrowserKind:
+        forced = self.job.forced or self.purpose is Purpose.DIAGNOSE
+        return BrowserKind(
+            forced, scripted=bool(self.steps or self.credentials.session or self.purpose is Purpose.CALL)
+        )
+
+    @property
+    def takes_screenshot(self) -> bool:
+        return self.purpose.decides and self.job.screenshot and self.site.allows_screenshot(self.job.key)
+
+    @property
+    def takes_fingerprint(self) -> bool:
+        return self.purpose.decides and self.job.cache is not None
 
     async def open_tab(self, profile: Profile) -> Tab:
         return await Tab.open(profile, self.credentials, self.shims, gets_input=bool(self.steps))

@@ -40,7 +40,7 @@ async def visit(profile: Profile, gate: Gate, plan: VisitPlan) -> VisitResult:
     except (NoVerdictError, StepError, TimeoutError, Error) as error:
         seconds, tab = time.monotonic() - policy.started_at, visitor.tab if visitor else None
         failure = _failure(error, tab, policy.timeout)
-        if plan.screenshot and tab and tab.navigations and isinstance(error, NoVerdictError | StepError):
+        if plan.takes_screenshot and tab and tab.navigations and isinstance(error, NoVerdictError | StepError):
             failure = failure.model_copy(update={"screenshot": await screenshot(tab)})
         return VisitResult(failure, seconds)
 

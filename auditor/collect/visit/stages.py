@@ -18,7 +18,7 @@ from auditor.collect.tab.navigation import NoVerdictError, check_status, explain
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.collect.visit.deadline import READING_SECONDS, Deadline
-from auditor.collect.visit.plan import VisitPlan, VisitResult
+from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.model.base import Json
 from auditor.model.cache import Fingerprint
 from auditor.model.evidence import Visit
@@ -92,7 +92,7 @@ class Visitor:
             "unknown_tools": plan.expectations.unknown(tab),
             "cut_short": list(dict.fromkeys(measured.cut_short + seen.cut_short)),
         }
-        if plan.audits and plan.cache and plan.cache.shifts is not None and self._is_unchanged(final):
+        if plan.purpose is Purpose.AUDIT and plan.cache and plan.cache.shifts is not None and self._is_unchanged(final):
             # Shifts vary with our own machine's load, so a page that has not changed keeps its score.
             added["shifts"] = plan.cache.shifts
         is_comparable = not (self._note_screen_use() or plan.steps or added["cut_short"])
@@ -103,7 +103,7 @@ class Visitor:
     async def _wait_and_measure(self, measured: _Measured) -> None:
         """All that must see the page as a visitor first does: before we scroll it or run its timers ahead."""
         tab, plan, cache = self.tab, self._plan, self._plan.cache
-        page_time = await self._waiter.until_ready(for_layout_shifts=plan.audits)
+        page_time = await self._waiter.until_ready(for_layout_shifts=plan.purpose is Purpose.AUDIT)
         self._note_screen_use()
         if cache:
             self._waiter.assume_unchanged(True)
@@ -112,11 +112,11 @@ class Visitor:
             self._waiter.assume_unchanged(self._is_unchanged(measured.fingerprint))
         if not self._is_unchanged(measured.fingerprint):
             await self._waiter.while_tools_may_come()
-            measured.fingerprint = await fingerprint(tab, self._tool_scripts) if plan.fingerprints else None
-        if plan.audits:
+            measured.fingerprint = await fingerprint(tab, self._tool_scripts) if plan.takes_fingerprint else None
+        if plan.purpose is Purpose.AUDIT:
             measured.shifts_until = page_time
             measured.violations = await self._violations(measured.fingerprint)
-        if plan.screenshot:
+        if plan.takes_screenshot:
             measured.screenshot = await screenshot(tab)
 
     async def _violations(self, now: Fingerprint | None) -> list[Violation] | None:
@@ -153,7 +153,7 @@ class Visitor:
     async def _with_input(self, outcome: VisitResult) -> VisitResult:
         seen = outcome.seen
         assert isinstance(seen, Visit)
-        if not (self._plan.decides and seen.top.api) or seen.cut_short or self.leads_to:
+        if not (self._plan.purpose.decides and seen.top.api) or seen.cut_short or self.leads_to:
             return outcome
         if self._plan.cache and self._is_unchanged(outcome.fingerprint) and not self._plan.cache.has_tools_after_input:
             return outcome
