@@ -31,8 +31,8 @@ def preview_of(site: Site, origin: str, *, send_credentials: bool) -> Preview:
     for key in site.targets:
         if origin_of(key.url) not in site_origins:
             left_out[key] = "it is on another origin than its site"
-        elif not send_credentials and any(step.value and step.value.variables for step in site.steps_of(key.scenario)):
-            left_out[key] = "its steps type a secret, which needs --send-credentials"
+        elif not send_credentials and (scenario := site.scenario(key.scenario)) and scenario.has_secrets:
+            left_out[key] = "it uses a secret, which needs --send-credentials"
 
     changes: dict[str, object] = {
         "url": moved(site.url),
@@ -51,6 +51,7 @@ def preview_of(site: Site, origin: str, *, send_credentials: bool) -> Preview:
         ]
     if not send_credentials:
         changes |= _NO_CREDENTIALS
+        changes["cookies"] = {name: value for name, value in site.cookies.items() if name not in site.secret_pins}
     elif site.login:
         origins = [moved(url) for url in site.login.origins]
         changes["login"] = site.login.model_copy(update={"steps": moved_steps(site.login.steps), "origins": origins})

@@ -10,7 +10,7 @@ from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import are_served_alike
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.visit.deciding import ScreenResult, visit_screen
-from auditor.collect.visit.plan import VisitPlan
+from auditor.collect.visit.plan import Purpose, VisitPlan
 from auditor.model.cache import ScreenCache
 from auditor.model.evidence import Failure, ScreenEvidence, Visit
 from auditor.model.tools import Screen, Tool
@@ -25,7 +25,6 @@ class Screens:
         # The phone first, because the ratio is the phone's.
         self._devices = sorted(set(browsing.site.devices), reverse=True)
         self._found: set[str] = set()
-        self._has_begun = False
         self._uses_screen = asyncio.Event()
 
     async def visit(self) -> list[ScreenResult]:
@@ -80,19 +79,13 @@ class Screens:
         return None
 
     async def _visit(self, device: Screen, *, replaces_first: bool = False) -> ScreenResult:
-        plan = replace(self._plan(device, replaces_first), first_in_line=self._has_begun)
-        self._has_begun = True
-        return await visit_screen(self._browsing, plan)
+        return await visit_screen(self._browsing, self._plan(device, replaces_first))
 
     def _plan(self, device: Screen, replaces_first: bool) -> VisitPlan:
-        job, site = self._browsing.job, self._browsing.site
+        job, audits = self._browsing.job, self._audits and (replaces_first or device == self._devices[0])
         return replace(
-            self._browsing.plan(device),
+            self._browsing.plan(Purpose.AUDIT if audits else Purpose.DECIDE, device),
             expectations=Expectations([tool for tool in job.expected if tool.is_for([device])], self._found),
-            decides=True,
-            audits=self._audits and (replaces_first or device == self._devices[0]),
-            screenshot=job.screenshot and site.allows_screenshots,
-            fingerprints=job.cache is not None,
             cache=self._cache.get(device),
             on_screen_use=self._uses_screen.set,
         )

@@ -26,6 +26,7 @@ from auditor.model.page_key import PageKey
 from auditor.model.policy import Expectation, Ignores
 from auditor.model.tools import Screen
 from auditor.rules import RULES
+from auditor.web.public_headers import suggests_a_credential
 from auditor.web.urls import normalize_url, origin_of, resolve, site_key
 
 HINTS = ("readOnly", "untrustedContent", "consequential", "autosubmit")
@@ -60,13 +61,27 @@ def _tool_patterns(patterns: list[str]) -> list[str]:
 
 def _header_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
-        raise ValueError("this is not the name of a header")
+        raise ValueError("this is not the name of a header or a cookie")
     return name
+
+
+def _locale(typed: str) -> str:
+    match = re.fullmatch(r"(?i)([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|[0-9]{3}))?", typed.strip())
+    if not match:
+        raise ValueError(f'{typed!r} is not a locale; write one language tag, like "de-DE" or "ja"')
+    language, script, region = match.groups("")
+    return "-".join(filter(None, (language.lower(), script.title(), region.upper())))
 
 
 WebUrl = Annotated[str, AfterValidator(normalize_url)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[Secret, secret_that(str.isprintable, "a header's value is one line of text")]
+CookieValue = Annotated[
+    Secret,
+    secret_that(
+        re.compile(r"[ -:<-~]{0,4000}").fullmatch, "a cookie's value is up to 4,000 ASCII characters, without a ;"
+    ),
+]
 
 
 class Step(Section):
@@ -99,10 +114,33 @@ class Login(Section):
     origins: Annotated[list[WebUrl], OneOrMany] = []
 
 
-class Scenario(Section):
+class Pins(Section):
+    """What makes a site serve one of its versions."""
+
+    headers: dict[HeaderName, HeaderValue] = {}
+    cookies: dict[HeaderName, CookieValue] = {}
+    locale: Annotated[str, AfterValidator(_locale)] | None = None
+
+    @property
+    def secret_pins(self) -> dict[str, Secret]:
+        pins = (*self.headers.items(), *self.cookies.items())
+        return {name: value for name, value in pins if value.variables or suggests_a_credential(name)}
+
+
+class Scenario(Pins):
     name: str = Field(min_length=1, max_length=80)
     page: str = ""
-    steps: list[Step] = Field(min_length=1)
+    steps: list[Step] = []
+
+    @model_validator(mode="after")
+    def _differs_from_its_page(self) -> Self:
+        if not (self.steps or self.headers or self.cookies or self.locale):
+            raise ValueError("a scenario needs steps, or at least one of headers, cookies and locale")
+        return self
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.secret_pins) or any(step.value and step.value.variables for step in self.steps)
 
 
 class OnPage(Section):
@@ -124,7 +162,7 @@ class Call(OnPage):
     allow_writes: bool = False
 
 
-class SiteSettings(Section):
+class SiteSettings(Pins):
     """The keys that `[defaults]` shares with a site."""
 
     tags: Tags = []
@@ -147,7 +185,6 @@ class SiteSettings(Section):
     ignore_tools: Annotated[Texts, AfterValidator(_tool_patterns)] = []
     ignore_rules: Annotated[list[Annotated[str, AnyCase, AfterValidator(_known_rule)]], OneOrMany] = []
     ignore_paths: Annotated[list[Annotated[str, AfterValidator(_schema_path)]], OneOrMany] = []
-    headers: dict[HeaderName, HeaderValue] = {}
     basic_auth: BasicAuth | None = None
     storage_state: FilePath | None = None
     logged_in: str | None = None
@@ -224,12 +261,13 @@ class Site(SiteSettings):
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self.has_session or self.basic_auth or self.headers)
+        return bool(self.has_session or self.basic_auth or self.headers or self.secret_pins)
 
-    @property
-    def allows_screenshots(self) -> bool:
-        """By default not behind a login, where a page may show private data."""
-        return not self.has_credentials if self.screenshots is None else self.screenshots
+    def allows_screenshot(self, key: PageKey) -> bool:
+        """By default not of a visit that uses any secret, because its page may show private data."""
+        scenario = self.scenario(key.scenario)
+        is_private = self.has_credentials or (scenario and scenario.has_secrets)
+        return not is_private if self.screenshots is None else self.screenshots
 
     @property
     def ignores(self) -> Ignores:
@@ -268,6 +306,9 @@ class Site(SiteSettings):
         if url is None:
             raise ValueError(f'{page!r} is not a page; write a path like "/cart"')
         return normalize_url(url)
+
+    def scenario(self, name: str | None) -> Scenario | None:
+        return next((each for each in self.scenarios if each.name == name), None)
 
     def steps_of(self, scenario: str | None) -> list[Step]:
         return next((each.steps for each in self.scenarios if each.name == scenario), [])

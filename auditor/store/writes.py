@@ -63,7 +63,7 @@ def save_sweep(db: Database, site: Site, result: Advanced, visits: Sequence[Page
         if page.reports and page.key in page_ids:
             _save_visits(db, page_ids[page.key], state.pages[page.key], page.reports, now)
     wanted = {
-        key: page_id for key, page_id in page_ids.items() if site.allows_screenshots and state.needs_screenshot(key)
+        key: page_id for key, page_id in page_ids.items() if site.allows_screenshot(key) and state.needs_screenshot(key)
     }
     _save_screenshots(db, site_number, wanted, visits)
 

@@ -99,7 +99,7 @@ def test_a_scenario_that_types_a_secret_does_not_run_on_a_preview(plan):
     shop = {"url": "shop.test", "scenarios": [{"name": "pin", "steps": [{"fill": "#pin", "value": "${PIN}"}]}]}
     made = plan(shop, base_url=PREVIEW)
     assert targets(made) == [PREVIEW]
-    assert "type a secret" in made.notices[0]
+    assert "uses a secret" in made.notices[0]
 
 
 def test_a_flag_sends_the_credentials_and_moves_the_login(plan, monkeypatch):

@@ -58,7 +58,7 @@ class Sessions:
 async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> LoginSession:
     seconds = site.timeout.total_seconds()
     # The steps were written for one screen: the phone's, unless the site is not visited on it.
-    async with browsers.profile(BrowserKind(scripted=True), max(site.devices)) as profile:
+    async with browsers.profile(BrowserKind(scripted=True), max(site.devices), credentials_of(site)) as profile:
         try:
             async with asyncio.timeout(2 * seconds):
                 tab = await Tab.open(profile, credentials_of(site), gets_input=True)

@@ -77,5 +77,5 @@ class SweepVisits:
             expected=expected_tools(self._site, stored),
             cache=stored.cache,
             full_audit=earlier_visits > 0 or stored.pending is not None or self._trigger != "schedule",
-            screenshot=self._site.allows_screenshots and is_worth_a_screenshot,
+            screenshot=is_worth_a_screenshot,
         )
