@@ -5,8 +5,17 @@ from typing import Literal
 
 from auditor.model.base import Data
 
-Trigger = Literal["schedule", "manual", "deploy"]
-"""What started a sweep: its schedule, "Check now", or a change that the probe saw."""
+Trigger = Literal["schedule", "manual", "deploy", "outage"]
+"""What started a sweep: its schedule, "Check now", a change of the site, or the start or end of an outage."""
+
+
+class Progress(Data):
+    """How far the first sweep of new sites has come."""
+
+    done: int
+    total: int
+    """Both count sites."""
+    expected_end: datetime | None = None
 
 
 class Status(Data):
@@ -14,6 +23,9 @@ class Status(Data):
     """Why sweeps have stopped."""
     notices: list[str] = []
     """What needs attention while sweeps go on."""
+    config_error: str | None = None
+    """Why the edited config is not in use. It is also among the notices."""
+    first_sweep: Progress | None = None
     sweeping: list[str] = []
     behind: int = 0
     probed_at: dict[str, datetime] = {}

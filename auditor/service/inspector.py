@@ -2,11 +2,12 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from auditor.collect.priority import Turns, join_line
 from auditor.config import Config, Site
 from auditor.model.jobs import Discovered, DiscoveryJob, ExpectedTool, Job
 from auditor.model.page_key import PageKey
@@ -38,12 +39,12 @@ class Inspector:
     def __init__(self, config: Config, collector: CollectorProtocol) -> None:
         self.config, self._collector = config, collector
         # There are more jobs than visits, so that first visits, which may wait long, start before short later ones.
-        self._jobs = asyncio.Semaphore(collector.capacity * 3)
+        self._jobs = Turns(collector.capacity * 3)
         # Probes have their own limit, so that probes and sweeps never wait for each other.
         self._probes = asyncio.Semaphore(_PROBES_AT_ONCE)
-        self._hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(self.config.network.per_host)
-        )
+        self._hosts: defaultdict[str, Turns] = defaultdict(lambda: Turns(self.config.network.per_host))
+        self.allows_spare_turn: Callable[[str], bool] = lambda _site: True
+        """Whether a site's sweep may go on loading a page in doubt. The monitor's schedule decides."""
 
     def configure(self, config: Config) -> None:
         if config.network.per_host != self.config.network.per_host:
@@ -54,8 +55,21 @@ class Inspector:
     @asynccontextmanager
     async def turn(self, url: str) -> AsyncIterator[None]:
         """Waits until a job on this URL's host may run."""
-        async with self._hosts[host_of(url)], self._jobs:
+        async with self._hosts[host_of(url)].take(), self._jobs.take():
             yield
+
+    @asynccontextmanager
+    async def spare_turn(self, page: Assignment) -> AsyncIterator[bool]:
+        """A turn for one more load of a page in doubt, behind all work that has begun.
+
+        It gives False if too many sites are in doubt. The page is then not loaded, and its site is swept again later.
+        """
+        if not self.allows_spare_turn(page.site.key):
+            yield False
+            return
+        with join_line():
+            async with self.turn(page.job.url):
+                yield True
 
     async def assign(self, site: Site, search: DiscoveryJob) -> list[Assignment]:
         """The site's listed pages and scenarios, then its discovered pages. The first also checks the sibling host."""
@@ -88,7 +102,7 @@ class Inspector:
         return await asyncio.to_thread(judge, evidence, policy)
 
     async def probe(self, job: ProbeJob) -> Reading:
-        async with self._hosts[host_of(job.url)], self._probes:
+        async with self._hosts[host_of(job.url)].take(), self._probes:
             return await self._collector.probe(job)
 
 

@@ -68,7 +68,7 @@ class Monitor:
         await self._runner.prober.stop()
         await self._schedule.stop()
 
-    def check_now(self, site: str) -> None:
+    async def check_now(self, site: str) -> None:
         self._schedule.request(site, "manual")
 
     async def accept(self, site: str, tools: Sequence[str]) -> list[str]:

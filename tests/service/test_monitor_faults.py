@@ -64,9 +64,9 @@ async def test_a_browser_fault_blames_no_site(tmp_path):
 async def test_a_fault_stays_open_while_other_sites_pass(tmp_path):
     async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
         for _ in range(3):
-            watched.monitor.check_now(BAD)
+            await watched.monitor.check_now(BAD)
             await watched.idle()
-            watched.monitor.check_now(GOOD)
+            await watched.monitor.check_now(GOOD)
             await watched.idle()
         assert await watched.fault_events() == [OPENED]
 
@@ -76,7 +76,7 @@ async def test_a_site_that_fails_and_passes_in_turn_sends_one_alert(tmp_path):
     async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
         for evidence in (NO_BROWSER, HEALTHY) * 3:
             watched.collector.evidence = evidence
-            watched.monitor.check_now(BAD)
+            await watched.monitor.check_now(BAD)
             await watched.idle()
         assert await watched.fault_events() == [OPENED]
         assert "It works again now" in await watched.status_with("faults", "does not answer")
@@ -119,7 +119,7 @@ async def test_a_network_that_comes_and_goes_sends_one_alert(tmp_path):
         for evidence in (HEALTHY, failing()) * 3:
             watched.collector.evidence = evidence
             for site in sites:
-                watched.monitor.check_now(site)
+                await watched.monitor.check_now(site)
                 await watched.idle()
         assert await watched.fault_events() == ["finding.opened network"]
 
@@ -143,7 +143,7 @@ async def test_a_schedule_that_stays_behind_sends_one_alert_and_stays_healthy(tm
     monkeypatch.setattr("auditor.service.schedule.schedule.interval", lambda site, now: timedelta(0))
     async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
         await watched.idle()
-        watched.monitor.check_now(BAD)
+        await watched.monitor.check_now(BAD)
         assert await until(watched.fault_events) == ["finding.opened schedule"]
         assert "1 site" in await watched.status_with("notices", "cannot keep up")
         assert (await watched.monitor.status()).faults == []

@@ -75,7 +75,7 @@ async def test_renaming_a_scenario_sends_no_alert(tmp_path, during_a_sweep):
         watched.collector.jobs.clear()
         if during_a_sweep:
             may_visit.clear()
-            watched.monitor.check_now(SHOP)
+            await watched.monitor.check_now(SHOP)
             await until(lambda: watched.collector.jobs)
         edit(tmp_path, sites=with_scenario("basket"))
         await until(lambda: watched.monitor.config.sites[0].steps_of("basket"))
