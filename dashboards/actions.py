@@ -20,7 +20,7 @@ _PAGES_WITH_DELIVERIES = re.compile(r"(deliveries|changes/\w+)(\?[\w=&]*)?", re.
 
 async def check_now(context: Context) -> web.Response:
     site = await _watched_site(context)
-    context.controls.check_now(site["url"])
+    await context.controls.check_now(site["url"])
     return _done(context, site_path(site["url"]), status=202)
 
 

@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator
 
 import psutil
 
+from auditor.collect.priority import Turns
+
 _CPU_SAMPLE_SECONDS = 0.04
 _LOADING_SECONDS = 10
 
@@ -21,12 +23,12 @@ class Slots:
 
     def __init__(self, limit: int) -> None:
         self._limit, self._always_allowed = asyncio.Semaphore(limit), 3 * (os.cpu_count() or 1)
-        self._queue, self._entrance = asyncio.Lock(), asyncio.Lock()
+        self._entrance = Turns(1)
         self._started: list[float] = []
 
     @contextlib.asynccontextmanager
     async def take(self, *, first_in_line: bool = False) -> AsyncIterator[None]:
-        async with contextlib.nullcontext() if first_in_line else self._queue, self._entrance:
+        async with self._entrance.take(first_in_line=first_in_line):
             while self._load() >= self._always_allowed and not await _has_spare_cpu():
                 pass
             await self._limit.acquire()
