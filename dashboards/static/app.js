@@ -1,9 +1,11 @@
 // Every page works without this script. It adds the copy buttons, and keeps the page up to date.
-import { morph } from "./morph.js";
+import { Idiomorph } from "./idiomorph.js";
 
 const REFRESH_MS = 10_000;
 const REFRESH_WHILE_BUSY_MS = 1_000;
 const TIMEOUT_MS = 15_000;
+// The reader may no longer see this page, as when a shared link is revoked.
+const REFUSALS = [401, 403, 404];
 
 const content = document.querySelector("#content");
 const age = document.querySelector("#age");
@@ -23,10 +25,21 @@ content.addEventListener("click", async ({ target }) => {
   }
 });
 
+// An action that takes a while says so on its button, and is not started twice.
+const isWorking = (node) => node.matches?.("[data-working][aria-disabled]");
+content.addEventListener("submit", (event) => {
+  const button = event.submitter;
+  if (!button?.dataset.working) return;
+  if (isWorking(button)) return event.preventDefault();
+  button.ariaDisabled = "true";
+  announcer.textContent = button.textContent = button.dataset.working;
+});
+
 // After Back, the browser restores what was typed last, which is not the filter of the list that it shows.
 addEventListener("pageshow", () => content.querySelectorAll("form[role=search]").forEach((form) => form.reset()));
 
-// The message about an action is shown once, and not again after a reload or in a copied address.
+// The message about an action is kept up to date, but is not shown again after a reload or in a copied address.
+const pageUrl = location.origin + location.pathname + location.search;
 const address = new URL(location);
 if (address.searchParams.has("done")) {
   address.searchParams.delete("done");
@@ -44,35 +57,53 @@ function showAge() {
 
 const isBusy = () => content.querySelector("[data-busy]") !== null;
 
-async function fetchPage() {
-  const url = location.origin + location.pathname + location.search;
-  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
-  if (!response) throw new Error("The monitor does not answer");
-  if (!response.ok) throw new Error(`The monitor now answers HTTP ${response.status}`);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!page.querySelector("#content")) throw new Error("Another page answers in the monitor's place");
-  return page;
+// The reader decides which sections are open, and what is typed or picked in a form.
+const belongsToReader = (attribute, node) =>
+  ["open", "selected"].includes(attribute) || (attribute === "value" && node.matches("input:not([type=hidden])"));
+
+function show(page) {
+  const wasBusy = isBusy();
+  Idiomorph.morph(content, page.querySelector("#content"), {
+    callbacks: {
+      beforeNodeMorphed: (node) => !isWorking(node),
+      beforeAttributeUpdated: (attribute, node) => !belongsToReader(attribute, node),
+    },
+  });
+  document.title = page.title;
+  updatedAt = Date.now();
+  if (wasBusy && !isBusy()) announcer.textContent = "The check has ended.";
 }
 
+// Returns what the reader should be warned of, if anything.
 async function refresh() {
+  const mayBeOld = (reason) => `${reason}, so this page may be out of date.`;
   try {
-    const page = await fetchPage();
-    const wasBusy = isBusy();
-    morph(content, page.querySelector("#content"));
-    document.title = page.title;
-    updatedAt = Date.now();
-    outdated.hidden = true;
-    if (wasBusy && !isBusy()) announcer.textContent = "The check has ended.";
-  } catch (error) {
-    outdated.textContent = `${error.message}, so this page may be out of date.`;
-    outdated.hidden = false;
+    const response = await fetch(pageUrl, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    if (REFUSALS.includes(response.status)) {
+      content.replaceChildren();
+      document.querySelector("#shared-tag")?.remove();
+      document.title = "WebMCP Auditor";
+      return `This page is no longer available (HTTP ${response.status}). Its link may have been revoked.`;
+    }
+    if (!response.ok) return mayBeOld(`The monitor now answers HTTP ${response.status}`);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (!page.querySelector("#content")) return mayBeOld("Another page answers in the monitor's place");
+    show(page);
+  } catch {
+    return mayBeOld("The monitor does not answer");
   }
-  showAge();
 }
 
 function scheduleRefresh(delay = isBusy() ? REFRESH_WHILE_BUSY_MS : REFRESH_MS) {
   clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(() => refresh().then(() => scheduleRefresh()), delay);
+  if (document.hidden) return;
+  timer = setTimeout(async () => {
+    const warning = await refresh();
+    outdated.textContent = warning ?? "";
+    outdated.hidden = !warning;
+    showAge();
+    scheduleRefresh();
+  }, delay);
 }
 
 // An error page has no data to keep up to date.
