@@ -37,4 +37,4 @@ async def screenshot(context: Context) -> web.Response:
 async def static_file(context: Context) -> web.FileResponse:
     if context.path_values["name"] not in _STATIC_FILES:
         raise web.HTTPNotFound(text="There is no such file.")
-    return web.FileResponse(_STATIC_FILES[context.path_values["name"]])
+    return web.FileResponse(_STATIC_FILES[context.path_values["name"]], headers={"Cache-Control": "no-cache"})

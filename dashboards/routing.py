@@ -33,7 +33,6 @@ class Dispatcher:
         address, match = await self._resolve(request, path_of(settings.base_url).rstrip("/"))
         scope = None
         try:
-            security.check_host(request, settings)
             if address.share_key:
                 scope = await self._scope_of(address.share_key)
             elif address.route != "/healthz":
@@ -47,7 +46,8 @@ class Dispatcher:
             status, message = error.status, "There is nothing at this address." if is_unknown_path else error.text or ""
             headers = {name: error.headers[name] for name in ("WWW-Authenticate", "Allow") if name in error.headers}
         except StoreError:
-            status, message, headers = 503, "The database cannot be used. Run `auditor doctor`.", {}
+            advice = "Try again later." if address.share_key else "Run `auditor doctor`."
+            status, message, headers = 503, f"The database cannot be used. {advice}", {}
         if address.is_api:
             return web.json_response({"error": message}, status=status, headers=headers)
         if status in (401, 403) or (address.share_key and not scope):

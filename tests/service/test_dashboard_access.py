@@ -12,6 +12,7 @@ from tests.support.stories import SHOP, loaded
 
 BASIC = "Basic " + base64.b64encode("anyone:pässword".encode()).decode()
 PUBLIC_URL = "https://audit.test/webmcp"
+FROM_OUTSIDE = {"Host": "audit.test", "Origin": "https://audit.test"}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,14 @@ def board(tmp_path_factory):
         ({}, {}, 200, 200),
         ({}, {"Host": "localhost:1"}, 200, 200),
         ({}, {"Host": "rebound.test"}, 403, 403),
-        ({"url": "https://audit.test"}, {"Host": "audit.test", "Origin": "https://audit.test"}, 200, 200),
+        ({"url": PUBLIC_URL}, {}, 200, 200),
+        ({"url": PUBLIC_URL}, {"Host": "audit.test"}, 403, 403),
+        ({"url": PUBLIC_URL}, {"X-Forwarded-Host": "audit.test"}, 403, 403),
+        ({"url": PUBLIC_URL, "behind_auth_proxy": True}, FROM_OUTSIDE, 200, 200),
+        ({"url": PUBLIC_URL, "public": True}, FROM_OUTSIDE, 200, 403),
+        ({"url": PUBLIC_URL, "password": "pässword"}, FROM_OUTSIDE | {"Authorization": BASIC}, 200, 200),
+        ({"url": PUBLIC_URL, "token": "t0ken"}, FROM_OUTSIDE, 401, 401),
+        ({"public": True}, {"Host": "rebound.test"}, 403, 403),
         ({}, {"Origin": "https://evil.test"}, 200, 403),
         ({}, {"Origin": "null"}, 200, 403),
         ({}, {"Sec-Fetch-Site": "same-site"}, 200, 403),
