@@ -70,6 +70,7 @@ test-tools)
     missing=
     has chromium chromium-browser google-chrome || missing="$missing chromium"
     has redis-server || missing="$missing redis-server"
+    has nginx /usr/sbin/nginx || missing="$missing nginx"
     has Xvfb || missing="$missing xvfb"
     has xdotool || missing="$missing xdotool"
     has git || missing="$missing git"
