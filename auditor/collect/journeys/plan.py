@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import tomlkit
 
 from auditor.config import Site
-from auditor.config.site import Call
+from auditor.config.steps import Call
 from auditor.model.base import Json
 from auditor.model.calls import CallFault, CallOutcome, CallResult, SkippedCall
 from auditor.model.page_key import PageKey

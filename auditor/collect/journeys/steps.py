@@ -6,7 +6,7 @@ from playwright.async_api import Error, Page
 from playwright.async_api import TimeoutError as StepTimeoutError
 
 from auditor.config import Site
-from auditor.config.site import Step
+from auditor.config.steps import Step
 from auditor.web.urls import origin_of
 
 _STEP_SHARE_OF_TIMEOUT = 1 / 3
