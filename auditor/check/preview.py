@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from auditor.config.site import Site, Step
+from auditor.config.site import Site
+from auditor.config.steps import Step
 from auditor.model.page_key import PageKey
 from auditor.web.urls import origin_of, path_of, sibling_url
 

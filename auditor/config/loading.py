@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from auditor.config.files import ConfigError, read_text
 from auditor.config.settings import Config
 from auditor.config.site_list import read_site_list
+from auditor.config.steps import scenario_and_step
 from auditor.config.values import Secret, Section, UnknownKeyError
 from auditor.model.base import Json
 from auditor.web.urls import site_key
@@ -71,7 +72,7 @@ def validate(table: Json, path: Path | None = None) -> Config:
     try:
         return Config.model_validate(table, context={"folder": path.parent if path else Path()})
     except ValidationError as invalid:
-        lines = (": ".join(filter(None, (str(path or ""), *_explain(error)))) for error in invalid.errors())
+        lines = (": ".join(filter(None, (str(path or ""), *_explain(error, table)))) for error in invalid.errors())
         raise ConfigError("\n".join(list(lines)[:_MAX_ERRORS])) from None
 
 
@@ -95,11 +96,12 @@ def _only_url(site: Json) -> Json:
     return {"url": site["url"]} if isinstance(site, dict) and "url" in site else site
 
 
-def _explain(error: ErrorDetails) -> tuple[str, str]:
+def _explain(error: ErrorDetails, table: Json) -> tuple[str, str]:
     cause = error.get("ctx", {}).get("error")
     location = (*error["loc"], cause.key) if isinstance(cause, UnknownKeyError) else error["loc"]
     message = str(cause) if isinstance(cause, ValueError) else _PLAIN_MESSAGES.get(error["type"], error["msg"])
-    return _key(location), message
+    step = scenario_and_step(table, location)
+    return _key(location) + (f" ({step})" if step else ""), message
 
 
 def _key(location: Location) -> str:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from auditor.config.steps import Call, OnPage, Step, Steps, has_calls
 from auditor.config.values import (
     AnyCase,
     Duration,
@@ -84,33 +85,13 @@ CookieValue = Annotated[
 ]
 
 
-class Step(Section):
-    goto: str | None = None
-    click: str | None = None
-    fill: str | None = None
-    value: Secret | None = None
-    wait: str | None = None
-
-    @model_validator(mode="after")
-    def _one_action(self) -> Self:
-        if len(self.model_fields_set - {"value"}) != 1:
-            raise ValueError("a step has exactly one of goto, click, fill and wait")
-        if (self.fill is None) != (self.value is None):
-            raise ValueError("fill and value go together")
-        return self
-
-    def __str__(self) -> str:
-        (action,) = self.model_fields_set - {"value"}
-        return f"{action} {getattr(self, action)}"
-
-
 class BasicAuth(Section):
     username: Secret
     password: Secret
 
 
 class Login(Section):
-    steps: list[Step] = Field(min_length=1)
+    steps: Steps = Field(min_length=1)
     origins: Annotated[list[WebUrl], OneOrMany] = []
 
 
@@ -130,7 +111,7 @@ class Pins(Section):
 class Scenario(Pins):
     name: str = Field(min_length=1, max_length=80)
     page: str = ""
-    steps: list[Step] = []
+    steps: Steps = []
 
     @model_validator(mode="after")
     def _differs_from_its_page(self) -> Self:
@@ -140,26 +121,13 @@ class Scenario(Pins):
 
     @property
     def has_secrets(self) -> bool:
-        return bool(self.secret_pins) or any(step.value and step.value.variables for step in self.steps)
-
-
-class OnPage(Section):
-    tool: str
-    page: str | None = None
-    scenario: str | None = None
+        return bool(self.secret_pins) or any(step.has_secrets for step in self.steps)
 
 
 class Expect(OnPage):
     required: Texts | None = None
     hints: Annotated[list[Annotated[str, AfterValidator(_known_hint)]], OneOrMany] = []
     inputs: list[Json] = []
-
-
-class Call(OnPage):
-    input: Json = {}
-    contains: Texts = []
-    within: Duration = timedelta(seconds=5)
-    allow_writes: bool = False
 
 
 class SiteSettings(Pins):
@@ -232,6 +200,8 @@ class Site(SiteSettings):
         for entry in (*self.expect, *self.calls):
             if self.key_of(entry) not in audited:
                 raise ValueError(f"{entry.tool} is named for {self.key_of(entry)}, which is not in pages or scenarios")
+        if call := next((call for call in self.calls if self.is_journey(self.key_of(call))), None):
+            raise ValueError(f"the scenario {call.scenario!r} calls tools, so call {call.tool} in one of its steps")
         if self.only_expected and not self.ignores.used:
             raise ValueError("only_expected would ignore every tool; name those that you use in [[sites.expect]]")
         return self
@@ -276,6 +246,8 @@ class Site(SiteSettings):
             used.setdefault(entry.tool, []).extend(entry.inputs)
         for call in self.calls:
             used.setdefault(call.tool, []).append(call.input)
+        for step in (step for scenario in self.scenarios for step in scenario.steps if step.call):
+            used.setdefault(step.target, [])
         return Ignores(
             tools=self.ignore_tools,
             rules=self.ignore_rules,
@@ -312,6 +284,18 @@ class Site(SiteSettings):
 
     def steps_of(self, scenario: str | None) -> list[Step]:
         return next((each.steps for each in self.scenarios if each.name == scenario), [])
+
+    def is_journey(self, key: PageKey) -> bool:
+        """Whether it is a scenario whose steps call tools."""
+        return has_calls(self.steps_of(key.scenario))
+
+    def writes_on(self, key: PageKey) -> bool:
+        """Whether it is a journey that writes. Nothing may load such a page a second time in one sweep."""
+        return any(step.allow_writes for step in self.steps_of(key.scenario))
+
+    def screens_of(self, key: PageKey) -> list[Screen]:
+        """Sorted. A journey that writes has one screen: the desktop, unless the site is not visited on it."""
+        return sorted(set(self.devices))[: 1 if self.writes_on(key) else None]
 
     def expectations_on(self, key: PageKey) -> list[Expectation]:
         wanted = (entry for entry in self.expect if self.key_of(entry) == key)

@@ -59,16 +59,16 @@ class Secret:
     """Text that is never shown. `${NAME}` in it is read from the environment, by the process that needs it."""
 
     def __init__(self, template: str) -> None:
-        self._template = template
+        self.template = template
 
     def __repr__(self) -> str:
         return "Secret(…)"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Secret) and other._template == self._template
+        return isinstance(other, Secret) and other.template == self.template
 
     def __hash__(self) -> int:
-        return hash(self._template)
+        return hash(self.template)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -76,7 +76,7 @@ class Secret:
 
     @property
     def variables(self) -> list[str]:
-        return _VARIABLE.findall(self._template)
+        return _VARIABLE.findall(self.template)
 
     @property
     def unset(self) -> list[str]:
@@ -85,7 +85,7 @@ class Secret:
     def reveal(self) -> str:
         if self.unset:
             raise AuditorError(f"The environment variable {self.unset[0]} is not set.")
-        return _VARIABLE.sub(lambda match: os.environ[match[1]].strip("\r\n"), self._template)
+        return _VARIABLE.sub(lambda match: os.environ[match[1]].strip("\r\n"), self.template)
 
 
 def secret_that(is_valid: Callable[[str], object], message: str) -> AfterValidator:

@@ -8,6 +8,7 @@ from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.forms import ToolForm
 from auditor.model.jobs import Job
+from auditor.model.journeys import JourneyRun
 from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost, Sighting
 from auditor.model.tools import Screen, Tool
@@ -118,6 +119,10 @@ class Visit(Data):
     unknown_tools: list[str] = []
     tools_after_input: list[Tool] = []
     """The tools that registered only after we gave the page input."""
+    journey: JourneyRun | None = None
+    """For a journey, the other fields are of the page on which it ended or stopped."""
+    tools_on_the_way: list[Tool] = []
+    """The tools that a journey met before that page, and that are not in its frames."""
     has_open_requests: bool = False
     screenshot: str | None = None
     """A JPEG, in base64."""
@@ -129,7 +134,7 @@ class Visit(Data):
 
     @property
     def tools(self) -> list[Tool]:
-        return [tool for frame in self.frames for tool in frame.tools]
+        return [tool for frame in self.frames for tool in frame.tools] + self.tools_on_the_way
 
     @property
     def runs_no_script(self) -> bool:
@@ -139,7 +144,8 @@ class Visit(Data):
 class Failure(Data):
     """Why a page gave no verdict."""
 
-    kind: Literal["unreachable", "wall", "login", "rate-limit", "scenario"]
+    kind: Literal["unreachable", "wall", "login", "rate-limit", "scenario", "interrupted"]
+    """`interrupted` is our own fault: a journey that writes lost its browser or worker, and is not repeated."""
     reason: str
     http_status: int | None = None
     retry_after: float | None = None

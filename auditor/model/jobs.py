@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from auditor.model.base import Data
 from auditor.model.cache import PageCache
+from auditor.model.calls import CallResult
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Screen, Tool
 
@@ -18,6 +19,7 @@ class ExpectedTool(Data):
     devices: list[Screen] = []
     """Empty means on any screen."""
     registered_after: float | None = None
+    met_at_step: int | None = None
     lost: bool = False
     """It is already recorded as lost, so a visit waits only as long as it used to take."""
     harmless_errors: list[str] | None = None
@@ -31,6 +33,7 @@ class ExpectedTool(Data):
             frame=None if tool.in_top_frame else tool.frame,
             devices=tool.devices,
             registered_after=tool.registered_after,
+            met_at_step=tool.met_at_step,
             harmless_errors=harmless_errors,
         )
 
@@ -50,6 +53,10 @@ class Job(Data):
     """Whether to check the www or apex host too."""
     forced: bool = False
     expected: list[ExpectedTool] = []
+    earlier_calls: list[CallResult] = []
+    """Those of the page's last sweep. They show whether the same call has worked before."""
+    may_write: bool = True
+    """False if the page's writes may have run in this sweep already. Nothing with `allow_writes` is then run."""
     screenshot: bool = False
     cache: PageCache | None = None
     """What the last sweep stored. If it is None, as in a check, nothing is stored for the next."""

@@ -10,6 +10,7 @@ from auditor.model.base import Data
 from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.evidence import PageError
+from auditor.model.journeys import JourneyRun
 from auditor.model.page_key import PageKey
 from auditor.model.tokens import TokenSource
 from auditor.model.tools import Screen, Tool
@@ -121,6 +122,7 @@ class Report(Data):
     frames: list[FrameReport] = []
     calls: list[CallResult] = []
     skipped_calls: list[SkippedCall] = []
+    journey: JourneyRun | None = None
     errors: list[PageError] = []
     agentic: Agentic = Agentic()
     findings: list[Finding] = []

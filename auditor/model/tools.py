@@ -52,4 +52,6 @@ class Tool(Definition):
     """The URL of the script that registered it. For an inline script, that is its document's URL."""
     registered_after: float | None = None
     """Seconds from the start of the navigation."""
+    met_at_step: int | None = None
+    """In a journey, the step before which it was first there. One past the last step is the journey's end."""
     seen_by: dict[str, Visibility] = {}

@@ -1,6 +1,18 @@
 """From evidence to a report. Pure. Importing a module of rules registers them."""
 
-from auditor.rules import contract, forms, frames, history, loading, quality, registration, safety, scripts, tokens
+from auditor.rules import (
+    calls,
+    contract,
+    forms,
+    frames,
+    history,
+    loading,
+    quality,
+    registration,
+    safety,
+    scripts,
+    tokens,
+)
 from auditor.rules.judge import judge
 from auditor.rules.registry import RULES, Problem, Rule, Topic
 
@@ -9,6 +21,7 @@ __all__ = [
     "Problem",
     "Rule",
     "Topic",
+    "calls",
     "contract",
     "forms",
     "frames",

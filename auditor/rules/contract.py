@@ -1,9 +1,7 @@
-"""What the config asks of a page's tools: that they are there, and that they work when called."""
+"""What the config asks of a page's tools: that they are there, and as their users need them."""
 
-import json
 from collections.abc import Iterator
 
-from auditor.model.calls import CallFault, CallResult
 from auditor.model.policy import Expectation
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
@@ -11,23 +9,10 @@ from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.safety import CHECK_LIBRARY
 from auditor.schema.parameters import parameters
-from auditor.text.sentences import clip, listing
-
-_FIXES: dict[CallFault, str] = {
-    "not-read-only": f"If the tool only reads, give it readOnlyHint. {CHECK_LIBRARY} "
-    "To call it as it is, write allow_writes = true in its entry in [[sites.calls]].",
-    "input": "Correct input in its entry in [[sites.calls]], so that it fits the tool's inputSchema.",
-    "needs-person": "Remove its entry from [[sites.calls]]. We never submit a form in a person's place.",
-    "not-registered": "Register the tool on every load. If it comes late, raise the site's timeout.",
-    "page": "Check that the page loads every time, and within the site's timeout.",
-    "request": "Repair the server behind that request, or the address that the tool asks for.",
-    "output": "Return what outputSchema describes, or correct outputSchema.",
-    "unclear": "If that error is a fault, repair the tool. If the tool needs other input or another state of the page, "
-    "give it an entry in [[sites.calls]], or add it to ignore_tools.",
-}
+from auditor.text.sentences import listing
 
 
-def _is_unexplained(page: Page, name: str) -> bool:
+def is_unexplained(page: Page, name: str) -> bool:
     """Whether a tool is known to be absent, and no other rule says why."""
     frames = [frame for screen in page.screens for frame in screen.visit.frames]
     refused = [refusal.tool for frame in frames for refusal in frame.refusals]
@@ -45,7 +30,7 @@ def contract_broken(page: Page) -> Iterator[Problem]:
     """A tool in `[[sites.expect]]` is missing, requires other parameters, or lacks a hint."""
     for expected in page.policy.expect:
         tools = [tool for tool in page.registered if tool.name == expected.tool]
-        breaches = ["is not registered"] if _is_unexplained(page, expected.tool) else []
+        breaches = ["is not registered"] if is_unexplained(page, expected.tool) else []
         if tools and not tools[0].truncated:
             breaches = list(_breaches(tools[0], expected))
         if breaches:
@@ -68,74 +53,3 @@ def _breaches(tool: Tool, expected: Expectation) -> Iterator[str]:
             yield f"also requires {listing(extra)}"
     if hints := [hint for hint in expected.hints if not tool.has_hint(hint)]:
         yield f"lacks the hint {listing(hints)}"
-
-
-@rule("call-failed", Severity.ERROR, Topic.CONTRACT, title="A tool's call failed")
-def call_failed(page: Page) -> Iterator[Problem]:
-    """A call found no tool, threw, never ended, or returned an error or something unexpected. It also fails if a
-    request that it made to the site's own domain answered 5xx or could not connect. It is only a warning if a smoke
-    call returned an error that may not be a fault."""
-    in_contract = {expected.tool for expected in page.policy.expect}
-    for call in page.evidence.calls:
-        is_missing = call.outcome == "missing" and call.tool not in in_contract and _is_unexplained(page, call.tool)
-        if is_missing or call.outcome in ("failed", "unexpected"):
-            yield _problem(call, f"{_name(call)} failed: {call.detail}.", _fix_of_failure(call))
-
-
-@rule("read-only-writes", Severity.ERROR, Topic.SAFETY, title="A read-only tool tries to write")
-def read_only_writes(page: Page) -> Iterator[Problem]:
-    """A read-only tool tried a DELETE, PUT or PATCH when we called it. We blocked the request. An agent would not, and
-    may call such a tool without asking."""
-    for call in page.evidence.calls:
-        if call.outcome == "blocked":
-            yield _problem(
-                call,
-                f"{call.tool} is marked read-only, but {call.detail}. We kept that from reaching the server.",
-                "Remove readOnlyHint from the tool, or the write from its execute function. "
-                "If the request changes nothing, give the tool an entry in [[sites.calls]] with allow_writes = true.",
-            )
-
-
-@rule("call-slow", Severity.WARNING, Topic.CONTRACT, title="A tool's call was slow")
-def call_slow(page: Page) -> Iterator[Problem]:
-    """A call returned the right result, but later than its `within`."""
-    for call in page.evidence.calls:
-        if call.outcome == "slow":
-            fix = "Speed the tool up, or raise within in its entry in [[sites.calls]]."
-            yield _problem(call, f"{_name(call)} took {call.seconds} s, {call.detail}.", fix)
-
-
-@rule("call-refused", Severity.WARNING, Topic.CONTRACT, title="A configured call was not made")
-def call_refused(page: Page) -> Iterator[Problem]:
-    """We did not make a call in `[[sites.calls]]`. Usually its input does not fit the tool's schema, or the tool is not
-    marked read-only and the entry lacks `allow_writes`."""
-    for call in page.evidence.calls:
-        if call.outcome == "refused":
-            fix = _FIXES[call.fault or "not-read-only"]
-            yield _problem(call, f"{_name(call)} was not made: {call.detail}.", fix)
-
-
-def _name(call: CallResult) -> str:
-    if call.smoke:
-        with_input = f" with {clip(json.dumps(call.input, ensure_ascii=False), 150)}" if call.input else ""
-        return f"The smoke call of {call.tool}{with_input}"
-    return f"The call of {call.tool}" if call.number == 1 else f"Call {call.number} of {call.tool}"
-
-
-def _problem(call: CallResult, message: str, fix: str) -> Problem:
-    subject = call.tool if call.number == 1 else f"{call.tool} call {call.number}"
-    severity = Severity.WARNING if call.fault == "unclear" else None
-    return Problem(message, fix, subject=subject, severity=severity, tools=[call.tool])
-
-
-def _fix_of_failure(call: CallResult) -> str:
-    if call.fault:
-        return _FIXES[call.fault]
-    if call.outcome == "missing":
-        return "Restore the tool, or change its entry in [[sites.calls]]."
-    if call.smoke:
-        return (
-            "Repair the tool's execute function. If it needs other input, give it an entry in [[sites.calls]]. "
-            "If it cannot work on a fresh page, add it to ignore_tools."
-        )
-    return "Repair the tool's execute function, or change its entry in [[sites.calls]]."

@@ -45,6 +45,7 @@ _BY_KIND = {
         BLOCKED,
         "Check the site's basic_auth, headers or login steps, or save a new session with `auditor login`.",
     ),
+    "interrupted": (UNREACHABLE, "The fault is the monitor's. Check its memory, and the logs of its workers."),
     "scenario": (SCENARIO_FAILED, "Bring the scenario's selectors up to date with the page."),
 }
 

@@ -25,6 +25,7 @@ class _Series(NamedTuple):
 _SWEEPS = _Series("sweeps", "site_id", "site_id", "health, available, tools, passed, total")
 _VISITS = _Series("visits", "page_id", "page_id", "status, tools, passed, total")
 _CALLS = _Series("calls", "page_id", "page_id, tool, position", "outcome")
+_STEPS = _Series("journey_steps", "page_id", "page_id, screen, number", "outcome")
 # Keeps each day's first row, and every row that differs from the one before.
 _THIN = """
 DELETE FROM {table} WHERE ({key}, at) IN (
@@ -45,7 +46,7 @@ def thin(db: Database, site: str, before: datetime) -> None:
     if end <= start:
         return
     page_ids = [row["id"] for row in select(db, "SELECT id FROM pages WHERE site_id = :site_id", site_id=site_id)]
-    for series, owners in ((_SWEEPS, [site_id]), (_VISITS, page_ids), (_CALLS, page_ids)):
+    for series, owners in ((_SWEEPS, [site_id]), (_VISITS, page_ids), (_CALLS, page_ids), (_STEPS, page_ids)):
         for owner in owners:
             execute(db, _THIN.format(**series._asdict(), day=_DAY), owner=owner, start=start, end=end)
     for sql in (

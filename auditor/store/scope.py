@@ -20,7 +20,7 @@ _OF_PAGE = "EXISTS (SELECT 1 FROM temp.pages WHERE id = page_id)"
 # Which rows a client may see. A table that is not listed here, such as deliveries, looks empty.
 _VISIBLE_ROWS = {
     **dict.fromkeys(("pages", "tool_spans", "sweeps", "findings", "incidents", "tokens", "events"), _OF_SITE),
-    **dict.fromkeys(("visits", "calls", "screenshots"), _OF_PAGE),
+    **dict.fromkeys(("visits", "calls", "journey_steps", "screenshots"), _OF_PAGE),
     # Sites share definitions. One is found only by its hash, which a query takes from a site's own rows.
     "definitions": "1",
 }

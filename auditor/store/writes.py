@@ -14,6 +14,7 @@ from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.model.tools import Definition
 from auditor.store.incidents import save_incidents
+from auditor.store.journeys import save_run
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.spans import save_spans
 from auditor.store.state import findings_of, packed_page, packed_site, site_id
@@ -158,6 +159,7 @@ def _save_visits(db: Database, page_id: int, page: PageState, reports: Sequence[
             **_tools_and_ratio([page.report] if page.report and not page.outage else []),
         )
     for report in reports:
+        save_run(db, page_id, report)
         for call in report.calls:
             insert(
                 db,

@@ -13,7 +13,7 @@ from auditor.collect.tab.navigation import NoVerdictError as NoVerdictError
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import WaitPolicy
 from auditor.config import Site
-from auditor.config.site import Step
+from auditor.config.steps import Step
 from auditor.model.cache import Fingerprint, ScreenCache
 from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import Job
