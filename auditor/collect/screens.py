@@ -21,7 +21,7 @@ _SLOW_VISIT_SECONDS = 12
 class Screens:
     def __init__(self, browsing: Browsing, cache: Mapping[Screen, ScreenCache], *, audits: bool = True) -> None:
         """`cache` holds the screens whose last visits may be reused."""
-        self._browsing, self._cache, self._audits = browsing, cache, audits
+        self._browsing, self._cache, self._audits = browsing, cache, audits and not browsing.job.sample
         # The phone first, because the ratio is the phone's.
         self._devices = sorted(set(browsing.site.devices), reverse=True)
         self._found: set[str] = set()
@@ -29,6 +29,8 @@ class Screens:
 
     async def visit(self) -> list[ScreenResult]:
         """The first result gives the ratio."""
+        if screen := self._browsing.job.sample:
+            return [await self._visit(screen)]
         if len(self._devices) == 1:
             return [await self._visit(self._devices[0])]
         return await (self._in_turn() if self._cache.keys() >= set(self._devices) else self._both())

@@ -22,6 +22,8 @@ class ExpectedTool(Data):
     met_at_step: int | None = None
     lost: bool = False
     """It is already recorded as lost, so a visit waits only as long as it used to take."""
+    went_without_error: bool = False
+    """No error explained its loss, so none that comes later is its cause."""
     harmless_errors: list[str] | None = None
     """The keys of the errors that the page had while this tool still registered. None if they are not known."""
 
@@ -62,6 +64,8 @@ class Job(Data):
     """What the last sweep stored. If it is None, as in a check, nothing is stored for the next."""
     full_audit: bool = False
     """Whether to reuse nothing."""
+    sample: Screen | None = None
+    """If set, the page is loaded once on this screen, only to see its tools. Nothing is audited or followed up."""
 
     @property
     def key(self) -> PageKey:

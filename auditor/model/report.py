@@ -30,6 +30,21 @@ class Severity(StrEnum):
         return list(Severity).index(self)
 
 
+class Mix(Data):
+    """How often a tool fails on a page that serves several versions at once, and what a bad load showed."""
+
+    bad_loads: int
+    loads: int
+    devices: list[Screen]
+    """The screens on which some loads are bad."""
+    cause: str | None = None
+    """The ID of the rule that explains a bad load."""
+    evidence: str = ""
+    """That rule's message, or how the tool's definition breaks its callers."""
+    errors: list[PageError] = []
+    """The errors of a bad load that the good loads do not have."""
+
+
 class Finding(Data):
     rule: str
     title: str = ""
@@ -44,10 +59,21 @@ class Finding(Data):
     party: str | None = None
     """The third party that must act."""
     expires: datetime | None = None
+    source: str | None = None
+    """The address, without its version, of the script or frame in which the cause lies."""
+    renamed_to: str | None = None
+    """The probable new name of a lost tool."""
+    mix: Mix | None = None
+    """Only for `tool-intermittent`."""
 
     @property
     def key(self) -> str:
         return f"{self.rule} {self.severity} {self.subject}"
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether it sets a site's state."""
+        return self.severity is not Severity.INFO and not self.advice
 
 
 class Token(Data):
@@ -119,6 +145,8 @@ class Report(Data):
     tools: list[Tool] = []
     dormant_tools: list[Tool] = []
     chatgpt_only_tools: list[str] = []
+    plain_forms: int = 0
+    """How many forms are not tools."""
     frames: list[FrameReport] = []
     calls: list[CallResult] = []
     skipped_calls: list[SkippedCall] = []
@@ -126,6 +154,10 @@ class Report(Data):
     errors: list[PageError] = []
     agentic: Agentic = Agentic()
     findings: list[Finding] = []
+    loads: list["Report"] = Field(default=[], exclude=True, repr=False)
+    """If a visit loaded the page on each screen: the verdicts that are joined here. One of them may be a failure."""
+    cost: int = Field(default=1, exclude=True, repr=False)
+    """How often the visit loaded the page in a browser."""
     cache: PageCache | None = Field(default=None, exclude=True, repr=False)
     screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
     """A small JPEG, if the job asked for one and the site allows it."""

@@ -95,6 +95,8 @@ class SiteState(Data):
     """Findings that are not seen now, and are not known to be fixed. They have not been resolved."""
     former_tools: dict[str, list[Definition]] = {}
     """The last definitions of tools whose loss is no incident, to compare with if they come back."""
+    plans: dict[str, datetime] = {}
+    """The tools whose loss is accepted ahead, each with the time until which that holds."""
     flapping: dict[str, Flapping] = {}
     """By tool."""
     field_noise: dict[str, FieldNoise] = {}
@@ -115,7 +117,7 @@ class SiteState(Data):
     @property
     def health(self) -> Health:
         listed = [page for page in self.pages.values() if not page.discovered and (page.report or page.outage)]
-        severities = {finding.severity for finding in self.findings if not finding.advice}
+        severities = {finding.severity for finding in self.findings if finding.is_fault}
         if not listed:
             return "pending"
         if all(page.outage for page in listed):

@@ -8,8 +8,16 @@ TOOL_LOST = declare(
     Severity.ERROR,
     Topic.HISTORY,
     title="A tool is gone",
-    text="A tool has left a listed page or the whole site, and no other open error explains it. "
+    text="A tool has left a page, on one screen or on both, and no other open error explains it. "
     "It stays open until the tool is back or the loss is accepted.",
+)
+TOOL_INTERMITTENT = declare(
+    "tool-intermittent",
+    Severity.ERROR,
+    Topic.HISTORY,
+    title="A tool fails in some loads",
+    text="A known tool is missing, or has a definition that breaks its callers, in some loads of a page and not in "
+    "others, as during a rollout or behind a stale server. It gives the share of bad loads, and their cause.",
 )
 TOOL_FLAPPING = declare(
     "tool-flapping",
@@ -17,7 +25,7 @@ TOOL_FLAPPING = declare(
     Topic.HISTORY,
     title="A tool keeps coming and going",
     text="A tool came or went four times within ten sweeps, and no finding explains it. "
-    "Further flips are not sent, and this finding takes the place of `tool-lost`.",
+    "Further flips are not sent, unless a loss lasts a second sweep. While the tool is gone, `tool-lost` is open too.",
 )
 ENUM_CHURN = declare(
     "enum-churn",

@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import replace
-from functools import reduce
 from itertools import islice
 
 from auditor.model.base import Json
@@ -10,12 +9,12 @@ from auditor.model.cache import PageCache
 from auditor.model.evidence import Evidence, Failure, Frame, Visit
 from auditor.model.policy import Ignores, Policy
 from auditor.model.report import Finding, Host, Report
-from auditor.model.screens import join_screens
+from auditor.rules.across_screens import join_findings, join_reports
 from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frame_reports import frame_reports
 from auditor.rules.host_reports import own_host, sibling_hosts
-from auditor.rules.loading import no_verdict
+from auditor.rules.loading import no_verdict, no_verdict_on
 from auditor.rules.next_browser import next_browser_findings, next_browser_losses
 from auditor.rules.page import Page
 from auditor.rules.registry import RULES, Rule, Topic
@@ -39,38 +38,46 @@ def judge(evidence: Evidence, policy: Policy) -> Report:
         return report.model_copy(update=_without_verdict(evidence, evidence.failure, policy))
     assert evidence.visit
     page = Page(evidence, evidence.visit, policy)
-    screens = page.screens
     cache = _with_next_browser_losses(page)
-    in_next = next_browser_findings(cache.next_browser, policy) if cache and cache.next_browser else []
-    findings = [*(finding for screen in screens for finding in _findings(screen)), *in_next]
-    expiry_dates = (token.expires for screen in screens for *_, token in tokens_in_use(screen) if token.expires)
-    return report.model_copy(
-        update={
-            "final_url": page.top.url,
-            "complete": page.complete,
-            "devices": sorted(device for screen in screens for device in screen.visit.devices),
-            "unknown_tools": page.unknown_tools,
-            "api": page.top.api,
-            "tokens": page.tokens,
-            "token_expires": min(expiry_dates, default=None),
-            "hosts": [own_host(page), *sibling_hosts(page)],
-            "tools": reduce(
-                join_screens, (with_audiences(each, each.visit.tools, is_registered=True) for each in screens)
-            ),
-            "dormant_tools": reduce(
-                join_screens, (with_audiences(each, each.dormant, is_registered=False) for each in screens)
-            ),
-            "chatgpt_only_tools": chatgpt_only(page),
-            "frames": frame_reports(page),
-            "calls": evidence.calls,
-            "skipped_calls": evidence.skipped_calls,
-            "errors": list({error.key: error for screen in screens for error in screen.visit.errors}.values()),
-            "agentic": pass_ratio(page),
-            "findings": _without_ignored(_join_findings(findings), policy),
-            "cache": cache,
-            "screenshot": _decoded_screenshot(page.visit.screenshot),
-        }
-    )
+    in_next = list(next_browser_findings(cache.next_browser, policy)) if cache and cache.next_browser else []
+    loaded = [report.model_copy(update=_verdict(screen, in_next)) for screen in page.screens]
+    failed = [
+        report.model_copy(
+            update=_failure(failure)
+            | {"devices": [screen], "findings": _without_ignored([no_verdict_on(screen, job, failure)], policy)}
+        )
+        for screen, failure in evidence.failed_screens.items()
+    ]
+    joined = join_reports(loaded)
+    findings = join_findings(finding for each in (*failed, joined) for finding in each.findings)
+    loads = [each for screen in page.screens for each in (screen.visit, screen.diagnosis) if each]
+    cost = len(loads) + len(failed) + bool(evidence.formless) + bool(evidence.calls)
+    return joined.model_copy(update={"findings": findings, "loads": loaded + failed, "cost": cost, "cache": cache})
+
+
+def _verdict(page: Page, in_next_browser: list[Finding]) -> Json:
+    """The fields of the report on one load."""
+    return {
+        "final_url": page.top.url,
+        "complete": not page.visit.cut_short,
+        "devices": sorted(page.visit.devices),
+        "unknown_tools": sorted(page.visit.unknown_tools),
+        "api": page.top.api,
+        "tokens": page.tokens,
+        "token_expires": min((token.expires for *_, token in tokens_in_use(page) if token.expires), default=None),
+        "hosts": [own_host(page), *sibling_hosts(page)],
+        "tools": with_audiences(page, page.visit.tools, is_registered=True),
+        "dormant_tools": with_audiences(page, page.dormant, is_registered=False),
+        "chatgpt_only_tools": chatgpt_only(page),
+        "plain_forms": page.visit.landmarks.plain_form_count,
+        "frames": frame_reports(page),
+        "calls": page.evidence.calls,
+        "skipped_calls": page.evidence.skipped_calls,
+        "errors": page.visit.errors,
+        "agentic": pass_ratio(page),
+        "findings": _without_ignored(join_findings([*_findings(page), *in_next_browser]), page.policy),
+        "screenshot": _decoded_screenshot(page.visit.screenshot),
+    }
 
 
 def _with_next_browser_losses(page: Page) -> PageCache | None:
@@ -88,14 +95,19 @@ def _without_verdict(evidence: Evidence, failure: Failure, policy: Policy) -> Js
     page = Page(evidence, Visit(frames=[Frame(id="", url=evidence.job.url, api=True)]), policy)
     sibling = evidence.sibling_host
     serves = sibling is not None and sibling.answer == "serves"
-    return {
-        "status": "unreachable" if failure.kind == "unreachable" else "blocked",
-        "http_status": failure.http_status,
-        "retry_after": failure.retry_after,
+    return _failure(failure) | {
         "hosts": [Host(origin=page.origin, state="no-answer"), *sibling_hosts(page)] if serves else [],
         "findings": _without_ignored(
             [no_verdict(evidence.job, failure), *(_check(host_uncovered, page) if serves else [])], policy
         ),
+    }
+
+
+def _failure(failure: Failure) -> Json:
+    return {
+        "status": "unreachable" if failure.kind == "unreachable" else "blocked",
+        "http_status": failure.http_status,
+        "retry_after": failure.retry_after,
         "screenshot": _decoded_screenshot(failure.screenshot),
     }
 
@@ -124,15 +136,5 @@ def _check(rule: Rule, page: Page) -> list[Finding]:
     return [rule.finding(problem) for problem in problems]
 
 
-def _join_findings(findings: list[Finding]) -> list[Finding]:
-    """One for each fault, even if both screens have it. A failed script that costs tools on one screen is an error."""
-    joined: dict[str, Finding] = {}
-    for finding in sorted(findings, key=lambda finding: -finding.severity.rank):
-        key = f"{finding.rule} {finding.subject}" if RULES[finding.rule].last_resort else finding.key
-        first = joined.setdefault(key, finding)
-        joined[key] = first.model_copy(update={"tools": sorted({*first.tools, *finding.tools})})
-    return list(joined.values())
-
-
 def _without_ignored(findings: list[Finding], policy: Policy) -> list[Finding]:
-    return [finding for finding in findings if finding.rule not in policy.ignores.rules]
+    return [finding for finding in findings if not policy.ignores.has_finding(finding)]

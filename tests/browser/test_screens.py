@@ -73,11 +73,12 @@ def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_
 
 
 @pytest.mark.parametrize(("name", "other"), [("phone-fails", "desktop"), ("desktop-fails", "phone")])
-def test_if_one_screen_fails_the_other_decides(reports, name, other):
+def test_a_screen_that_fails_is_an_error_and_the_other_still_decides(reports, name, other):
     assert reports[name].devices == [other]
     assert devices(reports[name]) == {"search": [other]}
-    assert rules(reports[name]) == []
-    assert "HTTP 500" in finding(reports[name], "evidence-cut-short").message
+    assert rules(reports[name]) == ["page-unreachable"]
+    message = finding(reports[name], "page-unreachable").message
+    assert f"on a {name.removesuffix('-fails')}: it answered HTTP 500" in message
 
 
 def test_a_fault_on_one_screen_is_reported(reports):
