@@ -78,6 +78,8 @@ class PageCollection:
             sibling = None if is_limited else await self._sibling_host(None, cache.sibling_host)
             return {"failure": results[0].seen, "sibling_host": sibling and sibling.found}
         first, other = screens[0], next(iter(screens[1:]), None)
+        if job.sample:
+            return dict(first)
         tools = join_screens(first.visit.tools, other.visit.tools if other else [])
         has_same_code = steady.has_same_code(results, job.cache)
         formless, sibling, (llms_txt, catalog), (calls, skipped_calls), (in_next, next_cache) = await asyncio.gather(
@@ -94,7 +96,7 @@ class PageCollection:
         }
         return dict(first) | {
             "other_screen": other,
-            "failed_screens": {each.devices[0]: each.seen.reason for each in results if isinstance(each.seen, Failure)},
+            "failed_screens": {each.devices[0]: each.seen for each in results if isinstance(each.seen, Failure)},
             "formless": formless,
             "sibling_host": sibling and sibling.found,
             "next_browser": in_next,

@@ -15,7 +15,7 @@ from auditor.model.tools import Screen
 EventType = Literal["tools.changed", "finding.opened", "finding.resolved", "ratio.changed"]
 Resolution = Literal["fixed", "accepted", "ignored", "replaced", "page-left", "site-removed"]
 """How a finding ended."""
-Suppression = Literal["noise", "flapping", "baseline"]
+Suppression = Literal["noise", "flapping", "baseline", "unused"]
 """Why an event is kept as history and is not sent."""
 
 
@@ -87,12 +87,8 @@ class FindingEvent(Finding):
     site: str | None
     """None for a fault of the monitor itself."""
     pages: list[PageKey] = []
-    source: str | None = None
-    """As in `ToolChange`."""
     group: str | None = None
     """As in `ToolsChanged`. A finding's end has the key of its opening."""
-    renamed_to: str | None = None
-    """The probable new name of a lost tool."""
     reminder_days: int | None = None
     resolution: Resolution | None = None
     """Only in `finding.resolved`."""

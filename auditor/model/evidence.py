@@ -189,7 +189,7 @@ class Evidence(Data):
     formless: Visit | None = None
     """The page as a browser without form tools would run it."""
     other_screen: ScreenEvidence | None = None
-    failed_screens: dict[Screen, str] = {}
+    failed_screens: dict[Screen, Failure] = {}
     """Why a screen gave no verdict, where the other did."""
     sibling_host: SiblingHost | None = None
     next_browser: "Evidence | None" = None

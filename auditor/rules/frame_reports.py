@@ -1,24 +1,17 @@
 """The tree of frames in a page's report."""
 
 from collections.abc import Iterator
-from functools import reduce
 
 from auditor.model.evidence import Frame
 from auditor.model.report import FrameReport
 from auditor.rules.frames import blocked_by
 from auditor.rules.page import Page
 from auditor.rules.token_choice import best_by_vendor
-from auditor.web.urls import without_query
 
 
 def frame_reports(page: Page) -> list[FrameReport]:
-    """The frames below the top document, on all screens."""
-    return reduce(_join_frames, (list(_frames(screen, screen.top, 1)) for screen in page.screens))
-
-
-def _join_frames(first: list[FrameReport], second: list[FrameReport]) -> list[FrameReport]:
-    known = {without_query(frame.url) for frame in first}
-    return first + [frame for frame in second if without_query(frame.url) not in known]
+    """The frames below the top document."""
+    return list(_frames(page, page.top, 1))
 
 
 def _frames(page: Page, parent: Frame, depth: int) -> Iterator[FrameReport]:

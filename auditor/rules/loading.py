@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from auditor.model.evidence import Failure
 from auditor.model.jobs import Job
 from auditor.model.report import Finding, Severity
+from auditor.model.tools import Screen
 from auditor.rules.page import Page
-from auditor.rules.registry import Problem, Topic, declare, rule
+from auditor.rules.registry import RULES, Problem, Topic, declare, rule
 from auditor.text.sentences import listing
 from auditor.web.urls import origin_of
 
@@ -56,6 +57,17 @@ def no_verdict(job: Job, failure: Failure) -> Finding:
     return cause.finding(Problem(f"{job.key} gave no verdict: {failure.reason}.", fix, subject=subject or ""))
 
 
+def no_verdict_on(screen: Screen, job: Job, failure: Failure) -> Finding:
+    """For a page that loads on the other screen."""
+    whole = no_verdict(job, failure)
+    problem = Problem(
+        f"{job.key} gave no verdict on a {screen}: {failure.reason}.",
+        fix=f"Open it on a {screen}. If it is not meant for one, leave {screen} out of the site's devices.",
+        subject=f"{whole.subject} {screen}",
+    )
+    return RULES[whole.rule].finding(problem)
+
+
 @rule("evidence-cut-short", Severity.WARNING, Topic.LOADING, title="The visit was cut short")
 def evidence_cut_short(page: Page) -> Iterator[Problem]:
     """A limit or deadline stopped the visit or one of our requests. What is missing is unknown, and is no change."""
@@ -71,13 +83,6 @@ def evidence_cut_short(page: Page) -> Iterator[Problem]:
             "axe did not finish on this page, so the accessibility audit is left out of the ratio.",
             fix="Raise the site's timeout.",
             subject="axe",
-        )
-    for device, reason in page.evidence.failed_screens.items():
-        yield Problem(
-            f"The page gave no verdict on the {device} screen: {reason}. It is judged by the other screen alone.",
-            fix=f"Open it on a {device}. If it is not meant for one, leave {device} out of the site's devices.",
-            subject=device,
-            severity=Severity.INFO,
         )
     if page.evidence.cut_short:
         yield Problem(

@@ -47,6 +47,7 @@ def _missing(page: Page) -> list[ExpectedTool]:
         for tool in page.evidence.job.expected
         if tool.is_for(page.visit.devices) and tool.name not in (here if tool.devices else anywhere)
         if tool.name not in accounted_for and not page.policy.ignores.has_tool(tool.name)
+        if not tool.went_without_error
     ]
 
 
@@ -63,12 +64,16 @@ def _cause(page: Page, tool: ExpectedTool) -> PageError | None:
             return error in _suspects(page) and (is_own(page, error) or not page.registered)
         return error.key not in tool.harmless_errors
 
+    def distance(error: PageError) -> int:
+        if is_in_its_script(error):
+            # A library that did not load can make a script throw, but cannot break its syntax.
+            return 0 if error.kind == "script" or error.message.startswith("SyntaxError") else 2
+        if any(same_resource(error.url, other.script or "") for other in page.evidence.job.expected):
+            return 3 if error.kind == "script" else 5
+        return 1 if error.kind == "script" else 4
+
     candidates = [error for error in page.visit.errors if is_in_its_script(error) or is_new(error)]
-    return min(
-        candidates,
-        key=lambda error: (error.kind != "script", not is_in_its_script(error), not is_own(page, error), error.url),
-        default=None,
-    )
+    return min(candidates, key=lambda error: (distance(error), not is_own(page, error), error.url), default=None)
 
 
 def _suspects(page: Page) -> list[PageError]:

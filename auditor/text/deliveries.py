@@ -8,6 +8,7 @@ UNSENT_REASONS: dict[UnsentReason, str] = {
     "noise": "It was not sent, because it is noise that the monitor has learned.",
     "flapping": "It was not sent, because the tool keeps coming and going.",
     "baseline": "It was not sent, because it is part of the baseline that later sweeps are compared with.",
+    "unused": "It was not sent, because the site has only_expected, and it concerns no expected tool.",
     "no-receivers": "It was not sent, because the config had no receivers.",
     "opening-not-sent": "It was not sent, because no receiver had been sent the opening of this finding.",
     "thinned": "It is older than the retention period, so the record of its deliveries was removed.",
