@@ -1,5 +1,6 @@
 """Options and kinds of argument that several commands share."""
 
+import contextlib
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,15 @@ class _Moment(click.ParamType[datetime]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         text = str(value).strip()
+        with contextlib.suppress(ValueError, OverflowError):
+            moment = utcnow() if text.lower() == "now" else parse_moment(text.upper())
+            # Near the ends of the calendar, arithmetic on a time overflows.
+            if 1000 <= moment.year < 9000:
+                return moment
         try:
-            return utcnow() if text.lower() == "now" else parse_moment(text.upper())
-        except (ValueError, OverflowError):
-            try:
-                return utcnow() - parse_duration(text.lower().removesuffix("ago"))
-            except ValueError:
-                self.fail(f"{text!r} is not a time; write 2027-03-30, 2027-03-30T14:00 (UTC), or 7d for a week ago")
+            return utcnow() - parse_duration(text.lower().removesuffix("ago"))
+        except ValueError:
+            self.fail(f"{text!r} is not a time; write 2027-03-30, 2027-03-30T14:00 (UTC), or 7d for a week ago")
 
 
 class _Duration(click.ParamType[timedelta]):

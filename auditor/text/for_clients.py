@@ -306,7 +306,7 @@ EXPLANATIONS = {
         Actor.MONITOR,
     ),
     "tool-lost": Explanation(
-        "A tool gone",
+        "A tool is gone",
         "A tool that the site used to offer is gone, so AI assistants can no longer do what it did.",
         "bring the tool back, or confirm that it was removed on purpose",
     ),
