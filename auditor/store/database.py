@@ -15,6 +15,7 @@ from sqlite_utils import Database
 from auditor.model.base import AuditorError
 from auditor.store.locks import Locks
 from auditor.store.migrations import MIGRATIONS, why_unusable
+from auditor.text.sentences import clip
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,7 +39,7 @@ def as_store_error(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
         fix = _FIXES.get(getattr(error, "sqlite_errorname", ""), "")
-        raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}{fix}") from error
+        raise StoreError(f"{clip(str(path), 200)}: {getattr(error, 'strerror', None) or error}{fix}") from error
 
 
 def require_database(path: Path) -> None:
@@ -103,8 +104,22 @@ class Store:
 
     def _prepare(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        # Exclusive, because closing a file that this process has open in SQLite would release SQLite's locks.
+        with contextlib.suppress(FileExistsError):
+            self.path.touch(0o600, exist_ok=False)
         with self.locks.hold_blocking("migrations"), contextlib.closing(connect(self.path)) as db:
             if reason := why_unusable(db):
                 raise StoreError(f"{self.path} is left untouched, because {reason}.")
+            _make_private(self.path.resolve())
             db.enable_wal()
             MIGRATIONS.apply(db)
+
+
+def _make_private(database: Path) -> None:
+    """SQLite gives each side file that it creates later the mode of the database."""
+    for suffix in ("", "-wal", "-shm", "-locks"):
+        path = database.with_name(database.name + suffix)
+        # Only a file's owner may change its mode.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)

@@ -1,10 +1,12 @@
 """Opening a database, and storing a sweep whole or not at all."""
 
 import asyncio
+import stat
 
 import pytest
 
 from auditor.store import Store, StoreError
+from auditor.store.maintenance import backup
 from auditor.store.rows import scalar
 from auditor.store.state import load_state
 from tests.service.store.dump import dump
@@ -63,3 +65,35 @@ def test_a_file_that_is_no_database_is_a_clear_error(tmp_path):
     (tmp_path / "auditor.db").write_text("hello, this is not SQLite")
     with pytest.raises(StoreError, match="not a database"):
         Store(tmp_path / "auditor.db")
+
+
+def modes(folder):
+    return {path.name: stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()}
+
+
+PRIVATE = {"auditor.db": 0o600, "auditor.db-wal": 0o600, "auditor.db-shm": 0o600, "auditor.db-locks": 0o700}
+
+
+def test_a_new_database_and_its_backup_are_readable_only_by_their_owner(tmp_path):
+    with Store(tmp_path / "auditor.db") as store:
+        asyncio.run(store.write(scalar, "DELETE FROM sites"))
+        backup(store.path, tmp_path / "copy.db")
+        assert modes(tmp_path) == PRIVATE | {"copy.db": 0o600}
+
+
+def test_an_existing_database_becomes_private_even_while_it_is_in_use(story, tmp_path):
+    story.sweep(A)
+    for path in tmp_path.iterdir():
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    with Store(story.store.path):
+        assert modes(tmp_path) == PRIVATE
+
+
+@pytest.mark.parametrize("start", [0, 8192])
+def test_the_backup_of_a_damaged_database_blames_the_database(tmp_path, empty_database, start):
+    path = tmp_path / "auditor.db"
+    content = empty_database.read_bytes()
+    path.write_bytes(content[:start] + b"x" * 8192 + content[start + 8192 :])
+    with pytest.raises(StoreError, match=r"auditor\.db.*restore a backup"):
+        backup(path, tmp_path / "copy.db")
+    assert not (tmp_path / "copy.db").exists()
