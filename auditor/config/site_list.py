@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _DELIMITERS = ",;\t|"
 _URL_HEADINGS = ("url", "origin", "website", "domain", "site", "host")
 # In order of preference. A heading such as "Contact name" is not the site's name.
-_NAME_HEADINGS = ("name", "site name", "website name", "display name", "client name")
+_NAME_HEADINGS = ("name", "site name", "website name", "display name", "client name", "company name", "company")
 _PARSERS: dict[str, Callable[[str], object]] = {"name": parse_name, "every": parse_duration}
 _MAX_LOGGED_CELLS = 20
 
@@ -30,9 +30,12 @@ _MAX_LOGGED_CELLS = 20
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    """Without comments."""
+    whole_cells: list[str]
 
-    def cell(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
+    def cell(self, column: int | None, *, whole: bool = False) -> str:
+        cells = self.whole_cells if whole else self.cells
+        return cells[column].strip() if column is not None and column < len(cells) else ""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def read_site_list(path: Path) -> list[Json]:
         if tags := [tag.strip() for tag in re.split(r"[,;|]", row.cell(table.columns.get("tags"))) if tag.strip()]:
             site["tags"] = list(dict.fromkeys([*site.get("tags", []), *tags]))
         for key, parse in _PARSERS.items():
-            if cell := row.cell(table.columns.get(key)):
+            # In a name, such as `Store # 12`, the sign starts no comment.
+            if cell := row.cell(table.columns.get(key), whole=key == "name"):
                 try:
                     site.setdefault(key, parse(cell))
                 except ValueError as error:
@@ -135,8 +139,18 @@ def _columns(headings: list[str], wanted: tuple[str, ...]) -> list[int]:
 def _rows(text: str, delimiter: str) -> list[Row]:
     """Without empty rows, comments, Excel's `sep=` line, and Markdown's fences."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    rows = [Row(reader.line_num, [re.sub(r"\s+#\s.*", "", cell).strip() for cell in cells]) for cells in reader]
-    return [row for row in rows if any(row.cells) and not re.match(r"#.|sep=|```", row.cells[0])]
+    rows = [
+        Row(reader.line_num, [re.sub(r"\s#(\s.*|$)", "", cell).strip() for cell in cells], cells) for cells in reader
+    ]
+    return [row for row in rows if any(row.cells) and not _is_comment(row) and not re.match("sep=|```", row.cells[0])]
+
+
+def _is_comment(row: Row) -> bool:
+    """Before other cells, `#` heads a column of numbers, and `#1` is a number or starts a name."""
+    first, *others = row.cells
+    if first == "#":
+        return not any(others)
+    return first.startswith("#") and not (first[1].isdigit() and any(map(_as_url, others)))
 
 
 def _has_url(row: Row) -> bool:

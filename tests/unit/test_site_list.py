@@ -28,6 +28,8 @@ def load(tmp_path):
         "a.test\nb.test",
         "\ufeff# Clients\r\n\r\n A.test \r\nhttps://b.test/  # new\r\na.test\r\n",
         "a.test\rb.test\r",
+        "#\n# Clients\n # \na.test #\n#old.test\nb.test\n",
+        "name,url\n#,\n#1 Tea,a.test\n#Old,old.test\nB,b.test\n",
         "```csv\nurl\na.test\nb.test\n```\n",
         'Name,URL\n"Shop, Inc.",a.test\nB,b.test\n,\n',
         "sep=;\nOur clients;;\n\n#;Site;Website URL\n1;Alpha;a.test\n2;Beta;b.test\n",
@@ -49,6 +51,11 @@ def test_name_and_every_are_read(load, header):
     (site,) = load(f'{header}\n"Acme\n Tea",a.test,15 Min\n')
     assert site.name == "Acme Tea"
     assert site.every == timedelta(minutes=15)
+
+
+def test_a_number_sign_in_a_name_starts_no_comment(load):
+    (site,) = load("name,url,tags\nStore # 12,a.test,acme # since May\n")
+    assert (site.name, site.tags) == ("Store # 12", ["acme"])
 
 
 def test_a_contacts_name_is_not_the_sites_name(load):
