@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from auditor.config.files import ConfigError, read_bytes
+from auditor.config.files import ConfigError, read_bytes, replace_file
 from auditor.diff.baseline import Baseline
 from auditor.model.report import Report
 
@@ -31,9 +31,4 @@ def write_baseline(path: Path, reports: Sequence[Report], origin: str | None = N
     # These would change a committed file though no tool has changed.
     changing = {"pages": {"__all__": {"tools": {"__all__": {"seen_by", "truncated", "registered_after"}}}}}
     data = Baseline.of(reports, origin).model_dump(mode="json", by_alias=True, exclude=changing)
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        partial.write_text(json.dumps(data, indent=2, sort_keys=True) + "\n", "utf-8")
-        partial.replace(path)
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from None
+    replace_file(path, json.dumps(data, indent=2, sort_keys=True) + "\n")

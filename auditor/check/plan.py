@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import click
-
-from auditor.check.preview import preview_of
+from auditor.check.preview import preview_of, with_twins
+from auditor.check.reports.result import CheckResult
 from auditor.config import Config, ConfigError, Site, load_config
 from auditor.config.loading import require_secrets, validate
 from auditor.config.lookup import find_site
-from auditor.diff.baseline import Baseline
+from auditor.config.site_list import read_site_list
+from auditor.diff.baseline import Baseline, compare
 from auditor.model.base import Json
 from auditor.model.jobs import ExpectedTool
 from auditor.model.page_key import PageKey
@@ -53,13 +53,15 @@ class Plan:
         keys = {page.key for page in saved} | _targets(self.config.sites)
         return {key: self.baseline.expected_on(key, self.ignores_on(key.url)) for key in keys}
 
-    def redirect_notices(self, reports: Sequence[Report]) -> list[str]:
-        """A preview that redirects to the live site passes whatever the pull request changed."""
-        return [
-            f"{report.key} redirected to the live site, so its result says nothing about the preview."
-            for report in reports
-            if report.final_url and origin_of(report.final_url) == self.live_origin
-        ]
+    def result(self, reports: Sequence[Report]) -> CheckResult:
+        checked = [(report, self.ignores_on(report.url)) for report in reports]
+        live = {origin for site in self.config.sites for origin in site.live_origins}
+        return CheckResult(
+            reports,
+            compare(self.baseline, checked) if self.baseline else None,
+            self.notices,
+            redirected_to_live=[report.key for report in reports if origin_of(report.final_url or "") in live],
+        )
 
     @cached_property
     def _sites_by_page(self) -> dict[str, Site]:
@@ -77,13 +79,14 @@ def make_plan(
     baseline: Baseline | None,
     overrides: Overrides,
     *,
+    sites_file: Path | None = None,
     site_name: str | None = None,
     base_url: str | None = None,
     send_credentials: bool = False,
 ) -> Plan:
     base = load_config(config_path) if config_path else validate({})
     network = validate({"network": _given(overrides.network)}).network
-    all_sites = _sites(pages, base, baseline, config_path)
+    all_sites = _listed_sites(sites_file, base) if sites_file else _sites(pages, base, baseline, config_path)
     chosen = [find_site(site_name, all_sites, "is not one of the sites")] if site_name else all_sites
     config = Config(
         network=base.network.model_copy(update={key: getattr(network, key) for key in network.model_fields_set}),
@@ -96,6 +99,10 @@ def make_plan(
     plan = Plan(config, baseline)
     if base_url:
         plan = _on_preview(plan, base_url, send_credentials=send_credentials)
+    elif baseline and pages and not _origins(chosen) & with_twins(_saved_origins(baseline)):
+        # Pages that match a baseline only by their paths are a preview too.
+        sites = [site.as_preview_of(with_twins(_saved_origins(baseline))) for site in config.sites]
+        plan = replace(plan, config=Config(network=config.network, browser=config.browser, sites=sites))
     # Only now, so that a pull request needs no secret of a site that it does not check or log in to.
     require_secrets(plan.config.network, str(config_path), ["network"])
     for original, site in zip(chosen, plan.config.sites, strict=True):
@@ -120,6 +127,16 @@ def _sites(pages: Sequence[str], base: Config, baseline: Baseline | None, config
     raise ConfigError("The baseline has no page that can be checked without its config; add --config.")
 
 
+def _listed_sites(path: Path, base: Config) -> list[Site]:
+    """A site that is in the config too has its settings from there, and any other has the defaults."""
+    sites = []
+    for listed in map(Site.model_validate, read_site_list(path)):
+        settings = base.sites_by_key.get(listed.key, base.defaults)
+        keys = settings.model_fields_set - listed.model_fields_set
+        sites.append(listed.model_copy(update={key: getattr(settings, key) for key in keys}))
+    return sites
+
+
 def _sites_for(pages: Sequence[str], base: Config) -> list[Site]:
     """Each page gets the settings of the site that lists it, else of a site on its origin, else the defaults."""
     by_page = _by_listed_page(base.sites)
@@ -141,11 +158,11 @@ def _by_listed_page(sites: Sequence[Site]) -> dict[str, Site]:
 
 def _on_preview(plan: Plan, base_url: str, *, send_credentials: bool) -> Plan:
     if len(plan.config.sites) > 1:
-        raise click.UsageError(f"A preview is of one site. Pick one with --site: {_names(plan.config.sites)}.")
+        raise ConfigError(f"A preview is of one site. Pick one with --site: {_names(plan.config.sites)}.")
     (site,) = plan.config.sites
     origin = origin_of(base_url)
     if path_of(base_url) not in ("/", path_of(site.url)):
-        raise click.UsageError(f"--base-url takes an origin with no path, like {origin}. The pages keep their paths.")
+        raise ConfigError(f"--base-url takes an origin with no path, like {origin}. The pages keep their paths.")
     if origin == site.origin:
         return plan
     preview = preview_of(site, origin, send_credentials=send_credentials)
@@ -157,9 +174,12 @@ def _on_preview(plan: Plan, base_url: str, *, send_credentials: bool) -> Plan:
             f"The credentials of {short_name(site.url)} are not sent to the preview. "
             "Add --send-credentials if it needs them and you trust it."
         )
+    live = with_twins([site.origin, *_saved_origins(plan.baseline)]) - {origin}
     return replace(
         plan,
-        config=Config(network=plan.config.network, browser=plan.config.browser, sites=[preview.site]),
+        config=Config(
+            network=plan.config.network, browser=plan.config.browser, sites=[preview.site.as_preview_of(live)]
+        ),
         baseline=plan.baseline and _without(plan.baseline, preview.left_out.keys()),
         live_origin=site.origin,
         notices=notices,
@@ -177,6 +197,10 @@ def _targets(sites: Sequence[Site]) -> set[PageKey]:
 
 def _origins(sites: Sequence[Site]) -> set[str]:
     return {site.origin for site in sites}
+
+
+def _saved_origins(baseline: Baseline | None) -> set[str]:
+    return {origin for page in baseline.pages for origin in page.origins} if baseline else set()
 
 
 def _names(sites: Sequence[Site]) -> str:

@@ -1,11 +1,13 @@
 """A configured site, moved to the origin of its preview."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from auditor.config.site import Site
 from auditor.config.steps import Step
 from auditor.model.page_key import PageKey
-from auditor.web.urls import origin_of, path_of, sibling_url
+from auditor.web.urls import origin_of, path_of, resolve, sibling_url
 
 _NO_CREDENTIALS: dict[str, object] = {"headers": {}, "basic_auth": None, "storage_state": None, "login": None}
 
@@ -17,6 +19,12 @@ class Preview:
     """The site's pages and scenarios that do not run on the preview, each with the reason."""
 
 
+def with_twins(origins: Iterable[str]) -> frozenset[str]:
+    """With the origins that usually serve the same site: the www or apex host, and the other scheme."""
+    hosts = {origin_of(url).partition("://")[2] for origin in origins for url in (origin, sibling_url(origin)) if url}
+    return frozenset(f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts)
+
+
 def preview_of(site: Site, origin: str, *, send_credentials: bool) -> Preview:
     """Pages on other origins are left out, so that checking a preview makes no call on a live host."""
     site_origins = {site.origin, origin_of(sibling_url(site.url) or site.url)}
@@ -25,8 +33,14 @@ def preview_of(site: Site, origin: str, *, send_credentials: bool) -> Preview:
         url = site.page_url(page)
         return origin + path_of(url) if origin_of(url) in site_origins else url
 
+    def moved_goto(address: str) -> str:
+        """As text, because it may hold a captured value. A relative address needs no change."""
+        start = re.match(r"\s*(https?:)?//[^/?#{]*", address, re.IGNORECASE)
+        is_own = start and origin_of(resolve(site.url, start[0]) or "") in site_origins
+        return origin + address[start.end() :] if start and is_own else address
+
     def moved_steps(steps: list[Step]) -> list[Step]:
-        return [step.model_copy(update={"goto": moved(step.goto)}) if step.goto else step for step in steps]
+        return [step.model_copy(update={"goto": moved_goto(step.goto)}) if step.goto else step for step in steps]
 
     left_out = {}
     for key in site.targets:

@@ -26,10 +26,19 @@ def show_result(result: CheckResult) -> None:
             show_verbatim(lines, 4)
             show("")
     show(_summary(result.reports))
+    show_conclusion(result)
+
+
+def show_conclusion(result: CheckResult) -> None:
+    """What is said of the check as a whole."""
     if result.comparison:
         _show_comparison(result.comparison)
-    for warning in (*result.baseline_warnings(), *result.notices):
-        show(marked("warning", f"Warning: {warning}"))
+    show(*failures_and_notices(result))
+
+
+def failures_and_notices(result: CheckResult) -> list[Text]:
+    failures = [marked("error", f"Error: {failure.text}") for failure in result.failures()]
+    return [*failures, *(marked("warning", f"Warning: {notice}") for notice in result.notices)]
 
 
 def _summary(reports: Sequence[Report]) -> Text:
@@ -85,8 +94,11 @@ def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
     if report.unknown_tools:
         names = plain(listing(report.unknown_tools, _MAX_TOOLS), "cyan")
         yield "Unknown", columns([[names], [plain(wording.UNKNOWN_TOOLS_NOTE, "dim")]])
-    if calls := wording.call_lines(report):
-        yield "Calls", columns([marked(call.level, call.tool), plain(call.text)] for call in calls)
+    if lines := wording.call_lines(report):
+        yield (
+            wording.calls_heading(report),
+            columns([marked(each.level, each.name), plain(each.text)] for each in lines),
+        )
     if sentences := wording.not_tested(report):
         yield "Not tested", columns([plain(sentence)] for sentence in sentences)
     if len(report.devices) == 1:

@@ -1,6 +1,8 @@
 """Options and kinds of argument that several commands share."""
 
 import contextlib
+import os
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -41,17 +43,29 @@ class _Duration(click.ParamType[timedelta]):
             self.fail(str(error))
 
 
-class _Url(click.ParamType[str]):
+class Url(click.ParamType[str]):
     name = "url"
 
+    def __init__(self, for_a_file: str = "") -> None:
+        """`for_a_file` is the advice to someone who gives a file, whose name replaces its `{}`."""
+        self._for_a_file = for_a_file
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if self._for_a_file and _names_a_file(value):
+            raise click.UsageError(f"{value!r} names a file, not a site. {self._for_a_file.format(value)}", ctx)
         try:
             return normalize_url(value)
         except ValueError as error:
             raise click.UsageError(str(error), ctx) from None
 
 
-URL = _Url()
+def _names_a_file(typed: str) -> bool:
+    """`list.txt` is a valid host name, but no top-level domain is named like these suffixes."""
+    has_file_suffix = re.fullmatch(r"(\.{0,2}/.*|[^/]+)\.(txt|csv|tsv|xlsx?|json|toml)", typed, re.IGNORECASE)
+    # Path.is_file raises for a name that is too long.
+    return bool(has_file_suffix) or os.path.isfile(typed)  # noqa: PTH113
+
+
 MOMENT = _Moment()
 DURATION = _Duration()
 config_option = click.option(

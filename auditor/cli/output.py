@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from io import TextIOWrapper
+from typing import cast
 
 import click
 from pydantic_core import to_json
@@ -10,7 +12,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from auditor.model.base import Json
 from auditor.model.events import ToolChange
+from auditor.text.spreadsheet import write_csv
 from auditor.text.terminal import safe_text
 
 # Each level has a mark as well as a colour, for readers who see no colour.
@@ -20,8 +24,15 @@ _MARKS_AND_STYLES = {
     **dict.fromkeys(("healthy", "pass", "resolved", "delivered", "ok"), ("✓", "bold green")),
 }
 
-stdout = Console(highlight=False, markup=False, emoji=False)
-stderr = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit 1, which means that a check failed."""
+        raise BrokenPipeError
+
+
+stdout = _Console(highlight=False, markup=False, emoji=False)
+stderr = _Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -57,6 +68,15 @@ def show_verbatim(lines: Iterable[str], indent: int = 0) -> None:
         stdout.print(Text(" " * indent + safe_text(line) if line else ""), soft_wrap=True)
 
 
+def show_table(rows: Sequence[Sequence[Text]]) -> None:
+    """A line for each row, however narrow the terminal, so that no address is split."""
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        line = Text("  ").join(cell + " " * (width - cell.cell_len) for cell, width in zip(row, widths, strict=True))
+        line.rstrip()
+        stdout.print(line, soft_wrap=True)
+
+
 def show_changes(changes: Sequence[ToolChange]) -> None:
     for change in changes:
         lines = [each.summary for each in change.differences] or [change.summary]
@@ -64,6 +84,11 @@ def show_changes(changes: Sequence[ToolChange]) -> None:
         rows = [[plain(line)] for line in lines]
         rows.append([plain(f"on {', '.join(map(str, change.pages))}", "dim")])
         show(columns(rows, indent=4))
+
+
+def print_csv(names: Sequence[str], rows: Iterable[Json]) -> None:
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace", newline="")
+    write_csv(sys.stdout, names, rows)
 
 
 def print_json(data: object) -> None:

@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-import click
-
-from auditor.config import Config, Site
+from auditor.config import Config, ConfigError, Site
 from auditor.config.values import suggestion
 from auditor.text.sentences import listing
 from auditor.web.urls import normalize_url, site_key
@@ -20,26 +18,26 @@ def find_site_key(typed: str, configured: Sequence[Site], known_keys: Collection
     """One of `known_keys`, by its URL or by its name in the config. `not_found` ends the sentence of the error."""
     named = [site.key for site in configured if site.name and _folded(site.name) == _folded(typed)]
     if len(named) > 1:
-        raise click.UsageError(f"Several sites are named {typed!r}. Give the URL of one: {listing(named)}.")
+        raise ConfigError(f"Several sites are named {typed!r}. Give the URL of one: {listing(named)}.")
     if named and named[0] in known_keys:
         return named[0]
     if named:
-        raise click.UsageError(f"{named[0]} {not_found}.")
+        raise ConfigError(f"{named[0]} {not_found}.")
     similar_name = suggestion(_folded(typed), [_folded(site.name) for site in configured if site.name])
     try:
         keys = _possible_keys(typed)
     except ValueError as error:
-        raise click.UsageError(f"No site has that name{similar_name}" if similar_name else str(error)) from None
+        raise ConfigError(f"No site has that name{similar_name}" if similar_name else str(error)) from None
     for key in keys:
         if key in known_keys:
             return key
-    raise click.UsageError(f"{keys[0]} {not_found}{similar_name or suggestion(keys[0], known_keys) or '.'}")
+    raise ConfigError(f"{keys[0]} {not_found}{similar_name or suggestion(keys[0], known_keys) or '.'}")
 
 
 def find_tag(typed: str, config: Config) -> str:
     tag, known = typed.strip().lower(), {tag for site in config.sites for tag in site.tags}
     if tag not in known:
-        raise click.UsageError(f"No site has the tag {tag!r}{suggestion(tag, known) or '.'}")
+        raise ConfigError(f"No site has the tag {tag!r}{suggestion(tag, known) or '.'}")
     return tag
 
 

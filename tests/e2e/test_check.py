@@ -78,6 +78,7 @@ def test_a_config_brings_its_contract(web, tmp_path):
         (["--base-url", "localhost:9"], "add --config or --baseline"),
         (["localhost:9", "--wait", "5"], "write it with a unit"),
         (["ftp://shop.test"], "not a web address"),
+        (["list.txt"], "use --sites list.txt"),
         (["localhost:9", "--connect-to", "nonsense"], "HOST:PORT:HOST2:PORT2"),
         (["localhost:9", "--trial-key", "abc"], "32 bytes"),
         (["localhost:9", "--baseline", "none.json"], "No such file"),

@@ -53,7 +53,7 @@ def test_a_missing_contract_tool_on_a_preview_exits_1(broken_preview):
 
 def test_the_missing_tool_is_in_the_junit_file(broken_preview, folder):
     (case,) = ElementTree.parse(folder / "out/junit.xml").findall(".//testcase[failure]")
-    assert case.attrib == {"classname": "https://broken.test/cart", "name": "contract-broken"}
+    assert (case.get("classname"), case.get("name")) == ("broken.test./cart", "contract-broken")
     assert "get_total is not registered" in case.find("failure").text
 
 

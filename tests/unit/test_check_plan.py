@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import click
 import pytest
 
 from auditor.check.plan import Overrides, make_plan
@@ -10,7 +9,7 @@ from auditor.config import ConfigError
 from auditor.diff.baseline import Baseline
 from auditor.model.page_key import PageKey
 from tests.support.product import write_config
-from tests.support.reports import SHOP, a_report
+from tests.support.reports import SHOP, a_report, a_tool
 
 PREVIEW = "https://preview.test/"
 CLINIC = "https://clinic.test/"
@@ -114,19 +113,41 @@ def test_credentials_that_are_sent_must_be_in_the_environment(plan):
         plan(CREDENTIALS, base_url=PREVIEW, send_credentials=True)
 
 
-def test_a_preview_that_redirects_to_the_live_site_gets_a_warning(plan):
-    reports = [a_report(url=PREVIEW, final_url=SHOP), a_report(url=f"{PREVIEW}cart", final_url=f"{PREVIEW}cart")]
-    (notice,) = plan("shop.test", base_url=PREVIEW).redirect_notices(reports)
-    assert notice.startswith(f"{PREVIEW} redirected to the live site")
+@pytest.mark.parametrize("live", [SHOP, "https://www.shop.test/", "http://shop.test/", "https://shop-moved.test/"])
+def test_a_redirect_to_any_origin_of_the_live_site_is_noticed(plan, live):
+    saved = [a_report(a_tool("search", frame="https://shop-moved.test/"))]
+    reports = [a_report(url=PREVIEW, final_url=live), a_report(url=f"{PREVIEW}cart", final_url=f"{PREVIEW}cart")]
+    assert plan("shop.test", saved=saved, base_url=PREVIEW).result(reports).redirected_to_live == [PageKey(PREVIEW)]
+
+
+@pytest.mark.parametrize(("page", "is_preview"), [(PREVIEW, True), ("https://www.shop.test/", False), (SHOP, False)])
+def test_a_named_page_of_another_host_than_the_baselines_is_a_preview(plan, page, is_preview):
+    result = plan(pages=[page], saved=[a_report("search")]).result([a_report("search", url=page, final_url=SHOP)])
+    assert bool(result.redirected_to_live) is is_preview
+
+
+def test_a_step_keeps_its_captured_values_on_a_preview(plan):
+    addresses = ["/tea/{{id}}", "{{id}}", "HTTPS://www.shop.test/tea/{{id}}", "//shop.test", "https://shop.test.evil/"]
+    steps = [{"call": "search", "capture": {"id": "$.id"}}, *({"goto": address} for address in addresses)]
+    (site,) = plan({"url": "shop.test", "scenarios": [{"name": "buy", "steps": steps}]}, base_url=PREVIEW).config.sites
+    moved = [*addresses[:2], PREVIEW + "tea/{{id}}", PREVIEW.rstrip("/"), addresses[-1]]
+    assert [step.goto for step in site.steps_of("buy")[1:]] == moved
+
+
+def test_a_listed_site_has_the_lists_name_and_the_configs_settings(tmp_path):
+    (tmp_path / "list.csv").write_text("name,url\nAcme,shop.test\nClinic,clinic.test\n")
+    config = write_config(tmp_path, defaults={"discover": 2}, sites=[{"url": "shop.test", "discover": 5}, "other.test"])
+    sites = make_plan([], config, None, Overrides(), sites_file=tmp_path / "list.csv").config.sites
+    assert [(site.name, site.discover) for site in sites] == [("Acme", 5), ("Clinic", 2)]
 
 
 def test_a_preview_of_several_sites_asks_for_one(plan):
-    with pytest.raises(click.UsageError, match=r"--site: shop\.test and clinic\.test"):
+    with pytest.raises(ConfigError, match=r"--site: shop\.test and clinic\.test"):
         plan("shop.test", "clinic.test", base_url=PREVIEW)
 
 
 def test_a_preview_with_a_path_is_refused(plan):
-    with pytest.raises(click.UsageError, match="an origin with no path"):
+    with pytest.raises(ConfigError, match="an origin with no path"):
         plan("shop.test", base_url=f"{PREVIEW}pr-7/")
 
 
@@ -136,7 +157,7 @@ def test_a_site_is_picked_by_address_or_name(plan, typed):
 
 
 def test_a_mistyped_site_gets_a_suggestion(plan):
-    with pytest.raises(click.UsageError, match=r"did you mean 'https://shop\.test'"):
+    with pytest.raises(ConfigError, match=r"did you mean 'https://shop\.test'"):
         plan("shop.test", "clinic.test", site_name="shopp.test")
 
 

@@ -9,14 +9,24 @@ from auditor.check.reports.markdown import markdown_report
 from auditor.check.reports.result import CheckResult
 from auditor.cli import output
 from auditor.cli.check_report import show_result
-from auditor.diff.baseline import Comparison
+from auditor.diff.baseline import Baseline, Comparison, compare
 from auditor.model.calls import CallResult, SkippedCall
+from auditor.model.journeys import JourneyRun, StepResult
+from auditor.model.policy import Ignores
 from auditor.model.report import Severity
 from auditor.rules import RULES
 from tests.support.reports import SHOP, a_finding, a_report, a_tool
 
 UNCHECKED = Comparison(changes=[], not_in_baseline=[], not_checked=[f"{SHOP}cart"])
 ADVICE = [a_finding("name-too-long", f"{name} is long.", "Shorten it.", tools=[name]) for name in ("one", "two")]
+_STEPS = [
+    StepResult(number=1, action="call", target="search", outcome="ok", seconds=0.25),
+    StepResult(number=2, action="call", target="add_to_cart", outcome="failed", seconds=0.5, detail="it threw"),
+    StepResult(number=3, action="click", target="#pay", outcome="skipped"),
+    StepResult(number=4, action="call", target="empty_cart", outcome="ok", seconds=0.25, always=True),
+]
+_RUN = JourneyRun(screen="desktop", steps=_STEPS)
+STOPPED_JOURNEY = a_report("search", journey=_RUN, calls=_RUN.calls, findings=[a_finding("call-failed")])
 
 
 @pytest.fixture(params=["terminal", "markdown"])
@@ -116,13 +126,49 @@ def test_a_block_to_paste_is_valid_toml_however_long_its_lines(render):
     assert tomllib.loads(pasted) == tomllib.loads(block)
 
 
-def test_an_unchecked_page_of_the_baseline_is_a_warning(render):
-    assert f"{SHOP}cart" in line_with("Warning", render(a_report("search"), UNCHECKED))
+def test_a_journey_is_shown_as_its_steps(render):
+    text = render(STOPPED_JOURNEY)
+    assert "done (0.25 s)" in line_with("1. call search", text)
+    assert "failed (0.5 s): it threw" in line_with("add_to_cart", text)
+    assert "skipped" in line_with("3. click #pay", text)
+    assert "(always)" in line_with("empty_cart", text)
 
 
-@pytest.mark.parametrize(("threshold", "fails"), [(None, False), (Severity.ERROR, False), (Severity.WARNING, True)])
-def test_an_unchecked_page_of_the_baseline_fails_when_warnings_do(threshold, fails):
-    assert CheckResult([a_report("search")], UNCHECKED).fails(threshold) is fails
+def test_an_unchecked_page_of_the_baseline_is_an_error(render):
+    assert f"{SHOP}cart" in line_with("Error", render(a_report("search"), UNCHECKED))
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        CheckResult([a_report(), a_report(dormant_tools=[a_tool("search")])]),
+        CheckResult([a_report("search")], UNCHECKED),
+        CheckResult([a_report("search")], UNCHECKED.model_copy(update={"not_checked": [], "unknown_tools": ["pay"]})),
+        CheckResult([a_report("search")], redirected_to_live=[SHOP]),
+    ],
+)
+def test_a_check_that_cannot_vouch_for_the_build_fails_unless_it_never_should(result):
+    assert result.fails(Severity.ERROR)
+    assert not result.fails(None)
+
+
+def test_one_page_with_a_tool_is_enough():
+    assert not CheckResult([a_report(), a_report("search")]).fails(Severity.ERROR)
+
+
+def test_a_baseline_without_screens_is_not_incomplete():
+    old = Baseline(schema=1, pages=[{"url": SHOP, "tools": [a_tool("search").model_dump(exclude={"devices"})]}])
+    report = a_report("search")
+    assert not CheckResult([report], compare(old, [(report, Ignores())])).fails(Severity.WARNING)
+
+
+def test_markdown_fits_a_job_summary_and_keeps_the_errors():
+    warnings = [a_finding("call-slow", "é" * 900, subject=str(number)) for number in range(20)]
+    pages = [a_report("search", url=f"{SHOP}{number}", findings=warnings) for number in range(40)]
+    text = markdown_report(CheckResult([*pages, a_report(findings=[a_finding("token-expired")])]))
+    assert 900_000 < len(text.encode()) < 2**20
+    assert "token-expired" in text
+    assert "The rest is left out" in text.splitlines()[-1]
 
 
 def test_a_sites_text_cannot_control_the_terminal(render):

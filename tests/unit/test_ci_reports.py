@@ -17,6 +17,7 @@ from auditor.diff.baseline import Baseline, compare
 from auditor.model.policy import Ignores
 from auditor.model.report import Severity
 from tests.support.reports import SHOP, a_finding, a_report
+from tests.unit.test_check_reports import STOPPED_JOURNEY
 
 CART = f"{SHOP}cart"
 
@@ -32,12 +33,12 @@ def junit(*reports, saved=(), threshold=Severity.ERROR, **site_keys):
 
 
 def case(root, name, page=SHOP):
-    (found,) = root.findall(f".//testcase[@classname='{page}'][@name='{name}']")
+    (found,) = root.findall(f"testsuite[@name='{page}']/testcase[@name='{name}']")
     return found
 
 
 def outcome(root, name, page=SHOP):
-    return [child.tag for child in case(root, name, page)]
+    return [child.tag for child in case(root, name, page) if child.tag != "system-out"]
 
 
 def test_a_failure_has_each_findings_message_and_fix():
@@ -58,10 +59,40 @@ def test_each_page_has_its_cases_and_the_counts_agree():
 
 
 @pytest.mark.parametrize(
-    ("threshold", "tag"), [(Severity.WARNING, "failure"), (Severity.ERROR, "system-out"), (None, "system-out")]
+    ("threshold", "tag"), [(Severity.WARNING, "failure"), (Severity.ERROR, "skipped"), (None, "skipped")]
 )
 def test_a_warning_fails_only_when_it_fails_the_command(threshold, tag):
     assert outcome(junit(a_report(findings=[a_finding("call-slow")]), threshold=threshold), "call-slow") == [tag]
+
+
+def test_a_warning_is_in_the_text_that_gitlab_shows():
+    root = junit(a_report("search", findings=[a_finding("call-slow", "It took 9 s.")]))
+    assert "warning: It took 9 s." in case(root, "call-slow").find("skipped").text
+    assert all(each.text for each in (*root.iter("skipped"), *root.iter("failure")))
+
+
+def test_jenkins_finds_the_host_as_the_package_and_the_page_as_the_class():
+    root = junit(a_report("search"), a_report(url=f"{SHOP}cart.html", scenario="v1.2"))
+    assert {tuple(each.get("classname").rsplit(".", 1)) for each in root.iter("testcase")} == {
+        ("shop.test", "/"),
+        ("shop.test", "/cart%2Ehtml (v1%2E2)"),
+    }
+
+
+def test_the_cases_times_add_up_to_the_pages():
+    root = junit(STOPPED_JOURNEY.model_copy(update={"seconds": 3}))
+    assert sum(float(each.get("time")) for each in root.iter("testcase")) == float(root.get("time")) == 3
+
+
+def test_each_step_of_a_journey_is_a_case():
+    root = junit(STOPPED_JOURNEY)
+    steps = ["step 01: call search", "step 02: call add_to_cart", "step 03: click #pay", "step 04: call empty_cart"]
+    assert [outcome(root, name) for name in steps] == [[], ["failure"], ["skipped"], []]
+    assert "it threw" in case(root, steps[1]).find("failure").text
+
+
+def test_a_check_that_finds_no_tool_has_a_failure():
+    assert outcome(junit(a_report()), "any-tool") == ["failure"]
 
 
 def test_a_page_that_did_not_load_passes_no_rule():
@@ -81,9 +112,9 @@ def test_a_breaking_change_fails_the_baseline_case_of_its_page():
     assert "total removed" in case(root, "baseline", CART).find("failure").get("message")
 
 
-def test_an_unchecked_page_of_the_baseline_is_skipped():
+def test_an_unchecked_page_of_the_baseline_fails():
     root = junit(a_report("search"), saved=[a_report("search"), a_report("total", url=CART)])
-    assert outcome(root, "baseline", CART) == ["skipped"]
+    assert outcome(root, "baseline", CART) == ["failure"]
 
 
 def test_a_junit_file_that_cannot_be_written_is_a_clear_error(tmp_path):
@@ -119,7 +150,8 @@ def test_an_annotation_has_the_title_message_fix_and_every_page():
 def test_the_baseline_gives_annotations_too():
     lines = list(annotations(result_of(a_report(), saved=[a_report("search"), a_report(url=CART)])))
     assert [line.split("::")[1] for line in lines] == [
-        "warning title=A part of the baseline was not compared",
+        "error title=A page of the baseline was not compared",
+        "error title=No tool was found",
         "error title=search removed (breaking)",
     ]
 

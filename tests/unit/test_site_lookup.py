@@ -1,9 +1,9 @@
 """Finding the configured site that a name, an address or a page belongs to."""
 
-import click
 import pytest
 
 from auditor.check.plan import Overrides, make_plan
+from auditor.config import ConfigError
 from auditor.config.loading import validate
 from auditor.config.lookup import find_site, find_site_key
 from auditor.model.page_key import PageKey
@@ -24,18 +24,18 @@ def test_an_address_without_a_scheme_finds_an_http_site():
 
 @pytest.mark.parametrize("typed", ["Acme Tee", "AcmeTea"])
 def test_a_mistyped_name_gets_a_suggestion(typed):
-    with pytest.raises(click.UsageError, match="did you mean 'acme tea'"):
+    with pytest.raises(ConfigError, match="did you mean 'acme tea'"):
         find_site(typed, SITES, "is unknown")
 
 
 def test_a_name_that_two_sites_share_is_refused():
     sites = validate({"sites": [{"url": "a.test", "name": "Acme"}, {"url": "b.test", "name": "ACME"}]}).sites
-    with pytest.raises(click.UsageError, match=r"https://a\.test and https://b\.test"):
+    with pytest.raises(ConfigError, match=r"https://a\.test and https://b\.test"):
         find_site("acme", sites, "is unknown")
 
 
 def test_a_named_site_must_be_among_the_known_ones():
-    with pytest.raises(click.UsageError, match=r"https://shop\.test has no history"):
+    with pytest.raises(ConfigError, match=r"https://shop\.test has no history"):
         find_site_key("Acme Tea", SITES, ["http://clinic.test"], "has no history")
 
 

@@ -33,8 +33,8 @@ def annotations(result: CheckResult) -> Iterator[str]:
 
 
 def _found(result: CheckResult) -> Iterator[tuple[Annotation, list[str]]]:
-    for warning in result.baseline_warnings():
-        yield Annotation("warning", "A part of the baseline was not compared", (warning,)), []
+    for failure in result.failures():
+        yield Annotation("error", failure.title, (failure.text,)), []
     for report in result.reports:
         page = [str(report.key)]
         for finding in wording.faults(report):

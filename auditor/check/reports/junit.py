@@ -1,22 +1,23 @@
-"""JUnit XML: a suite for each page, with a test case for each rule and one for the baseline."""
+"""JUnit XML: a suite for each page, with a test case for each rule, each step and the baseline."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from auditor.check.plan import Plan
 from auditor.check.reports.result import CheckResult
-from auditor.check.reports.wording import by_rule
-from auditor.config import ConfigError
+from auditor.check.reports.wording import by_rule, step_line
+from auditor.config.files import file_errors
 from auditor.model.events import Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
 from auditor.rules import RULES, Rule, Topic
 from auditor.text.sentences import printable
+from auditor.web.urls import origin_of, path_of, short_name
 
 _RULES_OF_CALLS = ("call-failed", "call-slow", "call-refused", "read-only-writes")
 _BASELINE = "baseline"
@@ -29,31 +30,49 @@ class Case:
     outcome: Literal["passed", "failure", "skipped"] = "passed"
     message: str = ""
     details: Sequence[str] = ()
+    seconds: float = 0
 
 
 def write_junit(path: Path, result: CheckResult, threshold: Severity | None, plan: Plan) -> None:
-    try:
+    with file_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(junit_report(result, threshold, plan))
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from None
 
 
 def junit_report(result: CheckResult, threshold: Severity | None, plan: Plan) -> bytes:
     """Findings fail from `threshold` up. Without one, the command always exits 0, and errors still fail here."""
     threshold = threshold or Severity.ERROR
-    cases = {report.key: list(_rule_cases(report, threshold, plan)) for report in result.reports}
-    for page, case in _baseline_cases(result, threshold):
+    cases = {report.key: _page_cases(report, threshold, plan) for report in result.reports}
+    for page, case in _baseline_cases(result):
         cases.setdefault(page, []).append(case)
-    seconds = {report.key: report.seconds for report in result.reports}
+    for failure in result.failures():
+        for page in failure.pages:
+            cases.setdefault(page, []).append(Case(failure.name, "failure", failure.title, [failure.text]))
     root = Element("testsuites", _counts([case for each in cases.values() for case in each]), name="webmcp-auditor")
     for page, page_cases in cases.items():
-        name = _xml_text(str(page))
-        suite = SubElement(root, "testsuite", _counts(page_cases), name=name, time=f"{seconds.get(page, 0):.3f}")
-        suite.extend(_element(case, name) for case in page_cases)
+        suite = SubElement(root, "testsuite", _counts(page_cases), name=_xml_text(str(page)))
+        suite.extend(_element(case, _class_name(page)) for case in page_cases)
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
+
+
+def _page_cases(report: Report, threshold: Severity, plan: Plan) -> list[Case]:
+    """GitLab reads times only from cases, so the case for loading the page has the time that no step took."""
+    steps = list(_step_cases(report))
+    rest = max(report.seconds - sum(step.seconds for step in steps), 0)
+    rules = _rule_cases(report, threshold, plan)
+    return [*steps, *(replace(case, seconds=rest) if case.name == "page-unreachable" else case for case in rules)]
+
+
+def _step_cases(report: Report) -> Iterator[Case]:
+    """A failed step is no failure where the config ignores the journey's finding."""
+    for step in report.journey.steps if report.journey else []:
+        case, line = Case(f"step {step.number:02}: {step}", seconds=step.seconds or 0), step_line(step)
+        if step.outcome != "ok":
+            fails = step.outcome == "failed" and report.has(Severity.ERROR)
+            case = replace(case, outcome="failure" if fails else "skipped", message=line.text)
+        yield case
 
 
 def _rule_cases(report: Report, threshold: Severity, plan: Plan) -> Iterator[Case]:
@@ -71,7 +90,12 @@ def _finding_case(name: str, findings: list[Finding], threshold: Severity) -> Ca
     details = [line for each in findings for line in (f"{each.severity}: {each.message}", f"Fix: {each.fix}")]
     if failing := [each.message for each in findings if each.severity.rank >= threshold.rank]:
         return Case(name, "failure", " ".join(failing), details)
-    return Case(name, details=details)
+    return _worth_reading(name, details)
+
+
+def _worth_reading(name: str, details: list[str]) -> Case:
+    """For what does not fail the check. GitLab shows no text of a case that passed, but that of a skipped one."""
+    return Case(name, "skipped", details[0], details) if details else Case(name)
 
 
 def _why_not_checked(rule: Rule, report: Report, plan: Plan) -> str | None:
@@ -88,7 +112,7 @@ def _why_not_checked(rule: Rule, report: Report, plan: Plan) -> str | None:
     return None
 
 
-def _baseline_cases(result: CheckResult, threshold: Severity) -> Iterator[tuple[PageKey, Case]]:
+def _baseline_cases(result: CheckResult) -> Iterator[tuple[PageKey, Case]]:
     comparison = result.comparison
     if comparison is None:
         return
@@ -102,37 +126,38 @@ def _baseline_cases(result: CheckResult, threshold: Severity) -> Iterator[tuple[
             yield report.key, Case(_BASELINE, "skipped", "The page is not in the baseline.")
         elif report.loaded:
             yield report.key, _change_case(changes[report.key])
-    # These are warnings, so they fail when other warnings do.
-    outcome: Literal["failure", "skipped"] = "skipped" if threshold is Severity.ERROR else "failure"
-    for page in comparison.not_checked:
-        yield page, Case(_BASELINE, outcome, "This page of the baseline was not compared.")
-    if comparison.unknown_tools:
-        message = f"These tools of the baseline were not compared: {', '.join(comparison.unknown_tools)}."
-        yield result.reports[0].key, Case(f"{_BASELINE}-unknown-tools", outcome, message)
 
 
 def _change_case(changes: list[ToolChange]) -> Case:
     details = [f"{change.impact}: {change.tool} {change.kind}: {change.summary}" for change in changes]
     if breaking := [f"{each.tool} {each.kind}: {each.summary}" for each in changes if each.impact is Impact.BREAKING]:
         return Case(_BASELINE, "failure", " ".join(breaking), [*details, _BASELINE_FIX])
-    return Case(_BASELINE, details=details)
+    return _worth_reading(_BASELINE, details)
 
 
 def _counts(cases: Sequence[Case]) -> dict[str, str]:
     outcomes = Counter(case.outcome for case in cases)
     counts = {"tests": len(cases), "failures": outcomes["failure"], "errors": 0, "skipped": outcomes["skipped"]}
-    return {name: str(number) for name, number in counts.items()}
+    seconds = sum(case.seconds for case in cases)
+    return {name: str(number) for name, number in counts.items()} | {"time": f"{seconds:.3f}"}
 
 
-def _element(case: Case, page: str) -> Element:
-    element = Element("testcase", classname=page, name=case.name)
-    details = "\n".join(map(_xml_text, case.details))
+def _class_name(page: PageKey) -> str:
+    """Jenkins splits it at its last dot into a package and a class. That dot goes between the host and the path."""
+    path = str(PageKey(path_of(page.url), page.scenario)).replace(".", "%2E")
+    return _xml_text(f"{short_name(origin_of(page.url))}.{path}")
+
+
+def _element(case: Case, class_name: str) -> Element:
+    """GitLab shows the text of a `failure` or `skipped` element, and Jenkins its `message` and the `system-out`."""
+    element = Element("testcase", classname=class_name, name=_xml_text(case.name), time=f"{case.seconds:.3f}")
+    message, text = _xml_text(case.message), "\n".join(map(_xml_text, case.details or [case.message]))
     if case.outcome == "failure":
-        SubElement(element, "failure", message=_xml_text(case.message), type=case.name).text = details
+        SubElement(element, "failure", message=message, type=_xml_text(case.name)).text = text
     elif case.outcome == "skipped":
-        SubElement(element, "skipped", message=_xml_text(case.message))
-    elif details:
-        SubElement(element, "system-out").text = details
+        SubElement(element, "skipped", message=message).text = text
+        if case.details:
+            SubElement(element, "system-out").text = text
     return element
 
 

@@ -1,7 +1,9 @@
 """A report for a pull request or a CI summary."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from auditor.check.reports import wording
 from auditor.check.reports.result import CheckResult
@@ -10,23 +12,43 @@ from auditor.model.report import Finding, Report
 from auditor.text.sentences import listing
 from auditor.text.terminal import safe_text
 
-_MARKS = {"error": "❌", "warning": "⚠️", "healthy": "✅", "ok": "✅"}
+_MAX_BYTES = 1_000_000
+"""GitHub refuses a job summary of more than 1 MiB."""
+_CUT_NOTE = (
+    "**The rest is left out,** to fit a job summary. The worst pages come first; `--json` and `--junit` have all."
+)
+_LEVELS = ("error", "warning", "healthy")
+_MARKS = {"error": "❌", "warning": "⚠️", "healthy": "✅", "ok": "✅", "skipped": "⏭️"}
 
 
 def markdown_report(result: CheckResult) -> str:
+    whole = "".join(_parts(result, result.reports))
+    if len(whole.encode(errors="replace")) <= _MAX_BYTES:
+        return whole.strip()
+    parts = list(_parts(result, sorted(result.reports, key=lambda report: _LEVELS.index(wording.level(report)))))
+    ends = list(accumulate(len(part.encode(errors="replace")) for part in parts))
+    return "".join(parts[: bisect_right(ends, _MAX_BYTES)]).strip() + f"\n\n{_CUT_NOTE}"
+
+
+def _parts(result: CheckResult, reports: Sequence[Report]) -> Iterator[str]:
+    """The report may end after any part."""
+    for block in _blocks(result, reports):
+        yield from (("\n" if place else "\n\n") + line for place, line in enumerate(block))
+
+
+def _blocks(result: CheckResult, reports: Sequence[Report]) -> Iterator[list[str]]:
     """Blocks are separated by an empty line. Each block is a list of lines."""
-    blocks = [["# WebMCP audit"]]
-    if any(report.forced for report in result.reports):
-        blocks.append([f"> **Forced mode.** {wording.FORCED_NOTICE}"])
-    warnings = [*result.baseline_warnings(_code), *map(_code, result.notices)]
-    blocks += [[f"> ⚠️ **Warning.** {warning}"] for warning in warnings]
+    yield ["# WebMCP audit"]
+    if any(report.forced for report in reports):
+        yield [f"> **Forced mode.** {wording.FORCED_NOTICE}"]
+    yield from ([f"> ❌ **Error.** {failure.text}"] for failure in result.failures(_code))
+    yield from ([f"> ⚠️ **Warning.** {_code(notice)}"] for notice in result.notices)
     if result.comparison:
-        blocks += _comparison(result.comparison)
-    for report in result.reports:
-        blocks += _page(report)
-    browsers = listing(report.browser for report in result.reports)
-    blocks.append([f"Measured in Chromium {browsers}. `~` marks what is modelled, not measured."])
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+        yield from _comparison(result.comparison)
+    for report in reports:
+        yield from _page(report)
+    browsers = listing(report.browser for report in reports)
+    yield [f"Measured in Chromium {browsers}. `~` marks what is modelled, not measured."]
 
 
 def _code(text: str) -> str:
@@ -45,7 +67,7 @@ def _comparison(comparison: Comparison) -> Iterator[list[str]]:
     yield ["## Against the baseline"]
     changes = [
         f"- **{change.impact}**: {_code(change.tool)} {change.kind}: {_code(change.summary)}"
-        for change in comparison.changes
+        for change in sorted(comparison.changes, key=lambda change: -change.impact.rank)
     ]
     yield changes or ["No tool changed."]
     yield [f"- Not in the baseline: {_code(str(page))}" for page in comparison.not_in_baseline]
@@ -88,12 +110,12 @@ def _tools(report: Report) -> list[str]:
 
 def _calls(report: Report) -> Iterator[list[str]]:
     if calls := wording.call_lines(report):
-        yield ["**Calls**"]
-        yield [f"- {_MARKS[call.level]} {_code(call.tool)}: {_code(call.text)}" for call in calls]
+        yield [f"**{wording.calls_heading(report)}**"]
+        yield [f"- {_MARKS[call.level]} {_code(call.name)}: {_code(call.text)}" for call in calls]
     if sentences := wording.not_tested(report, _code):
         yield ["**Not tested**"]
         yield [f"- {sentence}" for sentence in sentences]
     if lines := wording.blocks_to_paste(report):
         fence = _fence("".join(lines), 3)
         yield [wording.PASTE_NOTE]
-        yield [f"{fence}toml", *map(safe_text, lines), fence]
+        yield ["\n".join([f"{fence}toml", *map(safe_text, lines), fence])]

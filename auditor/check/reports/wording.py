@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from auditor.model.calls import CallResult
+from auditor.model.journeys import StepResult
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
 from auditor.text.sentences import count, listing
@@ -25,6 +26,12 @@ _CALL_OUTCOMES = {
     "missing": ("error", "not called"),
     "refused": ("warning", "not called"),
 }
+_STEP_OUTCOMES = {
+    "ok": ("ok", "done"),
+    "slow": ("warning", "slow"),
+    "failed": ("error", "failed"),
+    "skipped": ("skipped", "skipped"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,15 @@ class Advice:
 
 @dataclass(frozen=True)
 class CallLine:
+    """A call, or a step of a journey."""
+
     level: str
-    tool: str
+    name: str
     text: str
 
 
 def faults(report: Report) -> list[Finding]:
-    """The errors and warnings that are not advice."""
-    return [finding for finding in report.findings if not finding.advice and finding.severity is not Severity.INFO]
+    return [finding for finding in report.findings if finding.is_fault]
 
 
 def notes(report: Report) -> list[Finding]:
@@ -102,8 +110,22 @@ def audiences(tool: Tool) -> str:
     return " ".join(words)
 
 
+def calls_heading(report: Report) -> str:
+    return "Steps" if report.journey else "Calls"
+
+
 def call_lines(report: Report) -> list[CallLine]:
-    return [_call_line(call) for call in report.calls]
+    """A journey's calls are among its steps."""
+    return list(map(step_line, report.journey.steps) if report.journey else map(_call_line, report.calls))
+
+
+def step_line(step: StepResult) -> CallLine:
+    step_level, text = _STEP_OUTCOMES[step.outcome]
+    if step.seconds is not None:
+        text += f" ({step.seconds:g} s)"
+    if step.detail:
+        text += f": {step.detail}"
+    return CallLine(step_level, f"{step.number}. {step}{' (always)' if step.always else ''}", text)
 
 
 def not_tested(report: Report, quote: Callable[[str], str] = str) -> list[str]:

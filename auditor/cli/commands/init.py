@@ -1,31 +1,23 @@
 """`auditor init`."""
 
-import base64
-import os
-import secrets
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
 import click
-import tomlkit
 
-from auditor.cli.options import config_option
+from auditor.cli.options import Url, config_option
 from auditor.cli.output import marked, plain, show
-from auditor.config import ConfigError
-from auditor.config.loading import validate
+from auditor.config.first_config import receiver_table, write_first_config
 from auditor.config.webhook import Format
-from auditor.model.base import Json
 from auditor.text.sentences import count
-from auditor.web.urls import normalize_url, site_key
 
-_PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
-_HEADER = "# Every key is explained in config.example.toml.\n"
+_URL = Url(for_a_file='To watch a list, write sites_file = "{}" in the config.')
 
 
 @click.command()
-@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@click.argument("urls", nargs=-1, required=True, type=_URL, metavar="URL...")
 @config_option
 @click.option("--every", default="1h", show_default=True, help="How often to sweep.")
 @click.option("--force", is_flag=True, help="Force WebMCP on, for sites that have no token yet.")
@@ -47,49 +39,10 @@ def init(
     routing_key: str | None,
 ) -> None:
     """Write a config that watches these sites."""
-    try:
-        keys = dict.fromkeys(site_key(normalize_url(url)) for url in urls)
-    except ValueError as error:
-        raise click.UsageError(str(error)) from None
-    settings: Json = {"every": every, "force": True} if force else {"every": every}
-    config: Json = {"database": "auditor.db", "sites": [{"url": key, **settings} for key in keys]}
-    if receiver := _receiver(webhook, webhook_format, routing_key):
-        config["webhooks"] = [receiver]
-    validate(config)
-    _create(config_path, _HEADER + tomlkit.dumps(config))
-
+    receiver = receiver_table(webhook, webhook_format, routing_key)
+    config = write_first_config(config_path, urls, every, force, receiver)
     flag = "" if config_path == Path("config.toml") else f" --config {shlex.quote(str(config_path))}"
-    show(marked("ok", f"Wrote {config_path} with {count(len(keys), 'site')}."))
+    show(marked("ok", f"Wrote {config_path} with {count(len(config.sites), 'site')}."))
     if receiver:
         show(plain(f"Try the receiver: auditor webhooks test{flag}"))
     show(plain(f"Next: auditor serve{flag}"))
-
-
-def _receiver(url: str | None, webhook_format: str | None, routing_key: str | None) -> Json | None:
-    """The `[[webhooks]]` table, if the options ask for one."""
-    if routing_key is not None:
-        if webhook_format not in (None, "pagerduty"):
-            raise click.UsageError("--routing-key is only for --format pagerduty.")
-        return {"url": url or _PAGERDUTY_URL, "format": "pagerduty", "routing_key": routing_key}
-    if webhook_format == "pagerduty":
-        raise click.UsageError("--format pagerduty needs --routing-key, the integration key of a PagerDuty service.")
-    if not url:
-        if webhook_format == "apprise":
-            raise click.UsageError("--format apprise needs --webhook, with a URL such as mailtos://...")
-        return None
-    webhook_format = webhook_format or ("apprise" if url.lower().startswith("mailto") else "json")
-    table = {"url": url, "format": webhook_format}
-    if webhook_format == "json":
-        table["secret"] = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
-    return table
-
-
-def _create(path: Path, text: str) -> None:
-    try:
-        # It may hold secrets, so only its owner may read it.
-        with open(path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text)
-    except FileExistsError:
-        raise ConfigError(f"{path} exists already; edit it, or name another file with --config.") from None
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from None

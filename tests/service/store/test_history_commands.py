@@ -82,6 +82,16 @@ def test_exported_json_has_a_sites_text_unchanged(command):
     assert json.loads(command("export", "tools").stdout)["tools"][0]["description"] == HOSTILE + "!"
 
 
+@pytest.mark.parametrize("table", ["events", "visits", "tools", "findings"])
+def test_an_export_has_each_sites_name_and_tags(command, story, table):
+    story.rewrite({"url": SHOP, "name": "Tee & Käse", "tags": ["acme", "eu"]})
+    story.sweep(loaded("b"))
+    row = json.loads(command("export", table).stdout)[table][0]
+    assert (row["site_name"], row["tags"]) == ("Tee & Käse", ["acme", "eu"])
+    row = next(csv.DictReader(io.StringIO(command("export", table, "--format", "csv").stdout)))
+    assert (row["site_name"], row["tags"]) == ("Tee & Käse", "acme, eu")
+
+
 def test_export_lists_visits(command):
     assert [visit["tools"] for visit in json.loads(command("export", "visits").stdout)["visits"]] == [1, 2, 1]
 
