@@ -9,7 +9,8 @@ x-auditor: &auditor
   restart: unless-stopped
   stop_grace_period: 30s
   cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
+  # Docker's own seccomp profile refuses the user namespaces that Chromium's sandbox is made of.
+  security_opt: ["no-new-privileges:true", "seccomp=./seccomp.json"]
   read_only: true
   tmpfs: [/tmp, "/home/auditor:uid=10001"]
 
