@@ -1,14 +1,22 @@
 """Audits pages once, with no database."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 
 from auditor.collect.collector import Collector
 from auditor.config import Config, Site
+from auditor.model.base import utcnow
+from auditor.model.cache import PageCache
 from auditor.model.jobs import DiscoveryJob, ExpectedTool
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report
+from auditor.model.state import PageState
 from auditor.rules.across_pages import with_site_fixes
 from auditor.service.inspector import Assignment, Inspector, all_of
+from auditor.service.sweep.loading import PageLoader
+from auditor.tracking.noise.memory import Clock
+from auditor.tracking.pages import NextLoad
+from auditor.tracking.sweep import sampled_report
 
 
 async def check(
@@ -27,9 +35,10 @@ async def check(
             forced=forced or page.site.force,
             expected=list((expected or {}).get(page.job.key, [])),
             sibling_host=not page.discovered,
+            # For the fingerprints, which show whether two screens that differ were served the same code.
+            cache=PageCache(),
         )
-        async with inspector.turn(page.job.url):
-            report = await inspector.inspect(page)
+        report = await _audit(inspector, page)
         done += 1
         progress(done, total)
         return report if report.loaded or not page.discovered else None
@@ -45,3 +54,13 @@ async def check(
     async with Collector(config) as collector:
         inspector = Inspector(config, collector)
         return [report for reports in await all_of(map(check_site, config.sites)) for report in reports]
+
+
+async def _audit(inspector: Inspector, page: Assignment) -> Report:
+    """One visit. If its screens disagree, more loads decide between screens that differ and a mix of versions."""
+    loader = PageLoader(inspector, page, PageState(), {}, Clock(1, utcnow()), is_one_off=True)
+    await loader.load_in_turn(NextLoad())
+    first = loader.visited[0].report
+    if len(first.loads) > 1:
+        await loader.load_until_decided()
+    return first if len(loader.visited) == 1 else await asyncio.to_thread(sampled_report, loader.review)

@@ -23,7 +23,7 @@ class Screens:
         """`cache` holds the screens whose last visits may be reused."""
         self._browsing, self._cache, self._audits = browsing, cache, audits and not browsing.job.sample
         # The phone first, because the ratio is the phone's.
-        self._devices = sorted(set(browsing.site.devices), reverse=True)
+        self._screens = browsing.site.screens_of(browsing.job.key)[::-1]
         self._found: set[str] = set()
         self._uses_screen = asyncio.Event()
 
@@ -31,31 +31,31 @@ class Screens:
         """The first result gives the ratio."""
         if screen := self._browsing.job.sample:
             return [await self._visit(screen)]
-        if len(self._devices) == 1:
-            return [await self._visit(self._devices[0])]
-        return await (self._in_turn() if self._cache.keys() >= set(self._devices) else self._both())
+        if len(self._screens) == 1:
+            return [await self._visit(self._screens[0])]
+        return await (self._visit_due_screen() if self._cache.keys() >= set(self._screens) else self._visit_both())
 
-    async def _both(self) -> list[ScreenResult]:
+    async def _visit_both(self) -> list[ScreenResult]:
         """The second screen starts as soon as it is known to be needed, or when the first is slow and may fail."""
-        first = asyncio.create_task(self._visit(self._devices[0]))
+        first = asyncio.create_task(self._visit(self._screens[0]))
         sign = asyncio.create_task(self._uses_screen.wait())
         try:
             await asyncio.wait([first, sign], timeout=_SLOW_VISIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-            if first.done() and (alone := await self._alone(first.result(), self._devices[1])):
+            if first.done() and (alone := await self._without_second_load(first.result(), self._screens[1])):
                 return [alone]
             has_failed = first.done() and isinstance(first.result().seen, Failure)
-            second = await self._visit(self._devices[1], replaces_first=has_failed)
+            second = await self._visit(self._screens[1], replaces_first=has_failed)
             return [await first, second]
         finally:
             for task in (first, sign):
                 task.cancel()
             await asyncio.gather(first, sign, return_exceptions=True)
 
-    async def _in_turn(self) -> list[ScreenResult]:
+    async def _visit_due_screen(self) -> list[ScreenResult]:
         """While the page is as it was, each sweep visits only the screen that has waited longer."""
-        due, other = sorted(self._devices, key=lambda device: self._cache[device].visited_at)
+        due, other = sorted(self._screens, key=lambda screen: self._cache[screen].visited_at)
         result = await self._visit(due)
-        if alone := await self._alone(result, other):
+        if alone := await self._without_second_load(result, other):
             return [alone]
         is_enough = steady.is_unchanged(result, self._cache[due]) and self._has_called_tools()
         if is_enough and await steady.other_scripts_are_unchanged(
@@ -69,26 +69,26 @@ class Screens:
         """A configured call is made in every sweep, so it needs a screen that has its tool."""
         return all(call.tool in self._found for call in self._browsing.site.calls_on(self._browsing.job.key))
 
-    async def _alone(self, result: ScreenResult, other: Screen) -> ScreenResult | None:
+    async def _without_second_load(self, result: ScreenResult, other: Screen) -> ScreenResult | None:
         """The result, if it also holds for the other screen, or if the site does not want another visit now."""
         if isinstance(result.seen, Failure):
             asks_us_to_stay_away = result.seen.kind in ("rate-limit", "login") or result.seen.retry_after is not None
             return result if asks_us_to_stay_away else None
         # Only the first screen has audits, so only its result can count for both.
-        may_hold_for_both = result.resources is not None and result.devices[0] == self._devices[0]
+        may_hold_for_both = result.resources is not None and result.devices[0] == self._screens[0]
         if may_hold_for_both and await are_served_alike(result.resources or [], partial(self._browsing.get_as, other)):
-            return replace(result, devices=sorted(self._devices))
+            return replace(result, devices=sorted(self._screens))
         return None
 
-    async def _visit(self, device: Screen, *, replaces_first: bool = False) -> ScreenResult:
-        return await visit_screen(self._browsing, self._plan(device, replaces_first))
+    async def _visit(self, screen: Screen, *, replaces_first: bool = False) -> ScreenResult:
+        return await visit_screen(self._browsing, self._plan(screen, replaces_first))
 
-    def _plan(self, device: Screen, replaces_first: bool) -> VisitPlan:
-        job, audits = self._browsing.job, self._audits and (replaces_first or device == self._devices[0])
+    def _plan(self, screen: Screen, replaces_first: bool) -> VisitPlan:
+        job, audits = self._browsing.job, self._audits and (replaces_first or screen == self._screens[0])
         return replace(
-            self._browsing.plan(Purpose.AUDIT if audits else Purpose.DECIDE, device),
-            expectations=Expectations([tool for tool in job.expected if tool.is_for([device])], self._found),
-            cache=self._cache.get(device),
+            self._browsing.plan(Purpose.AUDIT if audits else Purpose.DECIDE, screen),
+            expectations=Expectations([tool for tool in job.expected if tool.is_for([screen])], self._found),
+            cache=self._cache.get(screen),
             on_screen_use=self._uses_screen.set,
         )
 
@@ -104,13 +104,13 @@ def screen_evidence(results: list[ScreenResult]) -> list[ScreenEvidence]:
     ]
 
 
-def _labelled(visit: Visit, devices: list[Screen]) -> Visit:
+def _labelled(visit: Visit, screens: list[Screen]) -> Visit:
     """The visit and its tools, marked with the screens that they hold for."""
 
     def marked(tools: list[Tool]) -> list[Tool]:
-        return [tool.model_copy(update={"devices": devices}) for tool in tools]
+        return [tool.model_copy(update={"devices": screens}) for tool in tools]
 
     frames = [frame.model_copy(update={"tools": marked(frame.tools)}) for frame in visit.frames]
     return visit.model_copy(
-        update={"devices": devices, "frames": frames, "tools_after_input": marked(visit.tools_after_input)}
+        update={"devices": screens, "frames": frames, "tools_after_input": marked(visit.tools_after_input)}
     )

@@ -42,9 +42,9 @@ def is_unchanged(result: ScreenResult, cached: ScreenCache) -> bool:
 def has_same_code(results: Sequence[ScreenResult], cache: PageCache | None) -> bool:
     cached = cache.screens if cache else {}
     return all(
-        each.fingerprint and device in cached and each.fingerprint.has_code_of(cached[device].fingerprint)
+        each.fingerprint and screen in cached and each.fingerprint.has_code_of(cached[screen].fingerprint)
         for each in results
-        for device in each.devices
+        for screen in each.devices
     )
 
 
@@ -68,10 +68,10 @@ def screens_to_keep(results: Sequence[ScreenResult], cache: PageCache, now: date
     screens = dict(cache.screens)
     for result in results:
         seen, fingerprint = result.seen, result.fingerprint
-        for device in result.devices:
-            earlier = screens.pop(device, None)
+        for screen in result.devices:
+            earlier = screens.pop(screen, None)
             if isinstance(seen, Visit) and fingerprint and not seen.cut_short:
-                screens[device] = ScreenCache(
+                screens[screen] = ScreenCache(
                     visited_at=now,
                     fingerprint=_with_earlier_scripts(fingerprint, earlier),
                     tools=_tools_hash(seen),

@@ -3,36 +3,17 @@
 from datetime import datetime
 
 from auditor.model.base import Data
-from auditor.model.events import ToolChange
-from auditor.model.page_key import PageKey
-from auditor.model.report import Outcome
-
-
-class Flapping(Data):
-    """A tool's recent flips. A flip is a removal or a return that no finding explains."""
-
-    sweeps: list[int] = []
-    pages: list[PageKey] = []
-    is_present: bool | None = None
-    """After its latest flip."""
-    is_learned: bool = False
-    unsent: ToolChange | None = None
-    """The latest flip, if it leaves the tool in another state than the last one that was sent."""
 
 
 class Flips(Data):
-    """How often something with two states has changed recently."""
+    """The recent changes of a tool, an audit or a warning in one place, such as one page."""
 
-    count: int = 0
-    changed_in: int = 0
-    """The number of the sweep with the latest flip."""
-
-
-class AuditFlips(Flips):
-    sent: dict[PageKey, Outcome] = {}
-    """For each page on which the audit has flipped, the outcome that was last sent."""
-    was_sent: bool = False
-    """Whether any of the flips was confirmed and sent."""
+    sweeps: list[int] = []
+    """The numbers of the sweeps with the latest flips."""
+    is_noisy: bool = False
+    state: str | None = None
+    told: str | None = None
+    """The state that was last sent."""
 
 
 class Timed(Data):

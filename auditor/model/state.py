@@ -1,43 +1,90 @@
 """What is remembered about a site from one sweep to the next."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from auditor.model.base import Data
 from auditor.model.cache import PageCache
-from auditor.model.noise import AuditFlips, FieldNoise, Flapping, Flips
+from auditor.model.noise import FieldNoise, Flips
 from auditor.model.page_key import PageKey
-from auditor.model.report import Finding, Report, Severity
+from auditor.model.report import Finding, Host, Mix, Report, Severity
 from auditor.model.tools import Definition, Screen, Tool
 
 Health = Literal["down", "error", "stale", "warning", "pending", "healthy"]
+
+
+class Observation(NamedTuple):
+    """What one load showed of one tool."""
+
+    sweep: int
+    screens: list[Screen]
+    works: bool
+    """The tool was there, with a definition that its callers can use."""
+    is_earlier_version: bool = False
+    """It did not work only because the load had not yet got a recent addition."""
+
+
+class Doubt(Data):
+    """A tool on which a page's loads have recently disagreed, or that has just changed."""
+
+    observations: list[Observation] = []
+    earlier_versions: dict[Screen, list[str]] = {}
+    """What each screen had before an addition that may still be rolling out. "" stands for no tool."""
+    mix: Mix | None = None
+    """Set while the page serves several versions. The rollout of an addition has no bad loads."""
+    is_missing: bool = True
+    """Whether the bad loads lack the tool. If not, its definition breaks its callers."""
+    subject: str = ""
+    """The first of the tools that fail in the same loads. They share one finding."""
+    source: str | None = None
+    is_accepted: bool = False
+
+
+class UnknownTool(Data):
+    """A tool of which the latest loads could not tell whether it is there."""
+
+    sweeps: int
+    harmless_errors: list[str] | None
 
 
 class LostTool(Data):
     """A tool that has left a page, and whose loss has not been accepted."""
 
     tool: Tool
-    """As it last registered."""
+    """As it last registered, on the screens that have lost it."""
     since: datetime
     harmless_errors: list[str] | None = None
     """The keys of the errors that the page had when the tool last registered. None if they are not known."""
     cause: str | None = None
-    """The rule of the open error that explains the loss."""
+    cause_subject: str = ""
+    """With `cause`, the rule and the subject of the open error that explains the loss."""
+    renamed_to: str | None = None
+
+
+class ScreenState(Data):
+    report: Report | None = None
+    """The confirmed facts. An outage leaves them as they were."""
+    unconfirmed: list[Report] = []
+    """The latest loads that showed something else."""
+    unknown: dict[str, UnknownTool] = {}
+    seen_at: datetime | None = None
+    outage: Report | None = None
+    """If this screen failed while the other loaded."""
+    failures: int = 0
 
 
 class PageState(Data):
+    screens: dict[Screen, ScreenState] = {}
     report: Report | None = None
-    """What is known of the page when it loads. An outage leaves it as it was."""
-    screens: list[Screen] = []
-    """The screens that have a baseline in `report`."""
-    absent_on: dict[str, list[Screen]] = {}
-    """For findings, frames and errors that are kept while a screen is not judged: the screens that lack them."""
-    pending: Report | None = None
-    """A visit that showed a change, and that could not be confirmed in its own sweep."""
+    """The screens' reports as one. It is derived from them, and stored for the queries of the dashboard."""
+    doubts: dict[str, Doubt] = {}
+    pending: bool = False
+    """Something was seen that more loads must confirm."""
     lost: list[LostTool] = []
-    earlier_errors: dict[str, list[str] | None] = {}
-    """For each tool in `report` that its visit did not see: the errors that the page had when it last registered."""
+    accepted: dict[str, list[str]] = {}
+    """For each error that explained an accepted loss: the tools whose loss was accepted."""
     outage: Report | None = None
+    """If no screen loaded."""
     failures: int = 0
     """How many sweeps in a row the page has failed to load."""
     not_before: datetime | None = None
@@ -47,19 +94,34 @@ class PageState(Data):
     discovered: bool = False
     misses: int = 0
     """How many sweeps in a row a discovered page was not found, or led somewhere else."""
+    is_gone: bool = False
+    """It is a discovered page that is no longer watched. It is kept only for its lost tools."""
     cache: PageCache = PageCache()
-    upgraded: bool = False
-    """`report` was written by the first release, which saw less of a page."""
 
     @property
     def tools(self) -> list[Tool]:
         return self.report.tools if self.report else []
 
+    @property
+    def known_screens(self) -> list[Screen]:
+        """Those that have had their first sweep."""
+        return sorted(screen for screen, state in self.screens.items() if state.report)
+
     def harmless_errors(self, tool: str) -> list[str] | None:
         """The keys of the errors that the page had when this tool last registered. None if they are not known."""
-        if self.report is None or self.upgraded:
-            return None
-        return self.earlier_errors.get(tool, [error.key for error in self.report.errors])
+        for screen in self.screens.values():
+            if tool in screen.unknown:
+                return screen.unknown[tool].harmless_errors
+        return [error.key for error in self.report.errors] if self.report and self.known_screens else None
+
+
+class SiblingState(Data):
+    """What is known of a site's www or apex host."""
+
+    host: Host | None = None
+    findings: list[Finding] = []
+    unconfirmed: list[str] | None = None
+    """The keys of the warnings and errors that the latest check showed instead."""
 
 
 class DroppedPage(Data):
@@ -89,6 +151,7 @@ class SiteState(Data):
     """Counts user actions, such as accepting a loss, so that a running sweep notices them."""
     not_before: datetime | None = None
     pages: dict[PageKey, PageState] = {}
+    sibling: SiblingState = SiblingState()
     dropped_pages: dict[str, DroppedPage] = {}
     findings: list[OpenFinding] = []
     hidden_findings: list[OpenFinding] = []
@@ -97,14 +160,10 @@ class SiteState(Data):
     """The last definitions of tools whose loss is no incident, to compare with if they come back."""
     plans: dict[str, datetime] = {}
     """The tools whose loss is accepted ahead, each with the time until which that holds."""
-    flapping: dict[str, Flapping] = {}
-    """By tool."""
     field_noise: dict[str, FieldNoise] = {}
     """By `TOOL:PATH#KEYWORD`."""
-    audit_flips: dict[str, AuditFlips] = {}
-    """By audit."""
-    warning_flips: dict[str, Flips] = {}
-    """By the key of the finding."""
+    flips: dict[str, dict[str, Flips]] = {}
+    """By subject and place."""
 
     @property
     def reports(self) -> list[Report]:
@@ -113,6 +172,10 @@ class SiteState(Data):
     @property
     def tool_names(self) -> set[str]:
         return {tool.name for page in self.pages.values() for tool in page.tools}
+
+    @property
+    def lost_tools(self) -> set[tuple[str, PageKey]]:
+        return {(each.tool.name, key) for key, page in self.pages.items() for each in page.lost}
 
     @property
     def health(self) -> Health:

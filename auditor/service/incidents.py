@@ -1,11 +1,11 @@
-"""Accepting lost tools and forgetting noise. Each is one transaction, and does not wait for a running sweep."""
+"""What people do about incidents and noise. Each is one transaction, and does not wait for a running sweep."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlite_utils import Database
 
-from auditor.alerts.publish import publish
-from auditor.alerts.tool_alerts import end_accepted_losses
+from auditor.alerts.publish import publish_for_site
 from auditor.config import Config
 from auditor.model.base import utcnow
 from auditor.store import Store, writes
@@ -13,9 +13,19 @@ from auditor.store.state import load_state
 from auditor.tracking import actions
 
 
-async def accept(store: Store, config: Config, site_key: str, tools: Sequence[str]) -> list[str]:
-    """Accepts the loss of these tools, or of all if there are none. Returns the names of those that were lost."""
-    return await store.write(_accept, config, site_key, tools)
+async def accept(
+    store: Store, config: Config, site_key: str, tools: Sequence[str], until: datetime | None = None
+) -> list[str]:
+    """Accepts the loss of these tools, or with none each `tool-lost`. Returns the names of those that were missing.
+
+    With `until`, a loss of these tools that comes before that time is accepted too.
+    """
+    return await store.write(_accept, config, site_key, tools, until)
+
+
+async def cancel_plan(store: Store, config: Config, site_key: str, tool: str) -> bool:
+    """Returns whether the tool's loss had been accepted ahead."""
+    return await store.write(_cancel_plan, config, site_key, tool)
 
 
 async def forget_noise(store: Store, config: Config, site_key: str, subject: str) -> bool:
@@ -23,22 +33,41 @@ async def forget_noise(store: Store, config: Config, site_key: str, subject: str
     return await store.write(_forget_noise, config, site_key, subject)
 
 
-def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str]) -> list[str]:
-    now = utcnow()
-    state, events, accepted = actions.accept(site_key, load_state(db, site_key), tools, now)
-    if accepted:
-        writes.save_action(db, site_key, state, now)
-        publish(db, config, events)
-        # A loss that another error explains has no finding of its own, and so no event.
-        end_accepted_losses(db, config, site_key, accepted, now)
-    return accepted
+def end_incidents_of_removed_sites(db: Database, config: Config) -> None:
+    for site_key in writes.removed_sites(db):
+        now = utcnow()
+        state, events = actions.remove_site(site_key, load_state(db, site_key), now)
+        writes.save_action(db, site_key, state, "site-removed", now)
+        publish_for_site(db, config, site_key, events, ())
+
+
+def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str], until: datetime | None) -> list[str]:
+    if (site := config.sites_by_key.get(site_key)) is None:
+        return []
+    old = load_state(db, site_key)
+    missing = set().union(*actions.missing_tools(old).values())
+    accepted = missing.intersection(tools or actions.unexplained_losses(old))
+    if accepted or until:
+        plans = dict.fromkeys(tools, until) if until else {}
+        state, events = actions.accept(site, old, accepted, utcnow())
+        _save(db, config, site_key, actions.Action(state.model_copy(update={"plans": old.plans | plans}), events))
+    return sorted(accepted)
+
+
+def _cancel_plan(db: Database, config: Config, site_key: str, tool: str) -> bool:
+    old = load_state(db, site_key)
+    if is_planned := tool in old.plans:
+        plans = {name: until for name, until in old.plans.items() if name != tool}
+        _save(db, config, site_key, actions.Action(old.model_copy(update={"plans": plans}), []))
+    return is_planned
 
 
 def _forget_noise(db: Database, config: Config, site_key: str, subject: str) -> bool:
-    now = utcnow()
-    forgotten = actions.forget_noise(site_key, load_state(db, site_key), subject, now)
-    if forgotten:
-        state, events = forgotten
-        writes.save_action(db, site_key, state, now)
-        publish(db, config, events)
-    return forgotten is not None
+    if action := actions.forget_noise(site_key, load_state(db, site_key), subject, utcnow()):
+        _save(db, config, site_key, action)
+    return action is not None
+
+
+def _save(db: Database, config: Config, site_key: str, action: actions.Action) -> None:
+    writes.save_action(db, site_key, action.state, "accepted", utcnow())
+    publish_for_site(db, config, site_key, action.events, action.state.lost_tools)

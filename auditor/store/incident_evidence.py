@@ -1,6 +1,7 @@
 """Queries on what is wrong with one site: its open incidents with their evidence, and its failing audits."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from sqlite_utils import Database
 
@@ -9,6 +10,7 @@ from auditor.model.evidence import PageError
 from auditor.rules.history import TOOL_LOST
 from auditor.store.rows import scalar, select
 from auditor.store.state import site_id
+from auditor.tracking.identity import fault_id
 
 _RULES_WITH_PAGE_ERRORS = (TOOL_LOST.id, "script-failed", "script-threw")
 
@@ -19,6 +21,21 @@ def with_evidence(db: Database, site: str, findings: Sequence[Json]) -> list[Jso
     pages = _evidence_by_page(db, site, keys)
     return [
         finding | _evidence(finding, [pages[key] for key in finding["pages"] if key in pages]) for finding in findings
+    ]
+
+
+def losses(db: Database, site: str) -> list[Json]:
+    """Each loss that is not accepted, also where another error explains it."""
+    sql = "SELECT pages.key, value AS data FROM pages, json_each(state, '$.lost') WHERE site_id = :site_id"
+    return [
+        {
+            "tool": row["data"]["tool"]["name"],
+            "page": row["key"],
+            "screens": row["data"]["tool"]["devices"],
+            "since": datetime.fromisoformat(row["data"]["since"]),
+            "cause": row["data"]["cause"],
+        }
+        for row in select(db, sql, site_id=site_id(db, site))
     ]
 
 
@@ -64,22 +81,23 @@ def _evidence_by_page(db: Database, site: str, keys: list[str]) -> dict[str, Jso
 
 def _evidence(finding: Json, pages: list[Json]) -> Json:
     losses = [loss for page in pages for loss in page["lost"] if _belongs_to(loss, finding)]
-    errors = {}
+    mix = finding.get("mix") or {}
+    errors = {error.key: error for error in (PageError(**each) for each in mix.get("errors", []))}
     if finding["rule"] in _RULES_WITH_PAGE_ERRORS:
         errors = {error.key: error for page in pages for error in _suspect_errors(page, finding)}
     return {
         "lost_tools": sorted({loss["tool"]["name"] for loss in losses}),
-        "devices": sorted({device for loss in losses for device in loss["tool"].get("devices", [])}),
+        "devices": mix.get("devices") or sorted({screen for loss in losses for screen in loss["tool"]["devices"]}),
         "errors": list(errors.values()),
         "screenshots": [{"page": page["key"], "at": page["screenshot_at"]} for page in pages if page["screenshot_at"]],
     }
 
 
 def _belongs_to(loss: Json, finding: Json) -> bool:
-    is_named = loss["tool"]["name"] in finding["tools"]
     if finding["rule"] == TOOL_LOST.id:
-        return is_named
-    return loss.get("cause") == finding["rule"] and (is_named or not finding["tools"])
+        return loss["cause"] is None and loss["tool"]["name"] == finding["subject"]
+    fault = fault_id(finding["rule"], finding.get("seen_as") or finding["subject"])
+    return loss["cause"] is not None and fault_id(loss["cause"], loss["cause_subject"]) == fault
 
 
 def _suspect_errors(page: Json, finding: Json) -> list[PageError]:

@@ -29,24 +29,5 @@ def save_incidents(
             sql = "UPDATE incidents SET until = :now, resolution = :resolution WHERE id = :id"
             execute(db, sql, now=now, resolution=resolutions.get(key, "fixed"), id=row["id"])
     for finding in errors.values():
-        add_incident(db, site_id, finding)
-
-
-def add_incident(
-    db: Database,
-    site_id: int,
-    finding: OpenFinding,
-    until: datetime | None = None,
-    resolution: Resolution | None = None,
-) -> None:
-    insert(
-        db,
-        "incidents",
-        site_id=site_id,
-        rule=finding.rule,
-        subject=finding.subject,
-        data=finding.model_dump(mode="json"),
-        since=finding.since,
-        until=until,
-        resolution=resolution,
-    )
+        columns = {"rule": finding.rule, "subject": finding.subject, "since": finding.since}
+        insert(db, "incidents", site_id=site_id, data=finding.model_dump(mode="json"), **columns)

@@ -1,6 +1,8 @@
 """A site's stored state. A tool's definition is kept once, and the state refers to it by its hash."""
 
 import json
+from collections.abc import Collection
+from datetime import datetime
 
 from sqlite_utils import Database
 
@@ -39,14 +41,33 @@ def revision_of(db: Database, site: str) -> int:
     return int(scalar(db, sql, site_id=site_id(db, site)) or 0)
 
 
-def list_pages(db: Database, site: str, paging: Paging) -> Paged:
-    found = select_page(db, _PAGES.format(condition=_HAS_VERDICT), paging, site_id=site_id(db, site))
+def list_pages(db: Database, site: str, paging: Paging, keys: Collection[str] | None = None) -> Paged:
+    """All pages, or those with these keys. `screens` says when each screen last gave a verdict."""
+    condition = f"{_HAS_VERDICT} AND (:keys IS NULL OR key IN (SELECT value FROM json_each(:keys)))"
+    wanted = None if keys is None else list(keys)
+    found = select_page(db, _PAGES.format(condition=condition), paging, site_id=site_id(db, site), keys=wanted)
     pages = {row["key"]: _unpacked_page(db, row["state"]) for row in found.items}
     items = [
-        {"key": key, "discovered": page.discovered, "report": page.report, "outage": page.outage}
+        {
+            "key": key,
+            "discovered": page.discovered,
+            "report": page.report,
+            "outage": page.outage,
+            "screens": {screen: state.seen_at for screen, state in sorted(page.screens.items()) if state.seen_at},
+        }
         for key, page in pages.items()
     ]
     return Paged(items, found.more)
+
+
+def planned_removals(db: Database, site: str, now: datetime) -> list[Json]:
+    """Each `tool` whose loss is accepted ahead, and `until` when."""
+    sql = "SELECT key, value FROM site_states, json_each(state, '$.plans') WHERE site_id = :site_id ORDER BY key"
+    plans = [
+        {"tool": row["key"], "until": datetime.fromisoformat(row["value"])}
+        for row in select(db, sql, site_id=site_id(db, site))
+    ]
+    return [plan for plan in plans if plan["until"] >= now]
 
 
 def hosts_of(db: Database, site: str) -> list[Host]:
@@ -78,7 +99,11 @@ def packed_site(state: SiteState) -> Json:
 
 def packed_page(page: PageState) -> Json:
     """Dormant and unconfirmed tools are not in the history, so their definitions are stored here."""
-    data = page.model_dump(mode="json", exclude={"report": {"tools"}, "lost": {"__all__": {"tool"}}})
+    tools = {"report": {"tools"}}
+    data = page.model_dump(mode="json", exclude={**tools, "screens": {"__all__": tools}, "lost": {"__all__": {"tool"}}})
+    for screen, state in page.screens.items():
+        if state.report:
+            data["screens"][screen]["report"]["tools"] = list(map(_packed_tool, state.report.tools))
     if page.report:
         data["report"]["tools"] = list(map(_packed_tool, page.tools))
     for entry, lost in zip(data["lost"], page.lost, strict=True):
@@ -95,4 +120,11 @@ def _unpacked_page(db: Database, text: str) -> PageState:
     packed_tools = [*(data["report"]["tools"] if data["report"] else []), *(each["tool"] for each in data["lost"])]
     for tool in packed_tools:
         tool.update(load_definition(db, tool["version"]) or {})
+    # A definition that only the desktop has is not in the history. The joined report has it.
+    joined = data["report"]["tools"] if data["report"] else []
+    on_desktop = [Definition(**each) for tool in joined if (each := tool.get("desktop_definition"))]
+    definitions = {tool["version"]: tool for tool in joined} | {each.version: dict(each) for each in on_desktop}
+    for state in data["screens"].values():
+        for tool in state["report"]["tools"] if state.get("report") else []:
+            tool.update({field: definitions[tool["version"]][field] for field in Definition.model_fields})
     return PageState(**data)

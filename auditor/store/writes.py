@@ -8,6 +8,7 @@ from sqlite_utils import Database
 
 from auditor.config import Site
 from auditor.model.base import Json
+from auditor.model.events import Resolution
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiteState
@@ -18,8 +19,8 @@ from auditor.store.journeys import save_run
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.spans import save_spans
 from auditor.store.state import findings_of, packed_page, packed_site, site_id
-from auditor.tracking.pages import PageVisits
-from auditor.tracking.sweep import Advanced
+from auditor.tracking.sweep import SweepOutcome
+from auditor.tracking.visits import PageVisits
 from auditor.web.dashboard_paths import site_slug
 from auditor.web.urls import origin_of
 
@@ -45,13 +46,24 @@ def register_sites(db: Database, sites: Iterable[Site]) -> dict[str, datetime | 
     return {row["url"]: row["swept_at"] for row in select(db, "SELECT url, swept_at FROM sites WHERE active")}
 
 
+def removed_sites(db: Database) -> list[str]:
+    """Those that are no longer watched, and whose incidents have not been ended."""
+    sql = (
+        "SELECT url FROM sites JOIN site_states ON site_id = id WHERE NOT active"
+        " AND (id IN (SELECT site_id FROM findings)"
+        " OR id IN (SELECT site_id FROM openings WHERE closed_by IS NULL AND kind = 'loss' AND site_id NOT NULL)"
+        " OR json_array_length(state, '$.hidden_findings'))"
+    )
+    return [row["url"] for row in select(db, sql)]
+
+
 def set_timings(db: Database, timings: Mapping[str, Timing]) -> None:
     sql = "UPDATE sites SET due_at = :due_at, stale_at = :stale_at WHERE url = :url"
     for url, timing in timings.items():
         execute(db, sql, url=url, **timing._asdict())
 
 
-def save_sweep(db: Database, site: Site, result: Advanced, visits: Sequence[PageVisits], trigger: Trigger) -> None:
+def save_sweep(db: Database, site: Site, result: SweepOutcome, visits: Sequence[PageVisits], trigger: Trigger) -> None:
     state, site_number, now = result.state, site_id(db, site.key), result.state.swept_at
     assert site_number is not None
     assert now is not None
@@ -82,13 +94,13 @@ def save_sweep(db: Database, site: Site, result: Advanced, visits: Sequence[Page
     )
 
 
-def save_action(db: Database, site: str, state: SiteState, now: datetime) -> None:
-    """Stores a state that a person changed. Each error that is no longer in it was accepted."""
+def save_action(db: Database, site: str, state: SiteState, resolution: Resolution, now: datetime) -> None:
+    """Stores a state that a person changed. Each error that is no longer in it has ended with this resolution."""
     site_number = site_id(db, site)
     assert site_number is not None
     known = findings_of(db, site_number)
     page_ids = _save_state(db, site_number, state.model_copy(update={"revision": state.revision + 1}))
-    save_incidents(db, site_number, state.findings, {finding.key: "accepted" for finding in known}, now)
+    save_incidents(db, site_number, state.findings, {finding.key: resolution for finding in known}, now)
     wanted = {key: page_id for key, page_id in page_ids.items() if state.needs_screenshot(key)}
     _save_screenshots(db, site_number, wanted, [])
 
@@ -177,7 +189,7 @@ def _save_visits(db: Database, page_id: int, page: PageState, reports: Sequence[
 def _save_screenshots(
     db: Database, site_number: int, wanted: Mapping[PageKey, int], visits: Sequence[PageVisits]
 ) -> None:
-    """Keeps the latest of each wanted page, and deletes those of all other pages."""
+    """Keeps one of each wanted page, from its worst load, and deletes those of all other pages."""
     execute(
         db,
         "DELETE FROM screenshots WHERE page_id IN (SELECT id FROM pages WHERE site_id = :site_id)"
@@ -186,9 +198,11 @@ def _save_screenshots(
         wanted=list(wanted.values()),
     )
     for page in visits:
-        latest = next((report for report in reversed(page.reports) if report.screenshot), None)
-        if latest and page.key in wanted:
-            insert(db, "screenshots", page_id=wanted[page.key], at=latest.checked_at, image=latest.screenshot)
+        reports = [report for _, report in page.visits if report.loaded] or page.reports
+        loads = [load for report in reversed(reports) for load in report.loads or [report] if load.screenshot]
+        if loads and page.key in wanted:
+            worst = min(loads, key=lambda load: (load.loaded, len(load.tools)))
+            insert(db, "screenshots", page_id=wanted[page.key], at=worst.checked_at, image=worst.screenshot)
 
 
 def _save_tokens(db: Database, site_number: int, reports: Sequence[Report]) -> None:

@@ -1,62 +1,138 @@
-"""What a person can change in a site's state: accept a loss, or have noise forgotten."""
+"""What a person can change in a site's state: accept a loss, plan one, forget noise, or stop watching the site."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from auditor.model.events import Event
-from auditor.model.state import SiteState
-from auditor.model.tools import Definition
-from auditor.rules.history import NOISE_RULES, TOOL_FLAPPING, TOOL_LOST
+from auditor.config import Site
+from auditor.model.events import Event, Resolution
+from auditor.model.page_key import PageKey
+from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.model.tools import Definition, Tool
+from auditor.rules.history import NOISE_RULES, TOOL_LOST
+from auditor.rules.registry import loss_errors
+from auditor.tracking.discovery import sole_tools
 from auditor.tracking.events import finding_event
-from auditor.tracking.noise import audits, warnings
+from auditor.tracking.findings import open_findings
+from auditor.tracking.identity import fault_id
+from auditor.tracking.losses import is_explained_by
+from auditor.tracking.noise import damper
+from auditor.tracking.raised import page_findings, raised_findings
 
 _MAX_FORMER_TOOLS, _MAX_FORMER_DEFINITIONS = 500, 5
 
 
-class Accepted(NamedTuple):
+class Action(NamedTuple):
     state: SiteState
     events: list[Event]
-    tools: list[str]
 
 
-def accept(site: str, old: SiteState, tools: Collection[str], now: datetime) -> Accepted:
-    """With no `tools`, accepts each open `tool-lost`. A loss that another error explains is accepted only by name."""
-    incidents = [each for each in old.findings if each.rule == TOOL_LOST.id and (not tools or each.subject in tools)]
-    names = {*tools, *(each.subject for each in incidents)}
-    accepted = [lost.tool for page in old.pages.values() for lost in page.lost if lost.tool.name in names]
-    former: dict[str, list[Definition]] = {}
-    for tool in {tool.version: tool for tool in accepted}.values():
-        former[tool.name] = [*former.get(tool.name, []), tool.definition][-_MAX_FORMER_DEFINITIONS:]
-    pages = {
-        key: page.model_copy(update={"lost": [each for each in page.lost if each.tool.name not in names]})
-        for key, page in old.pages.items()
+def missing_tools(state: SiteState) -> dict[PageKey, set[str]]:
+    """What can be accepted on each page: the tools that are lost, fail in some loads, or get no verdict."""
+    return {
+        key: {each.tool.name for each in page.lost}
+        | {name for name, doubt in page.doubts.items() if doubt.mix and doubt.mix.bad_loads and not doubt.is_accepted}
+        | _without_verdict(key, state)
+        for key, page in state.pages.items()
     }
-    state = old.model_copy(
+
+
+def unexplained_losses(state: SiteState) -> set[str]:
+    return {finding.subject for finding in state.findings if finding.rule == TOOL_LOST.id}
+
+
+def accept(site: Site, old: SiteState, names: Collection[str], now: datetime) -> Action:
+    """Ends at once each finding that was open only for these tools."""
+    missing = {key: tools.intersection(names) for key, tools in missing_tools(old).items()}
+    state = with_accepted(site, old, missing)
+    before, after = (
+        {each.finding.key: each.finding for each in open_findings(old, raised_findings(site, one), now)}
+        for one in (old, state)
+    )
+    faults = {fault for page in state.pages.values() for fault in page.accepted}
+    ended = [each for each in old.findings if each.key in before and each.key not in after]
+    ended += [each for each in old.hidden_findings if fault_id(each.rule, each.subject) in faults]
+    findings = [
+        each.model_copy(update={"pages": after[each.key].pages}) if each.key in after else each
+        for each in old.findings
+        if each not in ended
+    ]
+    hidden = [each for each in old.hidden_findings if each not in ended]
+    state = state.model_copy(update={"findings": findings, "hidden_findings": hidden})
+    return Action(state, _resolved(site.key, ended, "accepted", now))
+
+
+def with_accepted(site: Site, state: SiteState, names: Mapping[PageKey, Collection[str]]) -> SiteState:
+    """The state in which nobody misses these tools on these pages any more. Its findings are not touched."""
+    pages, gone = dict(state.pages), list[Tool]()
+    for key, page in state.pages.items():
+        if accepted := set(names.get(key, ())):
+            unknown = accepted & _without_verdict(key, state)
+            gone += [each.tool for each in page.lost if each.tool.name in accepted]
+            gone += [tool for tool in page.tools if tool.name in unknown]
+            pages[key] = _without_tools(_page_with_accepted(site, page, accepted), unknown)
+    former: dict[str, list[Definition]] = {}
+    for tool in {tool.version: tool for tool in gone}.values():
+        former[tool.name] = [*former.get(tool.name, []), tool.definition][-_MAX_FORMER_DEFINITIONS:]
+    return state.model_copy(
         update={
-            "pages": pages,
-            "findings": [each for each in old.findings if each not in incidents],
-            "former_tools": dict(list((old.former_tools | former).items())[-_MAX_FORMER_TOOLS:]),
+            "pages": {key: page for key, page in pages.items() if page.lost or not page.is_gone},
+            "former_tools": dict(list((state.former_tools | former).items())[-_MAX_FORMER_TOOLS:]),
         }
     )
-    events = [finding_event("finding.resolved", site, each, now, resolution="accepted") for each in incidents]
-    return Accepted(state, events, sorted({tool.name for tool in accepted}))
 
 
-def forget_noise(site: str, old: SiteState, subject: str, now: datetime) -> tuple[SiteState, list[Event]] | None:
-    """None if no noise has this subject. A state that was not sent is sent by the next sweep."""
+def forget_noise(site: str, old: SiteState, subject: str, now: datetime) -> Action | None:
+    """None if no noise has this subject."""
     finding = next((each for each in old.findings if each.rule in NOISE_RULES and each.subject == subject), None)
     if finding is None:
         return None
-    update: dict[str, object] = {"findings": [each for each in old.findings if each is not finding]}
-    if finding.rule == TOOL_FLAPPING.id:
-        record = old.flapping[subject].model_copy(update={"sweeps": [], "is_learned": False})
-        update["flapping"] = old.flapping | {subject: record}
-    elif (audit := subject.removeprefix(audits.SUBJECT_PREFIX)) in old.audit_flips:
-        update["audit_flips"] = old.audit_flips | {audit: old.audit_flips[audit].model_copy(update={"count": 0})}
-    elif (key := subject.removeprefix(warnings.SUBJECT_PREFIX)) in old.warning_flips:
-        update["warning_flips"] = {each: flips for each, flips in old.warning_flips.items() if each != key}
-    else:
-        update["field_noise"] = {each: noise for each, noise in old.field_noise.items() if each != subject}
-    events = [finding_event("finding.resolved", site, finding, now, resolution="accepted")] if finding.announced else []
-    return old.model_copy(update=update), events
+    update = {
+        "findings": [each for each in old.findings if each is not finding],
+        "flips": damper.forget(old.flips, subject),
+        "field_noise": {each: noise for each, noise in old.field_noise.items() if each != subject},
+    }
+    return Action(old.model_copy(update=update), _resolved(site, [finding], "accepted", now))
+
+
+def remove_site(site: str, old: SiteState, now: datetime) -> Action:
+    """Its pages keep their state, so that what is still wrong opens again if the site comes back."""
+    events = _resolved(site, [*old.findings, *old.hidden_findings], "site-removed", now)
+    return Action(old.model_copy(update={"findings": [], "hidden_findings": []}), events)
+
+
+def _resolved(site: str, findings: Iterable[OpenFinding], resolution: Resolution, now: datetime) -> list[Event]:
+    announced = {finding.key: finding for finding in findings if finding.announced}
+    return [finding_event("finding.resolved", site, each, now, resolution=resolution) for each in announced.values()]
+
+
+def _without_verdict(key: PageKey, state: SiteState) -> set[str]:
+    page = state.pages[key]
+    unknown = {name for screen in page.screens.values() for name in screen.unknown}
+    return unknown | sole_tools(key, state.pages) if page.discovered and page.outage else unknown
+
+
+def _page_with_accepted(site: Site, page: PageState, names: set[str]) -> PageState:
+    faults = dict(page.accepted)
+    for error in loss_errors(page_findings(site, page)):
+        costs = {*error.tools, *(each.tool.name for each in page.lost if is_explained_by(each, error))}
+        if costs & names:
+            fault = fault_id(error.rule, error.subject)
+            faults[fault] = sorted({*faults.get(fault, []), *(costs & names)})
+    doubts = {
+        name: doubt.model_copy(update={"is_accepted": True}) if name in names and doubt.mix else doubt
+        for name, doubt in page.doubts.items()
+    }
+    lost = [each for each in page.lost if each.tool.name not in names]
+    return page.model_copy(update={"accepted": faults, "doubts": doubts, "lost": lost})
+
+
+def _without_tools(page: PageState, names: Collection[str]) -> PageState:
+    screens = {}
+    for screen, state in page.screens.items():
+        tools = [tool for tool in state.report.tools if tool.name not in names] if state.report else []
+        unknown = {name: each for name, each in state.unknown.items() if name not in names}
+        report = state.report and state.report.model_copy(update={"tools": tools})
+        screens[screen] = state.model_copy(update={"report": report, "unknown": unknown})
+    report = page.report and page.report.model_copy(update={"tools": [t for t in page.tools if t.name not in names]})
+    return page.model_copy(update={"screens": screens, "report": report})

@@ -1,38 +1,59 @@
-"""Which finding explains that a tool is missing."""
+"""Which finding explains that a tool is missing, and in which script or frame a cause lies."""
+
+from collections.abc import Iterable
 
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
 from auditor.rules import RULES, Topic
 from auditor.rules.registry import loss_errors
 from auditor.tracking.identity import identity
+from auditor.web.urls import is_web, same_resource, without_version
 
 
-def explanation(
-    tool: Tool, without: Report, with_tool: Report | None, known_cause: str | None = None
-) -> Finding | None:
+def explanation(tool: Tool, without: Report, before: Report | None) -> Finding | None:
     """The error in `without` that explains why it lacks the tool.
 
-    An error that names tools explains only those. One that names none explains the tool if it is not in the report
-    `with_tool`, if it is known as the cause already, or if the page has no tool at all.
+    An error that names tools explains only those. One that names none explains the tool if the report `before` did not
+    have it. So no error is blamed for a tool that went earlier.
     """
     errors = loss_errors(without.findings)
     if named := next((error for error in errors if tool.name in error.tools), None):
         return named
-    harmless = {identity(finding) for finding in with_tool.findings} if with_tool else set()
+    harmless = {identity(finding) for finding in before.findings} if before else set()
     for error in errors:
-        if error.tools or (tool.in_top_frame and error.rule.startswith("frame-")):
-            continue
-        is_new = with_tool is not None and identity(error) not in harmless
-        if is_new or error.rule == known_cause or not without.tools:
+        can_explain = not (error.tools or (tool.in_top_frame and error.rule.startswith("frame-")))
+        if can_explain and identity(error) not in harmless:
             return error
     return None
 
 
-def dormancy_warning(name: str, report: Report) -> Finding | None:
-    """The warning that says why a tool is dormant. It is the cause of a loss, but it does not replace `tool-lost`."""
-    if any(tool.name == name for tool in report.dormant_tools):
-        for finding in report.findings:
-            is_about_registration = finding.rule in RULES and RULES[finding.rule].topic is Topic.REGISTRATION
-            if is_about_registration and finding.severity is Severity.WARNING and name in finding.tools:
-                return finding
-    return None
+def cause_of(tool: Tool, without: Report, before: Report | None) -> Finding | None:
+    """Also the warning that says why a tool is dormant. That is a cause, but it does not replace `tool-lost`."""
+    is_dormant = any(each.name == tool.name for each in without.dormant_tools)
+    warnings = (
+        finding
+        for finding in without.findings
+        if is_dormant and finding.severity is Severity.WARNING and tool.name in finding.tools
+        if finding.rule in RULES and RULES[finding.rule].topic is Topic.REGISTRATION
+    )
+    return explanation(tool, without, before) or next(warnings, None)
+
+
+def source_of_tool(tool: Tool) -> str | None:
+    """None for a tool that is part of the page itself."""
+    if not tool.in_top_frame:
+        return without_version(tool.frame) if is_web(tool.frame) else None
+    is_external = tool.script and is_web(tool.script) and not same_resource(tool.script, tool.frame)
+    return without_version(tool.script) if tool.script and is_external else None
+
+
+def source_of_finding(finding: Finding, report: Report, tools: Iterable[Tool]) -> str | None:
+    """A page's own token and headers are no shared cause, even if they cost it the tools of a shared script."""
+    if finding.rule == "script-failed":
+        return finding.subject
+    if error := next((error for error in report.errors if error.key == finding.subject), None):
+        return None if same_resource(error.url, report.final_url or "") else without_version(error.url)
+    if finding.rule not in RULES or RULES[finding.rule].topic in (Topic.TOKENS, Topic.FRAMES):
+        return finding.party
+    sources = {source_of_tool(tool) for tool in tools if tool.name in finding.tools}
+    return sources.pop() if len(sources) == 1 else None

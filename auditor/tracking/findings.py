@@ -1,18 +1,25 @@
-"""The findings that are open on a site, and which of the known ones they continue."""
+"""The findings that are open on a site, which of the known ones they continue, and the events of those that open."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
+from auditor.model.events import Suppression
 from auditor.model.page_key import PageKey
-from auditor.model.report import Finding
+from auditor.model.report import Finding, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
-from auditor.tracking.identity import identity, key_before_upgrade
-from auditor.tracking.reminders import reminder_days
+from auditor.rules import RULES, Topic
+from auditor.rules.history import TOOL_LOST
+from auditor.tracking.identity import identity
+from auditor.tracking.noise.damper import WARNING, Damper
+from auditor.tracking.raised import Raised
+from auditor.tracking.reminders import due_reminders, reminder_days
 
-SiteFinding = tuple[Finding, list[PageKey]]
-"""A finding that comes from the site's history and not from a visit, with its pages."""
+_SENT_IN_A_FIRST_SWEEP = ("breaks-in-next-browser", "tool-flapping")
+"""Beside errors and reminders."""
 
 
 class Tracked(NamedTuple):
@@ -21,32 +28,85 @@ class Tracked(NamedTuple):
     """The open or hidden finding that it continues."""
 
 
-def open_findings(
-    old: SiteState,
-    pages: Mapping[PageKey, PageState],
-    of_site: Iterable[SiteFinding],
-    now: datetime,
-    outage_after: int | None,
-) -> list[Tracked]:
-    """One for each fault, with the pages that have it, the worst first. With no `outage_after`, outages are held."""
+def open_findings(old: SiteState, raised: Iterable[Raised], now: datetime) -> list[Tracked]:
+    """One for each fault, with the pages that have it, the worst first."""
     known = {_seen_key(finding): finding for finding in (*old.hidden_findings, *old.findings)}
-    current = _current(known, pages, of_site, now, outage_after)
+    current = _current(known, raised, now)
     by_old_identity: defaultdict[str, list[OpenFinding]] = defaultdict(list)
     for finding in known.values():
         by_old_identity[identity(finding, finding.seen_as)].append(finding)
     open_keys = {finding.key for finding in old.findings}
     tracked = []
     for key, finding in current.items():
-        was = known.get(key) or _renamed(finding, by_old_identity[identity(finding)], current)
-        if was is None and any(page in old.pages and old.pages[page].upgraded for page in finding.pages):
-            was = next((each for each in old.findings if each.key == key_before_upgrade(finding)), None)
-        if was:
+        if was := known.get(key) or _renamed(finding, by_old_identity[identity(finding)], current):
             seen_as = None if was.subject == finding.subject else finding.subject
-            carried = {"subject": was.subject, "seen_as": seen_as, "announced": was.announced}
+            carried = {"subject": was.subject, "seen_as": seen_as, "announced": was.announced and not finding.held}
             is_same_period = was.key in open_keys and (was.held or not finding.held)
             finding = finding.model_copy(update=carried | {"since": was.since if is_same_period else now})
         tracked.append(Tracked(finding, was))
     return sorted(tracked, key=lambda each: (-each.finding.severity.rank, each.finding.rule, each.finding.subject))
+
+
+def is_damped(finding: Finding) -> bool:
+    """Errors and reminders are always sent, so the damper counts only the other warnings of a visit."""
+    is_from_a_visit = finding.rule in RULES and RULES[finding.rule].topic is not Topic.HISTORY
+    return finding.severity is Severity.WARNING and is_from_a_visit and not finding.expires
+
+
+@dataclass(frozen=True)
+class Openings:
+    old: SiteState
+    pages: Mapping[PageKey, PageState]
+    held_back: Collection[tuple[PageKey, str]]
+    """The losses of this sweep whose messages the damper holds back."""
+    damper: Damper
+    now: datetime
+
+    def of(self, finding: OpenFinding, was: OpenFinding | None) -> Iterator[tuple[OpenFinding, Suppression | None]]:
+        """The `finding.opened` events of one finding, each with the reason if it is only history."""
+        if finding.held or finding.severity is Severity.INFO:
+            return
+        if finding.expires:
+            yield from ((each, None) for each in due_reminders(finding, self.old, self.pages, self.now))
+        elif finding.severity is Severity.ERROR:
+            if self._is_news(finding):
+                is_held = finding.rule == TOOL_LOST.id and all(
+                    (key, finding.subject) in self.held_back for key in self._new_pages(finding) or finding.pages
+                )
+                yield finding, "flapping" if is_held else None
+        elif was is None:
+            if finding.rule in _SENT_IN_A_FIRST_SWEEP or not self._is_first_sweep(finding):
+                if is_damped(finding):
+                    self.damper.holds_back(WARNING + finding.key, "", "open")
+                    self.damper.tell(WARNING + finding.key, "", "open")
+                yield finding, None
+        elif finding.key not in self._open_on and self.damper.is_noisy(WARNING + finding.key, ""):
+            self.damper.holds_back(WARNING + finding.key, "", "open")
+            yield finding, "noise"
+
+    def _is_news(self, error: OpenFinding) -> bool:
+        """An error that nobody was told of is sent, and one that has spread or has come back is sent again."""
+        return not error.announced or error.key not in self._open_on or bool(self._new_pages(error))
+
+    def _new_pages(self, finding: OpenFinding) -> list[PageKey]:
+        known_on = self._open_on.get(finding.key, set())
+        return [key for key in finding.pages if key in self.old.pages and key not in known_on]
+
+    def _is_first_sweep(self, finding: OpenFinding) -> bool:
+        """Whether it is only on pages that have a screen which is judged for the first time."""
+        return all(
+            not set(self.pages[key].known_screens) <= set(self.old.pages.get(key, PageState()).known_screens)
+            for key in finding.pages
+        )
+
+    @cached_property
+    def _open_on(self) -> dict[str, set[PageKey]]:
+        """The pages of each finding that was open before this sweep, by its key."""
+        pages: dict[str, set[PageKey]] = {}
+        for finding in self.old.findings:
+            if not finding.held:
+                pages.setdefault(finding.key, set()).update(finding.pages)
+        return pages
 
 
 def _seen_key(finding: OpenFinding) -> str:
@@ -65,55 +125,24 @@ def _renamed(
     return None
 
 
-def _current(
-    known: Mapping[str, OpenFinding],
-    pages: Mapping[PageKey, PageState],
-    of_site: Iterable[SiteFinding],
-    now: datetime,
-    outage_after: int | None,
-) -> dict[str, OpenFinding]:
-    found: dict[str, Finding] = {}
-    confirmed: defaultdict[str, list[PageKey]] = defaultdict(list)
-    held: defaultdict[str, list[PageKey]] = defaultdict(list)
-    # A visit that failed can still judge the sibling host. That counts only while no page that loads can do it.
-    is_site_down = all(page.outage for page in pages.values() if not page.discovered)
-    for finding, on_pages in of_site:
-        found[finding.key], confirmed[finding.key] = finding, on_pages
-    for key, page in pages.items():
-        for finding in page.report.findings if page.report else []:
-            found[finding.key] = _joined(found.get(finding.key), finding)
-            confirmed[finding.key].append(key)
-        for finding in page.outage.findings if page.outage and not page.discovered else []:
-            if finding.rule == "host-uncovered" and not is_site_down:
-                continue
-            was = known.get(finding.key)
-            has_lasted = outage_after is not None and page.failures >= outage_after
-            if not confirmed[finding.key]:
-                found[finding.key] = finding
-            if has_lasted or (was and not was.held and key in was.pages):
-                confirmed[finding.key].append(key)
-            else:
-                held[finding.key].append(key)
-    return {
-        key: OpenFinding(
-            **dict(finding),
-            pages=list(dict.fromkeys(confirmed[key] or held[key])),
+def _current(known: Mapping[str, OpenFinding], raised: Iterable[Raised], now: datetime) -> dict[str, OpenFinding]:
+    by_key: defaultdict[str, list[Raised]] = defaultdict(list)
+    for each in raised:
+        was = known.get(each.finding.key)
+        # An outage that was sent stays open, even while it is not counted.
+        was_sent = was is not None and not was.held and set(each.pages) <= set(was.pages)
+        by_key[each.finding.key].append(each._replace(is_held=each.is_held and not was_sent))
+    current = {}
+    for key, group in by_key.items():
+        group = [each for each in group if not each.is_held] or group
+        dated = [each.finding for each in group if each.finding.expires]
+        finding = min(dated, key=lambda each: each.expires or now, default=group[0].finding)
+        tools = sorted({name for each in group for name in each.finding.tools})
+        current[key] = OpenFinding(
+            **dict(finding.model_copy(update={"tools": tools})),
+            pages=list(dict.fromkeys(page for each in group for page in each.pages)),
             since=now,
-            held=bool(held[key]) and not confirmed[key],
+            held=group[0].is_held,
             reminder_days=reminder_days(finding, now),
         )
-        for key, finding in found.items()
-    }
-
-
-def _joined(first: Finding | None, other: Finding) -> Finding:
-    """One fault on two pages. It has the tools of both, and the earlier of their dates."""
-    if first is None:
-        return other
-    if first.expires and other.expires and other.expires < first.expires:
-        return other
-    return (
-        first
-        if first.tools == other.tools
-        else first.model_copy(update={"tools": sorted({*first.tools, *other.tools})})
-    )
+    return current

@@ -1,52 +1,61 @@
 """The `ratio.changed` events of a sweep."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, cast
 
+from auditor.config import Site
 from auditor.model.events import AuditChange, BrowserChange, Event, PageRatio, Ratio, RatioChanged, Suppression
-from auditor.model.noise import AuditFlips
 from auditor.model.page_key import PageKey
-from auditor.model.report import Agentic, Report, Severity
+from auditor.model.report import Agentic, Outcome, Report, Severity
 from auditor.model.state import PageState
 from auditor.tracking.comparison import PageComparison
-from auditor.tracking.noise.audits import Flip, damp
-from auditor.tracking.noise.memory import Clock
+from auditor.tracking.noise.damper import AUDIT, Damper
 
 
-def ratio_changes(
-    site: str,
-    known: Mapping[str, AuditFlips],
+class Flip(NamedTuple):
+    page: PageKey
+    audit: str
+    before: Outcome
+    after: Outcome
+
+
+def ratio_events(
+    site: Site,
     pages: Mapping[PageKey, PageState],
     compared: Mapping[PageKey, PageComparison],
     browser: BrowserChange | None,
-    clock: Clock,
-) -> tuple[dict[str, AuditFlips], list[Event]]:
-    """The new record of flips, and the events."""
-    confirmed, reverted, baseline = list[Flip](), list[Flip](), list[Flip]()
+    damper: Damper,
+    now: datetime,
+) -> list[Event]:
+    groups: defaultdict[Suppression | None, list[Flip]] = defaultdict(list)
     for key, page in compared.items():
-        # The ratio is the phone's if there is one, so it has a new baseline when that screen comes or goes.
-        is_other_screen = ("phone" in page.old.screens) != ("phone" in page.new.screens)
-        flips = _flips(key, page.before, page.after)
-        if page.old.upgraded or is_other_screen:
-            baseline += flips
+        confirmed = _flips(key, page.before, page.after)
+        # The ratio is the phone's if there is one, so it is a first sweep when that screen comes or goes.
+        if page.old.known_screens[-1:] != page.new.known_screens[-1:] or site.ignores.only_used:
+            groups["unused" if site.ignores.only_used else "baseline"] += confirmed
             continue
-        confirmed += flips
-        if page.both_visits:
-            flipped = {flip.audit for flip in flips}
-            reverted += [flip for flip in _flips(key, page.before, page.both_visits[0]) if flip.audit not in flipped]
+        for flip in confirmed:
+            is_held = damper.holds_back(AUDIT + flip.audit, str(key), flip.after)
+            groups["noise" if is_held else None].append(flip)
+        in_one_load = {flip.audit for known, first, _ in page.pairs_of_loads for flip in _flips(key, known, first)}
+        for audit in 2 * sorted(in_one_load - {flip.audit for flip in confirmed}):
+            # It flipped there and back within the sweep.
+            damper.holds_back(AUDIT + audit, str(key), None)
+    for subject, place, flips in damper.held_back():
+        if subject.startswith(AUDIT) and not damper.is_active(flips):
+            outcomes = cast("tuple[Outcome, Outcome]", (flips.told, flips.state))
+            groups[None].append(Flip(PageKey.parse(place), subject.removeprefix(AUDIT), *outcomes))
+    for flip in groups[None]:
+        damper.tell(AUDIT + flip.audit, str(flip.page), flip.after)
     after = {key: page.report.agentic for key, page in pages.items() if page.report}
     before = after | {key: page.before.agentic for key, page in compared.items()}
-    damped = damp(known, confirmed, reverted, {key: each.audits for key, each in after.items()}, clock)
-    groups: dict[Suppression | None, list[Flip]] = {
-        None: damped.to_send,
-        "noise": damped.suppressed,
-        "baseline": baseline,
-    }
-    events = [
-        Event.of("ratio.changed", clock.now, _payload(site, flips, before, after, browser), suppressed)
+    return [
+        Event.of("ratio.changed", now, _payload(site.key, flips, before, after, browser), suppressed)
         for suppressed, flips in groups.items()
-        if flips
+        if any(flip.page in after for flip in flips)
     ]
-    return damped.records, events
 
 
 def _flips(key: PageKey, before: Report, after: Report) -> list[Flip]:

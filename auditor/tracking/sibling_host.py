@@ -1,38 +1,50 @@
-"""One page of a site also checks the sibling host (www or apex). What it found moves with that duty."""
+"""The www or apex host. One page checks it in each sweep, and what that finds belongs to the site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from auditor.config import Site
 from auditor.model.page_key import PageKey
-from auditor.model.report import Finding
-from auditor.model.state import SiteState
+from auditor.model.report import Finding, Report, Severity
+from auditor.model.state import SiblingState
 from auditor.web.urls import origin_of
 
 
-def candidates(listed: Sequence[PageKey]) -> list[PageKey]:
+def candidates(site: Site) -> list[PageKey]:
     """The pages that may check it, the preferred one first."""
-    return [key for key in listed if origin_of(key.url) == origin_of(listed[0].url)]
+    origin = origin_of(site.targets[0].url)
+    return [key for key in site.targets if origin_of(key.url) == origin and not site.is_journey(key)]
 
 
-def handed_to(state: SiteState, key: PageKey) -> SiteState:
-    """The state as if this page had checked the sibling host last time, so that the move itself is no change."""
-    for other_key, other in state.pages.items():
-        page = state.pages.get(key)
-        if page and page.report and other_key != key and other.report and len(other.report.hosts) > 1:
-            own_host, sibling = other.report.hosts[:2]
-            moved = [finding for finding in other.report.findings if _is_about(finding, sibling.origin)]
-            kept = [finding for finding in other.report.findings if finding not in moved]
-            from_report = other.report.model_copy(update={"hosts": [own_host], "findings": kept})
-            to_report = page.report
-            if len(page.report.hosts) == 1:
-                update = {"hosts": [*page.report.hosts, sibling], "findings": page.report.findings + moved}
-                to_report = page.report.model_copy(update=update)
-            pages = state.pages | {
-                other_key: other.model_copy(update={"report": from_report}),
-                key: page.model_copy(update={"report": to_report}),
-            }
-            state = state.model_copy(update={"pages": pages})
-    return state
+def checked(known: SiblingState, reports: Sequence[Report]) -> SiblingState:
+    """The state after these checks. A change counts in two. A visit that failed counts only if none loaded."""
+    for report in [each for each in reports if each.loaded] or [each for each in reports if each.hosts[1:]]:
+        findings = [each for each in report.findings if _is_about_sibling(each, report)]
+        if report.loaded and not report.api:
+            # Without the API on the page itself, the rules do not judge the other host.
+            findings += [each for each in known.findings if each.rule == "host-uncovered"]
+        if (keys := _keys(findings)) in (_keys(known.findings), known.unconfirmed):
+            known = SiblingState(host=next(iter(report.hosts[1:]), None), findings=findings)
+        else:
+            known = known.model_copy(update={"unconfirmed": keys})
+    return known
 
 
-def _is_about(finding: Finding, origin: str) -> bool:
-    return finding.rule in ("host-uncovered", "token-expiring") and finding.subject.partition(" ")[0] == origin
+def without_sibling(report: Report) -> Report:
+    findings = [each for each in report.findings if not _is_about_sibling(each, report)]
+    return report.model_copy(update={"hosts": report.hosts[:1], "findings": findings})
+
+
+def with_sibling(report: Report, sibling: SiblingState) -> Report:
+    hosts = [*report.hosts, sibling.host] if sibling.host else report.hosts
+    return report.model_copy(update={"hosts": hosts, "findings": [*report.findings, *sibling.findings]})
+
+
+def _is_about_sibling(finding: Finding, report: Report) -> bool:
+    is_its_token = finding.rule == "token-expiring" and finding.subject.partition(" ")[0] in (
+        host.origin for host in report.hosts[1:]
+    )
+    return is_its_token or finding.rule == "host-uncovered"
+
+
+def _keys(findings: Iterable[Finding]) -> list[str]:
+    return sorted(finding.key for finding in findings if finding.severity is not Severity.INFO)

@@ -1,29 +1,34 @@
 """From a site's old state and the visits of a sweep, to its new state and the events between the two."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from auditor.config import Site
-from auditor.model.events import BrowserChange, Event, Resolution, ToolsChanged
-from auditor.model.noise import AuditFlips
+from auditor.model.events import BrowserChange, Event, Impact, Resolution, ToolsChanged
 from auditor.model.page_key import PageKey
-from auditor.model.state import OpenFinding, PageState, SiteState
+from auditor.model.report import Report
+from auditor.model.state import OpenFinding, PageState, SiblingState, SiteState
 from auditor.rules.across_pages import with_site_fixes
 from auditor.rules.history import TOOL_LOST
-from auditor.tracking import actions, losses, sibling_host
+from auditor.tracking import actions, discovery, sibling_host
 from auditor.tracking.availability import is_available
 from auditor.tracking.backoff import site_pause
-from auditor.tracking.baseline import NewBaseline
 from auditor.tracking.changes import SweepChanges, sweep_changes
 from auditor.tracking.comparison import PageComparison
+from auditor.tracking.endings import Endings
 from auditor.tracking.events import finding_event
-from auditor.tracking.finding_changes import FindingChanges
-from auditor.tracking.findings import SiteFinding, open_findings
-from auditor.tracking.noise import audits, fields, flapping, warnings
+from auditor.tracking.findings import Openings, open_findings
+from auditor.tracking.identity import fault_id
+from auditor.tracking.losses import with_losses
+from auditor.tracking.noise import fields
+from auditor.tracking.noise.damper import Damper
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.pages import PageVisits, dropped_pages, is_dropped, observe
-from auditor.tracking.ratio import ratio_changes
+from auditor.tracking.pages import PageReview
+from auditor.tracking.raised import Raised, mix_findings, raised_findings
+from auditor.tracking.ratio import ratio_events
+from auditor.tracking.visits import PageVisits
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,12 @@ class Observed:
     old: SiteState
     visits: Sequence[PageVisits]
     pages: dict[PageKey, PageState]
+    sibling: SiblingState
+    compared: dict[PageKey, PageComparison]
 
 
 @dataclass(frozen=True)
-class Advanced:
+class SweepOutcome:
     state: SiteState
     events: list[Event]
     resolutions: dict[str, Resolution]
@@ -50,68 +57,126 @@ class Advanced:
 
 def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now: datetime) -> Observed:
     clock = Clock(old.sweeps + 1, now)
-    for page in visits:
-        if page.checked_sibling_host and page.loaded:
-            old = sibling_host.handed_to(old, page.key)
-    pages = {
-        page.key: observe(site, old.pages.get(page.key, PageState()), page, old.field_noise, clock)
+    reviews = {
+        page.key: PageReview(site, old.pages.get(page.key, PageState()), page, old.field_noise, clock)
         for page in visits
         if page.reports or page.key in old.pages
     }
-    reports = [page.report for page in pages.values() if page.report]
-    for key, state in pages.items():
-        if state.report and state.report is not old.pages.get(key, PageState()).report:
-            pages[key] = state.model_copy(update={"report": with_site_fixes(state.report, reports)})
-    return Observed(site, clock, old, visits, pages)
+    pages = {key: discovery.as_gone(r.page) if discovery.is_dropped(r.page) else r.page for key, r in reviews.items()}
+    # Discovery gives up a page by itself only if it may no longer visit it. With a lower `discover`, a person did.
+    has_room = sum(page.discovered for page in visits) < site.discover
+    for key, page in old.pages.items():
+        if key not in pages and page.discovered and (has_room or (page.is_gone and site.discover)):
+            pages[key] = discovery.as_gone(page)
+    checks = [report for page in visits for job, report in page.visits if job.sibling_host and not job.sample]
+    sibling = sibling_host.checked(old.sibling, checks)
+    pages = _with_site_facts(site, pages, sibling)
+    on_site, compared = {tool.name for page in pages.values() for tool in page.tools}, {}
+    for key, page in pages.items():
+        was = old.pages.get(key, PageState())
+        if was.report and page.report and (page.is_gone or page.screens != was.screens):
+            pairs = list(reviews[key].pairs_of_loads()) if key in reviews else []
+            compared[key] = PageComparison(site, was, page, was.report, page.report, pairs, on_site)
+    return Observed(site, clock, old, visits, pages, sibling, compared)
 
 
-def advance(observed: Observed, *, suspects_own_network: bool) -> Advanced:
+def advance(observed: Observed, *, suspects_own_network: bool) -> SweepOutcome:
     """While our own network is under suspicion, no outage is counted or sent."""
-    site, clock, old = observed.site, observed.clock, observed.old
-    pages = {key: page for key, page in observed.pages.items() if not is_dropped(page)}
+    site, clock, old, compared = observed.site, observed.clock, observed.old, observed.compared
+    damper, browser = Damper(old.flips, clock), _browser_change(compared)
+    changes = sweep_changes(old, observed.pages, compared, site.ignores, damper, clock)
+    pages = with_losses(site, observed.pages, compared, changes, clock.now)
     if suspects_own_network:
         pages = {key: page.model_copy(update={"failures": 0}) for key, page in pages.items()}
-    loaded = {page.key: page.loaded for page in observed.visits}
-    compared = {
-        key: PageComparison(site, was, page, was.report, page.report, loaded[key])
-        for key, page in pages.items()
-        if (was := old.pages.get(key)) and was.report and page.report and page.report is not was.report
-    }
-    browser = _browser_change(compared)
-    changes = sweep_changes(old, compared, site.ignores, clock)
-    pages = losses.with_losses(site, old, pages, compared, changes, clock.now)
-    audit_flips, ratio_events = ratio_changes(site.key, old.audit_flips, pages, compared, browser, clock)
-
-    of_site = [*losses.findings(site, old, pages, changes.flapping), *_noise_findings(site, changes, audit_flips)]
-    tracked = open_findings(old, pages, of_site, clock.now, None if suspects_own_network else site.outage_after)
-    findings = FindingChanges(old, pages, site.ignores, clock, NewBaseline(old, pages, compared, changes.to_send))
-    findings.run([each for each in tracked if each.finding.rule not in site.ignores.rules])
-
+    visited = {page.key: pages[page.key] for page in observed.visits if page.reports}
     state = old.model_copy(
         update={
             "sweeps": clock.sweep,
             "swept_at": clock.now,
             "not_before": site_pause(pages, [report for page in observed.visits for report in page.reports]),
-            "pages": pages,
-            "dropped_pages": dropped_pages(old, observed.pages, clock),
-            "findings": findings.open + _flipping_warning_findings(site, old, findings),
-            "hidden_findings": findings.hidden,
-            "flapping": changes.flapping,
+            "pages": {key: _without_ended_faults(page) for key, page in pages.items()},
+            "sibling": observed.sibling,
+            "dropped_pages": discovery.dropped_pages(old, visited, clock.sweep),
+            "plans": {name: until for name, until in old.plans.items() if clock.now <= until},
             "field_noise": changes.field_noise,
-            "audit_flips": audit_flips,
-            "warning_flips": findings.flips,
         }
     )
-    events = list(_tool_events(site, changes, clock.now, browser))
+    accepted = _accepted_now(site, old, changes, clock.now)
+    state = actions.with_accepted(site, state, accepted)
+    tool_events = list(_tool_events(site, changes, clock.now, browser))
+    ratios = ratio_events(site, pages, compared, browser, damper, clock.now)
+
+    noise = [*damper.findings(), *fields.findings(changes.field_noise, site.ignores)]
+    raised = raised_findings(site, state, counts_outages=not suspects_own_network)
+    raised += [Raised(finding, []) for finding in noise if not site.ignores.has_finding(finding)]
+    openings = Openings(old, state.pages, changes.held_back, damper, clock.now)
+    findings, events = list[OpenFinding](), list[Event]()
+    for finding, was in open_findings(old, raised, clock.now):
+        opened = list(openings.of(finding, was))
+        findings.append(
+            finding.model_copy(update={"announced": finding.announced or any(not why for _, why in opened)})
+        )
+        events += [
+            finding_event("finding.opened", site.key, each, clock.now, browser, suppressed=why) for each, why in opened
+        ]
+    state = state.model_copy(update={"findings": findings})
+
+    broken = {each.tool for found in changes.real.values() for each in found if each.impact is Impact.BREAKING}
+    endings = Endings(site, old, state, {name for names in accepted.values() for name in names}, broken, damper)
+    endings.run()
     events += [
-        finding_event(kind, site.key, finding, clock.now, browser, resolution=resolution, suppressed=suppressed)
-        for kind, finding, suppressed, resolution in findings.changes
+        finding_event("finding.resolved", site.key, finding, clock.now, browser, resolution=resolution, suppressed=why)
+        for finding, resolution, why in endings.events
     ]
-    changed_tools = {(key, change.tool) for key, found in changes.real.items() for change in found}
-    advanced = _with_old_losses_accepted(
-        site, Advanced(state, events + ratio_events, findings.resolutions, changed_tools, None), clock.now
+    # An ending can be the flip that makes a warning noise.
+    learned = [each for each in damper.findings() if each not in noise and not site.ignores.has_finding(each)]
+    findings += [OpenFinding(**dict(each), since=clock.now) for each in learned]
+    state = state.model_copy(
+        update={"findings": findings, "hidden_findings": endings.hidden, "flips": damper.records()}
     )
-    return replace(advanced, available=None if suspects_own_network else is_available(advanced.state))
+    changed_tools = {(key, change.tool) for key, found in changes.real.items() for change in found}
+    available = None if suspects_own_network else is_available(state)
+    return SweepOutcome(state, tool_events + events + ratios, endings.resolutions, changed_tools, available)
+
+
+def sampled_report(review: PageReview) -> Report:
+    """For a check, which has no state: what one visit and its samples show together."""
+    first, page = review.visits.reports[0], review.page
+    report = page.report or first
+    if first.hosts[1:]:
+        report = sibling_host.with_sibling(report, sibling_host.checked(SiblingState(), [first, first]))
+    mixes = [each.finding for each in mix_findings(review.site, {first.key: page}, ())]
+    findings = [each for each in mixes if not review.site.ignores.has_finding(each)] + report.findings
+    return report.model_copy(update={"findings": findings})
+
+
+def _with_site_facts(site: Site, pages: Mapping[PageKey, PageState], sibling: SiblingState) -> dict[PageKey, PageState]:
+    """The first listed page shows the sibling host, and each page gets the fixes that the others suggest."""
+    reports = {key: sibling_host.without_sibling(page.report) for key, page in pages.items() if page.report}
+    if first := next((key for key in site.targets if key in reports), None):
+        reports[first] = sibling_host.with_sibling(reports[first], sibling)
+    fixed = {key: with_site_fixes(report, list(reports.values())) for key, report in reports.items()}
+    return {key: page.model_copy(update={"report": fixed.get(key)}) for key, page in pages.items()}
+
+
+def _without_ended_faults(page: PageState) -> PageState:
+    """An accepted fault that has ended is an error again if it comes back."""
+    faults = {fault_id(each.rule, each.subject) for each in page.report.findings} if page.report else set()
+    return page.model_copy(
+        update={"accepted": {each: names for each, names in page.accepted.items() if each in faults}}
+    )
+
+
+def _accepted_now(site: Site, old: SiteState, changes: SweepChanges, now: datetime) -> dict[PageKey, set[str]]:
+    """The losses that were planned, and those that have been open for `accept_after`."""
+    accepted = defaultdict(set)
+    for key, name in changes.planned:
+        accepted[key].add(name)
+    for finding in old.findings:
+        if finding.rule == TOOL_LOST.id and site.accept_after is not None and now - finding.since >= site.accept_after:
+            for key in finding.pages:
+                accepted[key].add(finding.subject)
+    return accepted
 
 
 def _browser_change(compared: Mapping[PageKey, PageComparison]) -> BrowserChange | None:
@@ -121,42 +186,9 @@ def _browser_change(compared: Mapping[PageKey, PageComparison]) -> BrowserChange
     return None
 
 
-def _noise_findings(site: Site, changes: SweepChanges, audit_flips: Mapping[str, AuditFlips]) -> list[SiteFinding]:
-    found = [
-        *flapping.findings(changes.flapping),
-        *fields.findings(changes.field_noise, site.ignores),
-        *audits.findings(audit_flips),
-    ]
-    return [(finding, []) for finding in found]
-
-
-def _flipping_warning_findings(site: Site, old: SiteState, findings: FindingChanges) -> list[OpenFinding]:
-    """These come last, because they depend on how the other findings changed."""
-    since = {finding.key: finding.since for finding in old.findings}
-    return [
-        OpenFinding(**dict(finding), since=since.get(finding.key, findings.clock.now))
-        for finding in warnings.findings(findings.flips)
-        if finding.rule not in site.ignores.rules
-    ]
-
-
 def _tool_events(site: Site, changes: SweepChanges, now: datetime, browser: BrowserChange | None) -> Iterator[Event]:
-    for why, group in ((None, changes.to_send), *changes.suppressed.items()):
-        if group:
-            cause = next((change.cause for change in group if change.cause), None)
-            payload = ToolsChanged(site=site.key, cause=cause, changes=group, browser_changed=browser)
+    for why, entries in changes.entries.items():
+        if entries:
+            cause = next((change.cause for change in entries if change.cause), None)
+            payload = ToolsChanged(site=site.key, cause=cause, changes=entries, browser_changed=browser)
             yield Event.of("tools.changed", now, payload, why)
-
-
-def _with_old_losses_accepted(site: Site, advanced: Advanced, now: datetime) -> Advanced:
-    if site.accept_after is None:
-        return advanced
-    due = [
-        each for each in advanced.state.findings if each.rule == TOOL_LOST.id and now - each.since >= site.accept_after
-    ]
-    if not due:
-        return advanced
-    state, events, _ = actions.accept(site.key, advanced.state, [each.subject for each in due], now)
-    resolutions: dict[str, Resolution] = {each.key: "accepted" for each in due}
-    resolutions |= advanced.resolutions
-    return replace(advanced, state=state, events=advanced.events + events, resolutions=resolutions)

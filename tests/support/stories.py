@@ -5,12 +5,16 @@ What a page shows in a visit is written as a function from the job that visits i
 
 import asyncio
 import contextlib
+import itertools
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
+from auditor.collect.screens import screen_evidence
+from auditor.collect.visit.deciding import ScreenResult
 from auditor.config.loading import validate
-from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, Sighting, Visit
+from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, PageError, Sighting, Visit
 from auditor.model.jobs import Discovered
+from auditor.model.screens import on_screens
 from auditor.model.tools import Tool
 from auditor.rules import RULES, Problem
 from auditor.service import incidents
@@ -67,6 +71,52 @@ def failing(status=503, kind="unreachable", **more):
     return lambda job: Evidence(job=job, at=datetime.now(UTC), browser=BrowserInfo(version="156.0.1"), failure=failure)
 
 
+def with_scripts(*names, days=90, missing=(), throwing=(), hanging=()):
+    """A page on which each tool has its own script, such as /a.js. Those of the tools in the three lists fail."""
+    script = f"{SHOP}/{{}}.js".format
+    working = [edited(name, script=script(name)) for name in names if name not in (*missing, *throwing, *hanging)]
+    errors = [
+        *(PageError(kind="script", url=script(name), message="HTTP 404") for name in missing),
+        *(PageError(kind="exception", url=script(name), message="SyntaxError: Unexpected token") for name in throwing),
+        *(PageError(kind="script", url=script(name), message="it was still loading after 12 s") for name in hanging),
+    ]
+
+    def evidence(job):
+        seen = loaded(*working, days=days)(job)
+        unknown = [tool.name for tool in job.expected if tool.name in hanging and not tool.lost]
+        visit = seen.visit.model_copy(update={"errors": errors, "unknown_tools": unknown})
+        return seen.model_copy(update={"visit": visit})
+
+    return evidence
+
+
+def by_screen(phone=None, desktop=None):
+    """A page that is loaded on each screen by itself. A screen that is None is skipped."""
+
+    def evidence(job):
+        shown = {"phone": phone, "desktop": desktop}
+        seen = {screen: visit(job) for screen, visit in shown.items() if visit and job.sample in (None, screen)}
+        screens = [
+            each
+            for screen, load in seen.items()
+            if load.visit
+            for each in screen_evidence([ScreenResult([screen], load.visit, diagnosis=load.diagnosis)])
+        ]
+        failed = {screen: load.failure for screen, load in seen.items() if load.failure}
+        if not screens:
+            return next(iter(seen.values()), None) or failing()(job)
+        more = {"other_screen": next(iter(screens[1:]), None), "failed_screens": failed}
+        return next(load for load in seen.values() if load.visit).model_copy(update=dict(screens[0]) | more)
+
+    return evidence
+
+
+def in_turn(*visits):
+    """A page that shows these in turn, one in each load, round and round and across sweeps."""
+    turns = itertools.cycle(visits)
+    return lambda job: next(turns)(job)
+
+
 def reported(visit, *findings, **fields):
     """The visit with more findings in its report, and other values for these fields.
 
@@ -109,8 +159,19 @@ class _EditingInspector(Inspector):
     async def inspect(self, page):
         report = await super().inspect(page)
         edit = getattr(self._collector.latest_visits[page.job.key], "edit", None)
-        report = edit(report) if edit else report
-        return report.model_copy(update={"screenshot": SCREENSHOT if page.job.screenshot else None})
+        report = edit(report).model_copy(update={"loads": []}) if edit else report
+        if page.job.sample and report.loaded and len(report.loads) < 2:
+            report = _as_sample(report, page.job.sample)
+        screenshot = {"screenshot": SCREENSHOT if page.job.screenshot else None}
+        loads = [load.model_copy(update=screenshot) for load in report.loads]
+        return report.model_copy(update=screenshot | {"loads": loads})
+
+
+def _as_sample(report, screen):
+    """A visit that holds for both screens, as a load on one of them."""
+    if screen not in report.devices:
+        return report.model_copy(update={"status": "unreachable", "loads": []})
+    return report.model_copy(update={"devices": [screen], "tools": on_screens(report.tools, [screen]), "loads": []})
 
 
 class Story:
@@ -122,6 +183,7 @@ class Story:
         self.store, self.jobs, self.discovered, self.latest_visits = store, [], [], {}
         self.time_passed = timedelta()
         """Added to the clock of the sweeps."""
+        self.has_spare_turns = True
         self.during_visit = None
         """A coroutine function that the next visit awaits."""
         self.rewrite(*sites, **more)
@@ -149,18 +211,22 @@ class Story:
     async def discover(self, job):
         return Discovered(urls=[url for url in self.discovered if url not in job.avoid])
 
-    def sweep(self, *visits, site=None, trigger="schedule"):
+    def sweep(self, *visits, site=None, trigger="schedule", **options):
         """Each page shows these in turn, one in each visit, and then the last again. A dict gives them by URL.
 
         Returns the events that may be sent, in short.
         """
 
         async def run():
-            runner = SweepRunner(self.store, _EditingInspector(self.config, self), 1)
+            inspector = _EditingInspector(self.config, self)
+            inspector.allows_spare_turn = lambda _site: self.has_spare_turns
+            runner = SweepRunner(self.store, inspector, 1)
             await runner.sweeper.register()
             chosen = self.config.sites_by_key[site] if site else self.config.sites[0]
             return await (
-                runner.sweep(chosen) if trigger == "schedule" else runner.sweeper.sweep(chosen, None, trigger)
+                runner.sweep(chosen)
+                if trigger == "schedule"
+                else runner.sweeper.sweep(chosen, None, trigger, **options)
             )
 
         def now():
@@ -176,8 +242,8 @@ class Story:
         """One sweep for each visit. Returns the events of all."""
         return [line for visit in visits for line in self.sweep(visit)]
 
-    def accept(self, *tools):
-        accepted = run_without_threads(incidents.accept(self.store, self.config, SHOP, tools))
+    def accept(self, *tools, until=None):
+        accepted = run_without_threads(incidents.accept(self.store, self.config, SHOP, tools, until))
         self.state = self.read(load_state, SHOP)
         return accepted
 

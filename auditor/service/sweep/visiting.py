@@ -1,21 +1,27 @@
-"""The visits of one sweep, with a second visit wherever the first shows a change."""
+"""The visits of one sweep: each page once, and then more wherever that shows a change."""
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from auditor.config import Site
 from auditor.model.base import utcnow
 from auditor.model.jobs import DiscoveryJob
-from auditor.model.report import Report
+from auditor.model.page_key import PageKey
 from auditor.model.state import PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.service.inspector import Assignment, Inspector, all_of
+from auditor.service.sweep.loading import PageLoader
 from auditor.tracking import sibling_host
-from auditor.tracking.backoff import Refusals, turn_order
-from auditor.tracking.confirming import needs_confirming
+from auditor.tracking.backoff import Refusals, asks_to_wait, turn_order
+from auditor.tracking.discovery import urls_to_avoid
+from auditor.tracking.doubts import corroborated
 from auditor.tracking.expected import expected_tools
-from auditor.tracking.pages import PageVisits, urls_to_avoid
+from auditor.tracking.noise.memory import Clock
+from auditor.tracking.pages import NextLoad
+from auditor.tracking.visits import PageVisits
+
+_LOADS_FOR_SUSPECTED_MIX = 12
 
 
 class SweepVisits:
@@ -23,59 +29,66 @@ class SweepVisits:
         self._inspector, self._site, self._old, self._trigger = inspector, site, old, trigger
         self._refusals = Refusals()
 
-    async def all_pages(self) -> list[PageVisits]:
-        """In the order of the site's pages."""
-        keep = [key.url for key, page in self._old.pages.items() if page.discovered]
-        search = DiscoveryJob(
-            site=self._site.key, batch=secrets.token_hex(8), keep=keep, avoid=urls_to_avoid(self._old)
+    async def all_pages(self, *, suspected_mix: bool = False) -> list[PageVisits]:
+        """In the order of the site's pages. With `suspected_mix`, each listed page is sampled in any case."""
+        site, old = self._site, self._old
+        keep = [key.url for key, page in old.pages.items() if page.discovered and not page.is_gone]
+        search = DiscoveryJob(site=site.key, batch=secrets.token_hex(8), keep=keep, avoid=urls_to_avoid(old))
+        candidates = sibling_host.candidates(site)
+        checker = next((key for key in candidates if not old.pages.get(key, PageState()).outage), candidates[0])
+        pages = {
+            page.job.key: self._loader(page.changed(sibling_host=page.job.key == checker))
+            for page in await self._inspector.assign(site, search)
+        }
+        in_order = sorted(pages.values(), key=lambda page: turn_order(page.stored))
+        repeatable = [page for page in in_order if not site.writes_on(page.page.job.key)]
+        await all_of(map(self._first_visit, repeatable))
+
+        visited = [page for page in repeatable if page.visited]
+        firsts = [(page.stored, page.visited[0].report) for page in visited]
+        agreed = await asyncio.to_thread(corroborated, firsts, site.ignores, old.field_noise)
+        for page in visited:
+            page.corroborated = agreed
+        await all_of(
+            page.load_until_decided(_LOADS_FOR_SUSPECTED_MIX if suspected_mix and not page.page.discovered else 0)
+            for page in visited
         )
-        assigned = {page.job.key: page for page in await self._inspector.assign(self._site, search)}
-        # One page also checks the sibling host. If it does not load, another takes its place.
-        candidates = sibling_host.candidates(self._site.targets)
-        checker = next((key for key in candidates if not self._stored(assigned[key]).outage), candidates[0])
-        self._old = sibling_host.handed_to(self._old, checker)
+        await self._check_sibling_host({key: pages[key] for key in dict.fromkeys([checker, *candidates])})
+        # Last and one by one, so that no failure elsewhere cancels such a journey before it has cleaned up.
+        for page in in_order:
+            if site.writes_on(page.page.job.key):
+                await self._first_visit(page)
+        return [page.visits for page in pages.values()]
 
-        in_order = sorted(assigned.values(), key=lambda page: turn_order(self._stored(page)))
-        found = await all_of(self._visit_page(page.changed(sibling_host=page.job.key == checker)) for page in in_order)
-        visits = {page.key: page for page in found}
-        substitute = next((key for key in candidates if visits[key].loaded), None)
-        if substitute and not visits[checker].loaded:
-            self._old = sibling_host.handed_to(self._old, substitute)
-            again = await self._visit_page(
-                assigned[substitute].changed(sibling_host=True, batch=f"{search.batch}.again")
-            )
-            if again.loaded:
-                visits[substitute] = again
-        return [visits[key] for key in assigned]
-
-    def _stored(self, page: Assignment) -> PageState:
-        return self._old.pages.get(page.job.key, PageState()).model_copy(update={"discovered": page.discovered})
-
-    async def _visit_page(self, page: Assignment) -> PageVisits:
-        stored = self._stored(page)
-        reports: list[Report] = []
-        must_wait = stored.not_before and stored.not_before > utcnow() and self._trigger != "manual"
-        while not must_wait and (not reports or await self._needs_another_visit(stored, reports)):
-            async with self._inspector.turn(page.job.url):
-                if not reports and not self._refusals.allows(stored):
-                    break
-                reports.append(await self._inspector.inspect(self._with_visit_settings(page, stored, len(reports))))
-                self._refusals.note(stored, reports[-1])
-        return PageVisits(page.job.key, page.discovered, reports, page.job.sibling_host)
-
-    async def _needs_another_visit(self, stored: PageState, reports: Sequence[Report]) -> bool:
-        """A third visit is made only where the first did not load and the second shows a change."""
-        only_second_loaded = len(reports) == 2 and not reports[0].loaded and reports[1].loaded
-        if len(reports) > 1 and not only_second_loaded:
-            return False
-        return await asyncio.to_thread(needs_confirming, self._site, stored, reports[-1], self._old.field_noise)
-
-    def _with_visit_settings(self, page: Assignment, stored: PageState, earlier_visits: int) -> Assignment:
-        is_worth_a_screenshot = earlier_visits > 0 or self._old.needs_screenshot(page.job.key)
-        return page.changed(
-            batch=f"{page.job.batch}.{earlier_visits}",
-            expected=expected_tools(self._site, stored),
+    def _loader(self, page: Assignment) -> PageLoader:
+        key = page.job.key
+        stored = self._old.pages.get(key, PageState()).model_copy(update={"discovered": page.discovered})
+        has_mix = any(doubt.mix for doubt in stored.doubts.values())
+        page = page.changed(
+            expected=expected_tools(stored, self._site.screens_of(key)),
+            earlier_calls=stored.report.calls if stored.report else [],
             cache=stored.cache,
-            full_audit=earlier_visits > 0 or stored.pending is not None or self._trigger != "schedule",
-            screenshot=is_worth_a_screenshot,
+            full_audit=stored.pending or has_mix or self._trigger != "schedule",
+            screenshot=self._old.needs_screenshot(key),
         )
+        return PageLoader(self._inspector, page, stored, self._old.field_noise, Clock(self._old.sweeps + 1, utcnow()))
+
+    async def _first_visit(self, page: PageLoader) -> None:
+        if page.stored.not_before and page.stored.not_before > utcnow() and self._trigger != "manual":
+            return
+        async with self._inspector.turn(page.page.job.url):
+            if self._refusals.allows(page.stored):
+                await page.load(NextLoad())
+                self._refusals.note(page.stored, page.visited[0].report)
+
+    async def _check_sibling_host(self, candidates: Mapping[PageKey, PageLoader]) -> None:
+        """The first candidate has checked it. If that did not load, another does. A change is checked twice."""
+        page = next((each for each in candidates.values() if any(r.loaded for r in each.visits.reports)), None)
+        if page is None:
+            return
+        page.page = page.page.changed(sibling_host=True)
+        while not asks_to_wait(page.visited[-1].report):
+            checks = [report for job, report in page.visited if job.sibling_host]
+            if len(checks) > 1 or (checks and sibling_host.checked(self._old.sibling, checks).unconfirmed is None):
+                return
+            await page.load_in_turn(NextLoad())

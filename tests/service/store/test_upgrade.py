@@ -1,4 +1,4 @@
-"""A database of the first release opens whole, and the upgrade alone sends nothing."""
+"""A database of an earlier release opens whole, and the upgrade alone sends nothing."""
 
 import contextlib
 import json
@@ -8,15 +8,13 @@ import pytest
 
 from auditor.model.calls import CallResult
 from auditor.model.events import Event
-from auditor.model.report import Host
 from auditor.store import Store, history
 from auditor.store.rows import Paging
 from auditor.store.state import load_state
 from tests.support.product import ROOT
-from tests.support.stories import CART, HOME, SHOP, Story, days_ago, edited, finding, loaded, made, reported
+from tests.support.stories import HOME, SHOP, Story, by_screen, edited, finding, loaded, made, reported
 
 SEARCH = made("search", sort={"type": "string", "description": "The order.", "enum": ["price"]})
-FRAME_REMINDER = finding("token-expiring", "https://w.test chrome").model_copy(update={"expires": days_ago(-2)})
 SINCE = "2026-12-25T19:00:00Z"
 
 
@@ -57,10 +55,10 @@ def upgraded(tmp_path):
     """Opens the fixture after some statements. Unless it is wanted as it is, its outage and findings are cleared."""
     with contextlib.ExitStack() as stack:
 
-        def open_story(*statements, as_it_is=False):
+        def open_story(*statements, as_it_is=False, number="0001"):
             with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as connection, connection:
-                connection.executescript((ROOT / "tests/formats/0001.sql").read_text())
-                if not as_it_is:
+                connection.executescript((ROOT / f"tests/formats/{number}.sql").read_text())
+                if number == "0001" and not as_it_is:
                     connection.execute("DELETE FROM findings")
                     statements = (set_json("pages", "$.outage", None), *with_findings(), *statements)
                 for sql, *parameters in statements:
@@ -123,18 +121,7 @@ def test_dormant_tools_are_kept(upgraded):
         loaded(SEARCH, made("track", hints=("readOnly", "debugging")), llms_status=500),
         as_before(edited("track", frame="https://w.test/", in_top_frame=False)),
         reported(loaded(SEARCH, edited("track", devices=["desktop"]), llms_status=500)),
-        reported(loaded(SEARCH, llms_status=500), devices=["phone"]),
-        reported(
-            loaded(SEARCH, llms_status=500),
-            finding("tools-need-interaction", "", ["track"]),
-            dormant_tools=[made("track")],
-        ),
-        reported(
-            as_before(),
-            finding("sensitive-parameter", "search", ["search"]),
-            finding("call-failed", "track", ["track"]),
-        ),
-        reported(as_before(), FRAME_REMINDER),
+        reported(as_before(), finding("sensitive-parameter", "search", ["search"])),
     ],
 )
 def test_what_we_newly_see_sends_nothing(upgraded, visit):
@@ -184,41 +171,24 @@ def test_text_that_is_no_longer_redacted_is_no_change(upgraded):
     assert upgraded((redact,)).sweep(as_before()) == []
 
 
-def test_a_page_that_is_newly_discovered_sends_nothing(upgraded):
-    story = upgraded()
-    story.rewrite({"url": SHOP, "discover": 1})
-    story.discovered = [CART]
-    assert story.sweep({HOME: as_before(), CART: loaded("pay", days=-1)}) == []
-
-
-@pytest.mark.parametrize(
-    "old", [old_finding("no-tools", "warning", SHOP), old_finding("contract-broken", "error", "late", ["late"])]
-)
-def test_a_finding_that_was_wrong_ends_without_a_message(upgraded, old):
-    assert upgraded(*with_findings(old)).sweep(as_before("late")) == []
-
-
 def test_an_error_that_was_really_fixed_is_resolved(upgraded):
     story = upgraded(*with_findings(old_finding("call-failed", "error", "track", ["track"])))
     assert story.sweep(as_before()) == ["resolved call-failed"]
 
 
 def test_blocked_frames_resolve_under_their_old_subject_when_the_last_is_fixed(upgraded):
-    story = upgraded(*with_findings(old_finding("frame-not-delegated", "error", "https://w.test attribute")))
+    frames = [{"url": f"https://w.test/{name}?id=1", "api": True, "tools_allowed": False} for name in ("pay", "chat")]
+    old = old_finding("frame-not-delegated", "error", "https://w.test attribute")
+    story = upgraded(*with_findings(old), set_json("pages", "$.report.frames", frames))
     pay, chat = (finding("frame-not-delegated", f"https://w.test/{name} attribute") for name in ("pay", "chat"))
     assert story.sweeps([reported(as_before(), pay, chat)] * 2 + [reported(as_before(), chat)]) == []
     assert story.sweep(as_before()) == ["resolved frame-not-delegated"]
     assert story.events[0].data.subject == "https://w.test attribute"
 
 
-def test_a_second_call_of_a_tool_continues_the_old_finding(upgraded):
-    story = upgraded(*with_findings(old_finding("call-failed", "error", "track")))
-    assert story.sweeps([call_fails(number=2)] * 2) == []
-
-
 def test_a_second_call_resolves_under_its_old_subject(upgraded):
-    story = upgraded(*with_findings(old_finding("call-failed", "error", "track")))
-    story.sweep(call_fails(number=2))
+    story = upgraded(*with_findings(old_finding("call-failed", "error", "track")), with_calls("ok", "failed"))
+    assert story.sweeps([call_fails(number=2)] * 2) == []
     assert story.sweep(as_before()) == ["resolved call-failed"]
     assert story.events[0].data.subject == "track"
 
@@ -231,13 +201,6 @@ def test_an_enum_that_kept_changing_is_learned_already(upgraded):
     renewed = made("search", sort={"type": "string", "description": "The order.", "enum": ["name"]})
     assert story.sweep(loaded(renewed, "track")) == []
     assert story.state.health == "healthy"
-
-
-def test_a_flapping_tool_stays_quiet(upgraded):
-    flapping = {"track": {"sweeps": [3, 4, 5, 6], "quiet": True, "untold": None}}
-    old = old_finding("tool-flapping", "warning", "track", ["track"])
-    story = upgraded(set_json("site_states", "$.flapping", flapping), *list(with_findings(old))[1:])
-    assert story.sweep(loaded(SEARCH)) == []
 
 
 def test_a_long_pause_is_cut_short(upgraded):
@@ -283,39 +246,89 @@ def test_a_loss_with_a_cause_is_sent_even_if_a_screen_fails(upgraded, rule):
     assert upgraded().sweep(visit) == ["track removed breaking", f"opened {rule}"]
 
 
-def test_a_script_that_may_have_failed_long_ago_on_an_incomplete_page_sends_nothing(upgraded):
-    story = upgraded(set_json("pages", "$.report.complete", False))
-    assert story.sweep(reported(loaded(SEARCH), finding("script-failed", f"{SHOP}/t.js", ["track"]))) == []
-
-
 def test_a_loss_whose_cause_an_incomplete_page_already_had_sends_nothing(upgraded):
     known = old_finding("registration-failed", "error", "track", ["track"])
     story = upgraded(set_json("pages", "$.report.complete", False), *with_findings(known))
     assert story.sweep(reported(loaded(SEARCH), finding("registration-failed", "track", ["track"]))) == []
 
 
-def test_a_call_that_worked_and_now_fails_is_sent(upgraded):
-    assert upgraded(with_calls("ok")).sweep(call_fails()) == ["opened call-failed"]
-
-
-@pytest.mark.parametrize("result", [{"fault": "request"}, {"fault": "output"}, {"smoke": True}])
-def test_a_call_that_fails_only_a_new_check_sends_nothing(upgraded, result):
-    assert upgraded(with_calls("ok")).sweep(call_fails(**result)) == []
-
-
-@pytest.mark.parametrize("outcomes", [[], ["ok", "refused"]])
-def test_a_failing_call_that_was_not_made_before_sends_nothing(upgraded, outcomes):
-    assert upgraded(with_calls(*outcomes)).sweep(call_fails()) == []
-
-
-@pytest.mark.parametrize(("state", "expected"), [("covered", ["opened host-uncovered"]), ("no-answer", [])])
-def test_an_uncovered_sibling_host_is_sent_only_if_it_was_covered(upgraded, state, expected):
-    www = "https://www.shop.test"
-    story = upgraded(set_json("pages", "$.report.hosts[#]", {"origin": www, "state": state}))
-    hosts = [Host(origin=SHOP, state="covered"), Host(origin=www, state="uncovered")]
-    assert story.sweep(reported(as_before(), finding("host-uncovered", www), hosts=hosts)) == expected
-
-
 def test_a_finding_of_a_rule_that_no_longer_exists_is_resolved(upgraded):
     story = upgraded(*with_findings(old_finding("retired-rule", "error", "x")))
     assert story.sweep(as_before("late")) == ["resolved retired-rule"]
+
+
+def test_an_error_that_nobody_was_told_of_is_sent(upgraded):
+    assert upgraded().sweep(call_fails()) == ["opened call-failed"]
+
+
+# The second release's fixture has search, an open loss of track, and a learned count in the description of search.
+COUNTED = made("search", "Searches the 1400 products.")
+
+
+def test_the_second_releases_open_loss_is_not_sent_again_and_ends(upgraded):
+    story = upgraded(number="0002")
+    assert story.sweeps([loaded(COUNTED)] * 2) == []
+    assert story.sweep(loaded(COUNTED, "track")) == ["track added info", "resolved tool-lost"]
+
+
+def test_a_tool_that_goes_during_the_second_upgrade_is_noticed(upgraded):
+    assert upgraded(number="0002").sweep(loaded("other"))[:2] == [
+        "search removed breaking, other added info",
+        "opened tool-lost",
+    ]
+
+
+def test_an_error_that_the_second_release_kept_to_itself_is_sent(upgraded):
+    story = upgraded(("UPDATE findings SET data = json_set(data, '$.announced', json('false'))",), number="0002")
+    assert story.sweeps([loaded(COUNTED)] * 2) == ["opened tool-lost"]
+
+
+def test_a_loss_that_was_no_incident_does_not_become_one(upgraded):
+    story = upgraded(("DELETE FROM findings WHERE rule = 'tool-lost'",), number="0002")
+    assert story.sweep(loaded(COUNTED)) == []
+    assert story.sweep(loaded(COUNTED, made("track", hints=()))) == ["track added breaking"]
+
+
+def test_an_explained_loss_keeps_its_cause(upgraded):
+    failed = finding("script-failed", f"{SHOP}/track.js", ["track"])
+    opened = failed.model_dump(mode="json") | {"pages": [HOME], "since": SINCE, "announced": True}
+    story = upgraded(
+        ("UPDATE findings SET rule = 'script-failed', data = ? WHERE rule = 'tool-lost'", json.dumps(opened)),
+        set_json("pages", "$.report.findings", [failed.model_dump(mode="json")]),
+        set_json("pages", "$.lost[0].cause", "script-failed"),
+        number="0002",
+    )
+    assert story.sweep(reported(loaded(COUNTED), failed)) == []
+    assert story.accept("track") == ["track"]
+    assert story.state.health == "healthy"
+
+
+def test_each_screen_keeps_its_own_definition(upgraded):
+    wide = made("search", "Für breite Bildschirme.")
+    story = upgraded(set_json("pages", "$.report.tools[0].desktop_definition", dict(wide.definition)), number="0002")
+    assert story.sweep(by_screen(loaded(COUNTED), loaded(wide))) == []
+
+
+def test_the_sibling_host_moves_to_the_site(upgraded):
+    www = "https://www.shop.test"
+    uncovered = finding("host-uncovered", www).model_dump(mode="json")
+    story = upgraded(
+        set_json("pages", "$.report.hosts[#]", {"origin": www, "state": "uncovered"}),
+        set_json("pages", "$.report.findings", [uncovered]),
+        number="0002",
+    )
+    state = story.read(load_state, SHOP)
+    assert (state.sibling.host.origin, [each.rule for each in state.sibling.findings]) == (www, ["host-uncovered"])
+    assert all(not screen.report.findings for page in state.pages.values() for screen in page.screens.values())
+
+
+def test_a_flapping_tool_and_a_flipping_audit_stay_quiet(upgraded):
+    flapping = {"sweeps": [3, 4, 5, 6], "pages": [HOME], "is_learned": True, "unsent": None}
+    audit = {"count": 4, "changed_in": 6, "sent": {HOME: "not-applicable"}, "was_sent": True}
+    story = upgraded(
+        set_json("site_states", "$.flapping.track", flapping),
+        set_json("site_states", "$.audit_flips", {"llms-txt": audit}),
+        number="0002",
+    )
+    sent = story.sweep(loaded(COUNTED, "track", llms_status=500))
+    assert sent == ["opened tool-flapping", "resolved tool-lost"]

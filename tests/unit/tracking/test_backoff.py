@@ -114,16 +114,16 @@ def test_a_discovered_page_that_is_not_found_twice_stays(story):
     assert story.sweep(A)[0] == "b removed breaking"
 
 
-def test_a_discovered_page_leaves_quietly_after_three_misses(story):
-    with_discovered_cart(story)
+def test_a_discovered_page_whose_tools_other_pages_have_leaves_quietly_after_three_misses(story):
+    with_discovered_cart(story, A)
     assert story.sweeps([NOT_FOUND] * 3) == []
     assert list(map(str, story.state.pages)) == [HOME]
 
 
 def test_a_discovered_page_that_fails_in_another_way_stays(story):
-    with_discovered_cart(story)
+    with_discovered_cart(story, A)
     assert story.sweeps([{HOME: A, CART: failing()}] * 6) == []
-    assert story.state.tool_names == {"a", "b"}
+    assert len(story.state.pages) == 2
     assert story.state.health == "healthy"
 
 
@@ -134,7 +134,7 @@ def test_a_discovered_page_that_never_loads_leaves(story):
 
 
 def test_a_discovered_page_that_leads_elsewhere_leaves_after_three_sweeps(story):
-    with_discovered_cart(story)
+    with_discovered_cart(story, A)
     redirected = {HOME: A, CART: reported(A, final_url=HOME)}
     assert story.sweeps([redirected] * 2) == []
     assert len(story.state.pages) == 2
@@ -143,7 +143,7 @@ def test_a_discovered_page_that_leads_elsewhere_leaves_after_three_sweeps(story)
 
 
 def test_a_page_that_leaves_resolves_what_was_sent_for_it(story):
-    with_discovered_cart(story, reported(AB, finding("call-failed", "b")))
+    with_discovered_cart(story, reported(A, finding("call-failed", "a")))
     assert story.sweeps([NOT_FOUND] * 3) == ["resolved call-failed"]
 
 
@@ -179,7 +179,7 @@ def test_listed_pages_in_maintenance_stop_the_sweep(story):
 
 
 def test_a_discovered_page_can_leave_while_the_site_is_down(story):
-    with_discovered_cart(story)
+    with_discovered_cart(story, A)
     story.sweeps([NOT_FOUND, NOT_FOUND, {HOME: failing(), CART: failing(404)}])
     assert list(map(str, story.state.pages)) == [HOME]
 
@@ -187,3 +187,54 @@ def test_a_discovered_page_can_leave_while_the_site_is_down(story):
 def test_a_page_that_asks_us_to_wait_gets_no_confirming_visit(story):
     story.sweeps([A, LIMITED])
     assert visited(story) == [HOME]
+
+
+def test_the_only_page_that_has_a_tool_does_not_go_in_silence(story):
+    with_discovered_cart(story)
+    assert story.sweeps([NOT_FOUND] * 2) == []
+    assert story.state.health == "error"
+    assert story.sweep(NOT_FOUND) == ["b removed breaking", "opened tool-lost"]
+    assert story.sweeps([NOT_FOUND] * 4) == []
+    assert (story.state.tool_names, story.open_rules) == ({"a"}, ["tool-lost"])
+
+
+def test_a_page_that_has_gone_and_comes_back_has_its_tools_back(story):
+    with_discovered_cart(story)
+    story.sweeps([NOT_FOUND] * 3)
+    assert story.sweeps([{HOME: A, CART: AB}] * 3) == ["b added info", "resolved tool-lost"]
+    assert story.events == []
+
+
+def test_the_loss_of_a_page_that_has_gone_ends_when_another_page_has_the_tool(story):
+    with_discovered_cart(story)
+    story.sweeps([NOT_FOUND] * 3)
+    story.discovered = [PAGES[0]]
+    assert story.sweep({HOME: A, PAGES[0]: AB}) == ["resolved tool-lost"]
+    assert story.events[0].data.resolution == "page-left"
+    assert list(map(str, story.state.pages)) == [HOME, PAGES[0]]
+
+
+def test_the_only_page_that_has_a_tool_does_not_stay_down_in_silence(story):
+    with_discovered_cart(story)
+    assert story.sweeps([{HOME: A, CART: failing(500)}] * 4) == ["opened page-unreachable"]
+    assert story.sweep({HOME: A, CART: AB}) == ["resolved page-unreachable"]
+
+
+def test_accepting_the_tool_of_a_discovered_page_that_is_down_ends_its_error(story):
+    with_discovered_cart(story)
+    story.sweeps([{HOME: A, CART: failing(500)}] * 2)
+    assert story.accept("b") == ["b"]
+    assert story.rows("SELECT resolution FROM incidents") == [{"resolution": "accepted"}]
+    assert story.sweep({HOME: A, CART: failing(500)}) == []
+
+
+def test_a_page_that_discovery_gives_up_takes_its_tool_with_it(story):
+    with_discovered_cart(story)
+    story.discovered = []
+    assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_turning_discovery_off_is_no_loss(story):
+    with_discovered_cart(story)
+    story.rewrite()
+    assert story.sweep(A) == []

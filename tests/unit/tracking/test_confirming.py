@@ -36,7 +36,6 @@ def test_a_change_on_two_pages_is_one_event(story):
     story.sweep(A)
     assert story.sweep(AB) == ["b added info"]
     assert list(map(str, story.changes["b"].pages)) == [HOME, CART]
-    assert len(story.jobs) == 4
 
 
 @pytest.mark.parametrize(
@@ -90,7 +89,7 @@ def test_a_change_whose_confirming_visit_fails_is_sent_when_the_next_visit_agree
     story.sweep(AB)
     assert story.sweep(A, failure) == []
     assert story.sweep(A, failure) == B_LOST
-    assert story.state.pages[story.jobs[0].key].pending is None
+    assert not story.state.pages[story.jobs[0].key].pending
 
 
 def test_a_pending_change_outlasts_an_outage(story):
@@ -196,3 +195,24 @@ def test_a_change_that_a_whole_second_visit_denies_is_never_sent(story):
     story.sweep(AB)
     story.sweep(A, AB)
     assert story.sweep(A, AB) == []
+
+
+def test_a_loss_is_seen_in_four_loads(story):
+    story.sweeps([AB, A])
+    assert [bool(job.sample) for job in story.jobs] == [False, True, True, False]
+
+
+def test_a_loss_on_three_pages_needs_no_samples(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART, f"{SHOP}/help"]})
+    assert story.sweeps([AB, A]) == B_LOST
+    assert len(story.jobs) == 6
+
+
+def test_only_the_first_visit_of_a_sweep_may_write(story):
+    story.sweeps([AB, A])
+    assert [job.may_write for job in story.jobs] == [True, False, False, False]
+
+
+def test_a_schema_that_could_not_be_read_hides_no_change(story):
+    story.sweeps([A, loaded(made("a").model_copy(update={"input_schema": None, "schema_unknown": True}))])
+    assert story.sweep(loaded(made("a", query={"type": "integer", "description": "Its ID."}))) == ["a changed breaking"]

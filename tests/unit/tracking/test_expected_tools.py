@@ -57,7 +57,7 @@ def test_an_ignored_tool_is_not_expected(story):
 
 def test_only_the_confirming_visit_of_a_healthy_page_takes_a_screenshot(story):
     story.sweeps([A, AB])
-    assert [job.screenshot for job in story.jobs] == [False, True]
+    assert [job.screenshot for job in story.jobs] == [False, False, False, True]
     assert screenshots(story) == {}
 
 
@@ -85,7 +85,6 @@ def test_turning_screenshots_off_deletes_the_stored_one(story):
     story.sweeps([AB, A])
     story.rewrite({"url": SHOP, "screenshots": False})
     story.sweep(A)
-    assert not story.jobs[0].screenshot
     assert screenshots(story) == {}
 
 
@@ -96,7 +95,7 @@ def test_a_visit_gets_the_cache_of_the_last_one_that_loaded(story):
 
 def test_only_a_confirming_visit_of_a_scheduled_sweep_is_a_full_audit(story):
     story.sweeps([A, AB])
-    assert [job.full_audit for job in story.jobs] == [False, True]
+    assert [job.full_audit for job in story.jobs if not job.sample] == [False, True]
 
 
 def test_check_now_is_a_full_audit(story):

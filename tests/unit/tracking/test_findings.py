@@ -10,6 +10,7 @@ from tests.support.stories import CART, HOME, SHOP, failing, finding, loaded, ma
 A = loaded("a")
 TWO_PAGES = {"url": SHOP, "pages": [HOME, CART]}
 WWW = "https://www.shop.test"
+HOSTS = [Host(origin=SHOP, state="covered"), Host(origin=WWW, state="uncovered")]
 
 
 def frames(*urls):
@@ -18,8 +19,7 @@ def frames(*urls):
 
 def with_uncovered_sibling(job):
     """A page that reports on the sibling host if its job asks for that."""
-    hosts = [Host(origin=SHOP, state="covered"), Host(origin=WWW, state="uncovered")]
-    visit = reported(A, finding("host-uncovered", WWW), hosts=hosts)
+    visit = reported(A, finding("host-uncovered", WWW), hosts=HOSTS)
     with_uncovered_sibling.edits[job.key] = visit.edit if job.sibling_host else lambda report: report
     return visit(job)
 
@@ -81,17 +81,18 @@ def test_the_end_of_a_warning_that_was_never_sent_is_only_history(story):
     assert story.rows("SELECT suppressed FROM events WHERE type = 'finding.resolved'") == [{"suppressed": "baseline"}]
 
 
-def test_ignoring_a_warning_sends_nothing(story):
+def test_ignoring_a_warning_that_was_sent_ends_it(story):
     story.sweeps([A, loaded("a", days=3)])
     story.rewrite({"url": SHOP, "ignore_rules": ["token-expiring"]})
-    assert story.sweep(loaded("a", days=3)) == []
+    assert story.sweep(loaded("a", days=3)) == ["resolved token-expiring"]
+    assert story.events[0].data.resolution == "ignored"
 
 
 def test_an_expired_token_resolves_none_of_the_findings_that_it_hides(story):
     fails = finding("call-failed", "a", ["a"])
     story.sweep(reported(loaded("a", days=0.5), fails))
     assert story.sweep(loaded("a", days=-1)) == ["a removed breaking", "opened token-expired"]
-    assert story.sweep(reported(A, fails)) == ["a added info", "resolved token-expired"]
+    assert story.sweep(reported(A, fails)) == ["a added info", "resolved token-expiring", "resolved token-expired"]
 
 
 def test_a_new_page_sets_its_baseline(story):
@@ -209,13 +210,13 @@ def test_a_first_page_that_stays_down_costs_no_extra_visit(story):
 
 
 def test_a_site_that_is_down_still_reports_on_its_sibling_host(story):
-    down = reported(failing(), finding("host-uncovered", WWW))
+    down = reported(failing(), finding("host-uncovered", WWW), hosts=HOSTS)
     assert story.sweeps([A, down, down]) == ["opened host-uncovered", "opened page-unreachable"]
 
 
 def test_a_failed_visit_does_not_judge_the_sibling_host_while_another_page_loads(story):
     story.rewrite(TWO_PAGES | {"outage_after": 1})
-    down = reported(failing(), finding("host-uncovered", WWW))
+    down = reported(failing(), finding("host-uncovered", WWW), hosts=HOSTS)
     assert story.sweeps([A, {HOME: down, CART: A}]) == ["opened page-unreachable"]
 
 
@@ -239,6 +240,7 @@ def test_an_outage_that_was_sent_stays_open_when_we_start_to_suspect_our_network
 def test_an_error_about_a_tool_that_has_gone_is_resolved(story):
     story.sweep(reported(loaded("a", "b"), finding("call-failed", "b", ["b"])))
     assert "resolved call-failed" in story.sweep(A)
+    assert story.events[-1].data.resolution == "replaced"
 
 
 def test_a_warning_about_a_tool_that_never_registered_is_resolved(story):

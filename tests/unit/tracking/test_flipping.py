@@ -1,5 +1,7 @@
 """Tools, audits and warnings that keep switching between two states."""
 
+import pytest
+
 from tests.support.stories import CART, HOME, SHOP, edited, finding, loaded, made, reported
 
 A, AB = loaded("a"), loaded("a", "b")
@@ -12,12 +14,6 @@ FOUR_FLIPS = [AB, A, AB, A, AB]
 def test_the_fourth_flip_opens_tool_flapping(story):
     story.sweeps(FOUR_FLIPS[:-1])
     assert story.sweep(AB) == ["opened tool-flapping", "resolved tool-lost"]
-
-
-def test_tool_flapping_takes_the_place_of_tool_lost(story):
-    story.sweeps(FOUR_FLIPS)
-    assert story.sweeps([A, AB, A]) == []
-    assert story.open_rules == ["tool-flapping"]
 
 
 def test_every_flip_is_history(story):
@@ -46,17 +42,6 @@ def test_a_tool_that_stops_flapping_is_sent_in_the_state_that_it_ended_in(story)
     story.sweeps(FOUR_FLIPS)
     assert story.sweeps([AB] * 9) == []
     assert story.sweep(AB) == ["b added info", "resolved tool-flapping"]
-
-
-def test_a_flapping_tool_that_stays_away_is_lost(story):
-    story.sweeps([*FOUR_FLIPS, A])
-    assert story.sweeps([A] * 10) == ["opened tool-lost", "resolved tool-flapping"]
-
-
-def test_flapping_can_be_forgotten(story):
-    story.sweeps([*FOUR_FLIPS, A])
-    assert story.forget_noise("b")
-    assert story.sweep(A) == ["opened tool-lost"]
 
 
 def test_explained_flips_are_no_flapping(story):
@@ -153,23 +138,17 @@ def test_a_tool_that_flips_on_two_pages_in_turn_is_flapping(story):
     assert sent == ["b changed breaking"] * 3 + ["opened tool-flapping"]
 
 
-def test_a_second_page_joins_the_flapping_once_the_tool_has_returned_there(story):
-    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
-    story.sweeps([*({HOME: visit, CART: AB} for visit in FOUR_FLIPS), {HOME: AB, CART: A}, AB])
-    assert story.sweep({HOME: AB, CART: A}) == []
-
-
 def test_a_flapping_tool_that_is_then_ignored_sends_nothing_more(story):
     story.sweeps(FOUR_FLIPS)
     story.rewrite({"url": SHOP, "ignore_tools": ["b"]})
-    assert story.sweeps([AB] * 11) == []
+    assert story.sweeps([AB] * 11) == ["resolved tool-flapping"]
 
 
 def test_a_final_state_waits_for_a_sweep_in_which_the_tool_has_no_other_change(story):
     story.sweeps([*FOUR_FLIPS, *[AB] * 9])
     reworded = loaded("a", made("b", "New words."))
-    assert story.sweep(reworded) == ["b changed review"]
-    assert story.sweep(reworded) == ["b added info", "resolved tool-flapping"]
+    assert story.sweep(reworded) == ["b changed review", "resolved tool-flapping"]
+    assert story.sweep(reworded) == ["b added info"]
 
 
 def test_an_audit_that_fails_as_the_tools_go_is_sent(story):
@@ -178,34 +157,15 @@ def test_an_audit_that_fails_as_the_tools_go_is_sent(story):
     assert [each.audit for each in story.events[-1].data.pages[0].audits] == ["llms-txt"]
 
 
-def test_a_tool_that_keeps_leaving_one_screen_is_flapping(story):
-    sent = story.sweeps([AB, B_ON_PHONE] * 5)
-    assert sent == ["b changed breaking", "b changed info"] * 2 + ["opened tool-flapping"]
-
-
 def test_a_tool_that_goes_and_returns_screen_by_screen_is_not_flapping(story):
     story.sweeps([AB, B_ON_PHONE, A, B_ON_PHONE])
-    assert story.sweep(AB) == ["b changed info"]
-
-
-def test_a_flapping_tool_that_returns_on_one_screen_only_is_not_sent(story):
-    story.sweeps(FOUR_FLIPS)
-    assert story.sweeps([A, B_ON_PHONE, AB, B_ON_PHONE, A, AB]) == []
-
-
-def test_a_tool_that_stops_flapping_on_one_screen_is_sent_as_it_ended(story):
-    story.sweeps([B_ON_PHONE, AB, B_ON_PHONE, AB])
-    assert story.sweeps([B_ON_PHONE] * 11) == ["opened tool-flapping", "b changed breaking", "resolved tool-flapping"]
-
-
-def test_a_tool_that_flapped_on_one_screen_and_then_stays_away_is_lost(story):
-    story.sweeps([B_ON_PHONE, AB, B_ON_PHONE, AB, B_ON_PHONE])
-    assert story.sweeps([A] * 11) == ["b removed breaking", "opened tool-lost", "resolved tool-flapping"]
+    assert story.sweep(AB) == ["b changed info", "resolved tool-lost"]
 
 
 def test_a_flapping_tool_that_changes_as_it_leaves_a_screen_is_sent(story):
     story.sweeps(FOUR_FLIPS)
-    assert story.sweep(reported(loaded("a", edited(made("b", hints=()), devices=["phone"])))) == ["b changed breaking"]
+    changed = reported(loaded("a", edited(made("b", hints=()), devices=["phone"])))
+    assert story.sweep(changed) == ["b changed breaking", "opened tool-lost"]
 
 
 def test_a_warning_that_returns_after_it_was_learned_is_history(story):
@@ -216,9 +176,50 @@ def test_a_warning_that_returns_after_it_was_learned_is_history(story):
 
 def test_an_explained_loss_and_its_return_leave_no_record_of_flips(story):
     story.sweeps([AB, loaded("a", "b", days=-1), AB])
-    assert story.state.flapping == {}
+    assert story.state.flips == {}
 
 
 def test_flapping_with_no_final_state_to_send_ends_even_if_the_tool_changes(story):
     story.sweeps([A, AB, A, AB, A, *[AB] * 10])
     assert story.sweep(loaded("a", made("b", "New words."))) == ["b changed review", "resolved tool-flapping"]
+
+
+def test_a_flapping_tool_that_is_absent_keeps_the_site_red_without_a_message(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.sweeps([A, AB, A]) == []
+    assert (story.state.health, story.open_rules) == ("error", ["tool-lost", "tool-flapping"])
+
+
+def test_the_loss_of_a_flapping_tool_is_sent_when_it_lasts_a_second_sweep(story):
+    story.sweeps([*FOUR_FLIPS, A, AB, A])
+    assert story.sweep(A) == ["opened tool-lost"]
+    assert story.sweeps([A] * 10) == ["resolved tool-flapping"]
+
+
+def test_a_removal_that_was_held_back_is_sent_with_it(story):
+    story.sweeps([A, AB, A, AB, A])
+    assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_flapping_can_be_forgotten(story):
+    story.sweeps(FOUR_FLIPS)
+    assert story.forget_noise("b")
+    assert story.sweep(AB) == ["b added info"]
+    assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+@pytest.mark.parametrize("maintenance", [loaded(), loaded(days=-1)])
+def test_flips_of_the_whole_page_teach_nothing(story, maintenance):
+    story.sweeps([AB, maintenance] * 3 + [AB])
+    assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_a_tool_that_keeps_leaving_one_screen_is_flapping(story):
+    story.sweeps([AB, B_ON_PHONE, AB, B_ON_PHONE])
+    assert story.sweeps([AB, B_ON_PHONE] * 3) == ["opened tool-flapping", "resolved tool-lost"]
+
+
+def test_a_loss_on_one_screen_that_was_held_back_is_sent_when_it_lasts(story):
+    story.sweeps([B_ON_PHONE, AB, B_ON_PHONE, AB, B_ON_PHONE])
+    assert story.sweep(B_ON_PHONE) == ["b changed breaking", "opened tool-lost"]
+    assert story.changes["b"].summary == "it no longer registers on a desktop."

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from auditor.model.evidence import Refusal
 from auditor.service import incidents
-from tests.support.stories import CART, HOME, SHOP, edited, failing, finding, loaded, made, reported
+from tests.support.stories import CART, HOME, SHOP, edited, failing, finding, loaded, made, reported, with_scripts
 
 A, AB, ABC = loaded("a"), loaded("a", "b"), loaded("a", "b", "c")
 EXPIRED = loaded("a", "b", days=-1)
@@ -131,14 +131,6 @@ def test_a_loss_is_open_until_the_tool_is_back_on_every_page(story):
     assert story.sweep(AB) == ["b added info", "resolved tool-lost"]
 
 
-def test_a_tool_that_leaves_a_discovered_page_is_lost_only_if_no_page_has_it(story):
-    story.rewrite({"url": SHOP, "discover": 1})
-    story.discovered = [CART]
-    story.sweep({HOME: AB, CART: ABC})
-    story.sweep({HOME: AB, CART: A})
-    assert [each.subject for each in story.state.findings] == ["c"]
-
-
 def test_a_tool_that_moves_between_pages_is_not_lost(story):
     story.rewrite(TWO_PAGES)
     story.sweep({HOME: AB, CART: A})
@@ -151,13 +143,6 @@ def test_a_tool_that_changes_as_it_moves_has_its_differences(story):
     story.sweep({HOME: AB, CART: A})
     story.sweep({HOME: A, CART: loaded("a", made("b", hints=()))})
     assert "It changed too: the read-only hint was dropped." in story.changes["b"].summary
-
-
-def test_a_lost_tool_that_appears_on_another_page_has_moved(story):
-    story.rewrite(TWO_PAGES)
-    story.sweeps([{HOME: AB, CART: A}, A])
-    assert story.sweep({HOME: A, CART: AB}) == ["b added info", "resolved tool-lost"]
-    assert f"Moved from {HOME} to {CART}." in story.changes["b"].summary
 
 
 def test_a_tool_that_also_comes_to_a_second_page_is_new_there(story):
@@ -262,3 +247,95 @@ def test_a_tool_has_not_moved_from_a_page_where_an_error_took_it(story):
     story.sweep({HOME: AB, CART: AB, f"{SHOP}/new": A})
     story.sweep({HOME: A, CART: loaded("a", refusals=REFUSED_B), f"{SHOP}/new": AB})
     assert story.changes["b"].summary.startswith(f"Moved from {HOME} to {SHOP}/new. On {CART}: Removed.")
+
+
+def causes(story):
+    return {loss.tool.name: loss.cause for page in story.state.pages.values() for loss in page.lost}
+
+
+def test_a_tool_that_leaves_a_discovered_page_is_lost_there(story):
+    story.rewrite({"url": SHOP, "discover": 1})
+    story.discovered = [CART]
+    story.sweep(AB)
+    assert story.sweep({HOME: AB, CART: A}) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_another_page_that_gains_a_lost_tool_does_not_resolve_the_loss(story):
+    story.rewrite(TWO_PAGES)
+    story.sweeps([{HOME: AB, CART: A}, A])
+    assert story.sweep({HOME: A, CART: AB}) == ["b added info"]
+    assert story.open_rules == ["tool-lost"]
+
+
+def test_a_tool_that_leaves_two_pages_for_one_is_lost(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART, f"{SHOP}/help"]})
+    story.sweep({HOME: AB, CART: AB, f"{SHOP}/help": A})
+    assert story.sweep({HOME: A, CART: A, f"{SHOP}/help": AB}) == ["b removed breaking", "opened tool-lost"]
+
+
+def test_each_broken_script_is_blamed_for_its_own_tool(story):
+    story.sweeps([with_scripts(*"abc"), with_scripts(*"abc", missing="b", throwing="c")])
+    assert {each.rule: each.tools for each in story.state.findings} == {"script-failed": ["b"], "script-threw": ["c"]}
+
+
+def test_an_expired_token_is_not_blamed_for_a_tool_that_went_earlier(story):
+    story.sweeps([AB, A, loaded("a", days=-1), loaded("a", days=-1)])
+    assert causes(story) == {"a": "token-expired", "b": None}
+
+
+def test_a_later_exception_is_not_blamed_for_a_tool_that_went_earlier(story):
+    story.sweeps([with_scripts(*"ab"), with_scripts("a")])
+    assert story.sweep(with_scripts("a", throwing="x")) == []
+
+
+def test_an_error_that_takes_the_place_of_another_explains_its_losses(story):
+    story.sweeps([with_scripts(*"ab"), with_scripts(*"ab", missing="b")])
+    assert story.sweep(with_scripts(*"ab", throwing="b")) == ["opened script-threw", "resolved script-failed"]
+    assert story.events[-1].data.resolution == "replaced"
+
+
+def test_a_script_that_keeps_hanging_has_failed(story):
+    hangs = with_scripts(*"ab", hanging="b")
+    story.sweeps([with_scripts(*"ab"), hangs])
+    assert story.state.health == "warning"
+    assert story.sweeps([hangs] * 3) == ["opened script-failed"]
+    assert [(each.severity, each.tools) for each in story.state.findings] == [("error", ["b"])]
+    assert story.sweep(with_scripts(*"ab")) == ["resolved script-failed"] * 2
+
+
+def test_a_tool_that_no_visit_gets_to_see_is_an_error_in_the_end(story):
+    story.sweeps([AB, *[loaded("a", cut_short=["too slow"])] * 2])
+    assert [(each.rule, each.tools) for each in story.state.findings if each.severity == "error"] == [
+        ("evidence-cut-short", ["b"])
+    ]
+
+
+def test_a_loss_and_its_finding_name_the_script(story):
+    story.sweeps([with_scripts(*"ab"), with_scripts("a")])
+    assert [story.changes["b"].source, story.events[1].data.source] == [f"{SHOP}/b.js"] * 2
+
+
+def test_a_loss_by_the_sites_own_token_names_no_script(story):
+    story.sweeps([with_scripts("a"), with_scripts("a", days=-1)])
+    assert [story.changes["a"].source, story.events[1].data.source] == [None, None]
+
+
+def test_the_incident_says_that_a_tool_was_probably_renamed(story):
+    story.sweeps([AB, loaded("a", "b2")])
+    assert story.events[1].data.renamed_to == "b2"
+    assert "It was probably renamed to b2." in story.events[1].data.message
+
+
+def test_a_missing_tool_of_a_contract_is_one_error(story):
+    story.rewrite({"url": SHOP, "expect": [{"tool": "b"}]})
+    assert story.sweeps([AB, A]) == ["b removed breaking", "opened contract-broken"]
+
+
+def test_with_only_expected_another_tools_loss_is_only_history(story):
+    story.rewrite({"url": SHOP, "expect": [{"tool": "a"}], "only_expected": True})
+    assert story.sweeps([AB, loaded("a", llms_status=500)]) == []
+    assert len(story.jobs) <= 2
+    assert story.rows("SELECT type, suppressed FROM events") == [
+        {"type": "tools.changed", "suppressed": "unused"},
+        {"type": "ratio.changed", "suppressed": "unused"},
+    ]

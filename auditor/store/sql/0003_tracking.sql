@@ -1,0 +1,1 @@
+-- The JSON in pages.state and site_states.state now keeps each screen apart. upgrades/screens.py converts it.

@@ -1,0 +1,220 @@
+"""The tools of a page on which its loads disagree with each other, or with what is confirmed."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.diff.tools import by_name
+from auditor.model.events import Impact, ToolChange
+from auditor.model.policy import Ignores
+from auditor.model.report import Mix, Report
+from auditor.model.screens import on_screens
+from auditor.model.state import Doubt, Observation, PageState
+from auditor.model.tools import Screen, Tool
+from auditor.text.sentences import clip
+from auditor.tracking.agreement import tool_changes
+from auditor.tracking.causes import cause_of, source_of_finding, source_of_tool
+from auditor.tracking.decision import EPISODES_FOR_MIX, LOADS_FOR_CHANGE, MAX_OBSERVATIONS, Decision, decide, recent
+from auditor.tracking.noise import fields
+from auditor.tracking.visits import Load
+
+_MAX_EARLIER_VERSIONS = _MAX_ERRORS = 5
+
+
+def deviations(known: Sequence[Tool], load: Report, ignores: Ignores, noise: fields.Records) -> dict[str, ToolChange]:
+    """The tools that one screen's load adds, lacks or breaks."""
+    return {
+        change.tool: change
+        for change in tool_changes(known, load.tools, ignores)
+        if change.kind != "changed" or breaks_callers(change, noise)
+    }
+
+
+def breaks_callers(change: ToolChange, noise: fields.Records) -> bool:
+    breaking = [each for each in change.differences if each.impact is Impact.BREAKING]
+    return bool(breaking) and not fields.only_noise(noise, change.model_copy(update={"differences": breaking}))
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What this sweep's loads add to the stored doubts, and what follows from them."""
+
+    stored: PageState
+    known: Mapping[Screen, Sequence[Tool]]
+    """The tools that each screen's loads are compared with."""
+    loads: Sequence[Load]
+    ignores: Ignores
+    noise: fields.Records
+    sweep: int
+    corroborated: Collection[str]
+
+    @cached_property
+    def decisions(self) -> dict[str, Decision]:
+        return {
+            name: decide(
+                doubt.observations,
+                self._works_on(name),
+                self.sweep,
+                was_mixed=doubt.mix is not None,
+                is_corroborated=name in self.corroborated,
+            )
+            for name, doubt in self._observed.items()
+        }
+
+    def odd_tools(self, known: Sequence[Tool], load: Report) -> set[str]:
+        """The tools for which this load is not to be believed."""
+        found = deviations(known, load, self.ignores, self.noise) if self.decisions else {}
+        doubted = {name for name, each in self.decisions.items() if each.verdict != "changed"}
+        return {name for name in doubted & found.keys() if _can_tell(load, name)}
+
+    def screens_to_sample(self, name: str) -> list[Screen]:
+        """A mix is followed where it is. Until there is one, each screen that has or had the tool may show it."""
+        decision = self.decisions[name]
+        others = [] if decision.verdict == "mixed" else self._works_on(name)
+        return sorted({*decision.screens, *others, *self._lost_on(name)} & self.known.keys(), reverse=True)
+
+    def gained(self, screen: Screen) -> list[Tool]:
+        """The tools of a mix count as there on each screen that has shown them."""
+        shown: dict[str, list[Tool]] = {}
+        for report in self._reports(screen):
+            shown |= by_name(report.tools)
+        mixed = (name for name, decision in self.decisions.items() if decision.verdict == "mixed")
+        return [tool for name in mixed if screen not in self._works_on(name) for tool in shown.get(name, [])]
+
+    def remaining(self, before: Mapping[Screen, Sequence[Tool]], after: Mapping[Screen, Report]) -> dict[str, Doubt]:
+        """For the next sweep, given the tools that were confirmed before and the reports that are confirmed now."""
+        doubts = {
+            name: self._with_mix(name, doubt) if decision.verdict == "mixed" else doubt
+            for name, doubt in self._observed.items()
+            if not (decision := self.decisions[name]).is_over
+        }
+        for screen, report in after.items():
+            old, new = by_name(before.get(screen, report.tools)), by_name(report.tools)
+            for change in tool_changes(before.get(screen, report.tools), report.tools, self.ignores):
+                name, doubt = change.tool, doubts.get(change.tool)
+                if doubt and self._is_settled(name, change):
+                    # After a loss or a break, a return is no new addition.
+                    doubts[name] = Doubt()
+                elif change.kind == "changed" and (doubt is None or doubt.earlier_versions):
+                    back = tool_changes(new[name], old[name], self.ignores)
+                    if any(breaks_callers(each, self.noise) for each in back):
+                        doubts[name] = _with_earlier_version(doubt or Doubt(), screen, old[name][0].version)
+        return doubts
+
+    def _is_settled(self, name: str, change: ToolChange) -> bool:
+        """Whether a confirmed change ends the doubt. A new tool stays in doubt, since it may be rolling out."""
+        if name not in self.decisions or self.decisions[name].verdict != "changed":
+            return False
+        return change.kind != "added" or bool(self._lost_on(name)) or self._observed[name].mix is not None
+
+    @cached_property
+    def _observed(self) -> dict[str, Doubt]:
+        names = set(self.stored.doubts)
+        for load, found in zip(self.loads, self._deviations, strict=True):
+            names |= {name for screen in found for name in found[screen] if _can_tell(load.reports[screen], name)}
+        doubts = {}
+        for name in sorted(name for name in names if not self.ignores.has_tool(name)):
+            new_on = self.known.keys() - {*self._works_on(name), *self._lost_on(name)}
+            first = Doubt(earlier_versions={screen: [""] for screen in new_on if screen in self.stored.known_screens})
+            doubt = self.stored.doubts.get(name, first)
+            earlier = [each for each in doubt.observations if self.known.keys() >= set(each.screens)]
+            observations = [*earlier, *self._observations(name, doubt)][-MAX_OBSERVATIONS:]
+            doubts[name] = doubt.model_copy(update={"observations": observations})
+        return doubts
+
+    @cached_property
+    def _deviations(self) -> list[dict[Screen, dict[str, ToolChange]]]:
+        return [
+            {
+                each: deviations(self.known[each], report, self.ignores, self.noise)
+                for each, report in load.reports.items()
+            }
+            for load in self.loads
+        ]
+
+    def _observations(self, name: str, doubt: Doubt) -> Iterator[Observation]:
+        for load, found in zip(self.loads, self._deviations, strict=True):
+            by_outcome: dict[tuple[bool, bool], list[Screen]] = {}
+            for screen, report in load.reports.items():
+                change = found[screen].get(name)
+                works = change.kind == "added" if change else screen in self._works_on(name)
+                version = change.after or "" if change else ""
+                if works or _can_tell(report, name):
+                    is_earlier = not works and version in doubt.earlier_versions.get(screen, [])
+                    by_outcome.setdefault((works, is_earlier), []).append(screen)
+            yield from (Observation(self.sweep, screens, *outcome) for outcome, screens in by_outcome.items())
+
+    def _with_mix(self, name: str, doubt: Doubt) -> Doubt:
+        screens = self.decisions[name].screens
+        loads = [each for each in doubt.observations if set(each.screens) & set(screens)]
+        bad = recent([not (each.works or each.is_earlier_version) for each in loads])
+        is_rollout = sum(bad) < EPISODES_FOR_MIX and any(each.is_earlier_version for each in loads)
+        counts = {"bad_loads": 0 if is_rollout else sum(bad), "loads": len(bad), "devices": screens}
+        mix = doubt.mix.model_copy(update=counts) if doubt.mix else Mix.model_validate(counts)
+        subject = doubt.subject or next(each for each in self._observed if self._pattern(each) == self._pattern(name))
+        doubt = doubt.model_copy(update={"mix": mix, "subject": subject})
+        return next((each for screen in screens if (each := self._with_evidence(name, doubt, mix, screen))), doubt)
+
+    def _with_evidence(self, name: str, doubt: Doubt, mix: Mix, screen: Screen) -> Doubt | None:
+        """From this sweep's latest bad load on that screen, if there is one."""
+        known = by_name([*self.known[screen], *self.gained(screen)]).get(name, [])
+        good, bad = self.stored.report, None
+        for report in self._reports(screen):
+            if change := deviations(known, report, self.ignores, self.noise).get(name):
+                is_earlier = (change.after or "") in doubt.earlier_versions.get(screen, [])
+                bad = (report, change) if known and _can_tell(report, name) and not is_earlier else bad
+            else:
+                good = report
+        if bad is None:
+            return None
+        report, change = bad
+        is_missing, usual_errors = change.kind == "removed", {error.key for error in good.errors} if good else set()
+        cause = cause_of(known[0], report, good) if is_missing else None
+        evidence = {
+            "cause": cause and cause.rule,
+            "evidence": clip(cause.message if cause else "" if is_missing else change.summary, 500),
+            "errors": [error for error in report.errors if error.key not in usual_errors][:_MAX_ERRORS],
+        }
+        source = source_of_finding(cause, report, known) if cause else source_of_tool(known[0])
+        return doubt.model_copy(
+            update={"mix": mix.model_copy(update=evidence), "is_missing": is_missing, "source": source}
+        )
+
+    def _pattern(self, name: str) -> list[Observation]:
+        return [each for each in self._observed[name].observations if each.sweep == self.sweep]
+
+    def _reports(self, screen: Screen) -> list[Report]:
+        return [load.reports[screen] for load in self.loads if screen in load.reports]
+
+    def _works_on(self, name: str) -> list[Screen]:
+        return [screen for screen, names in self._known_names.items() if name in names]
+
+    def _lost_on(self, name: str) -> list[Screen]:
+        lost = [each.tool for each in self.stored.lost if each.tool.name == name]
+        return [screen for screen in self.known if on_screens(lost, [screen])]
+
+    @cached_property
+    def _known_names(self) -> dict[Screen, set[str]]:
+        return {screen: {tool.name for tool in tools} for screen, tools in self.known.items()}
+
+
+def _can_tell(load: Report, name: str) -> bool:
+    """Whether the load shows if the tool is there."""
+    return (load.complete and name not in load.unknown_tools) or any(tool.name == name for tool in load.tools)
+
+
+def _with_earlier_version(doubt: Doubt, screen: Screen, version: str) -> Doubt:
+    versions = [*doubt.earlier_versions.get(screen, []), version][-_MAX_EARLIER_VERSIONS:]
+    return doubt.model_copy(update={"earlier_versions": doubt.earlier_versions | {screen: versions}})
+
+
+def corroborated(pages: Iterable[tuple[PageState, Report]], ignores: Ignores, noise: fields.Records) -> set[str]:
+    """Given each page's first visit: the tools that came, went or broke on several pages, and stayed on none."""
+    changed_on, kept = Counter[str](), set[str]()
+    for stored, visit in pages:
+        if visit.loaded and stored.known_screens:
+            found = deviations(on_screens(stored.tools, visit.devices), visit, ignores, noise)
+            changed_on.update(name for name in found if _can_tell(visit, name))
+            kept |= {tool.name for tool in visit.tools} - found.keys() | stored.doubts.keys()
+    return {name for name, number in changed_on.items() if number >= LOADS_FOR_CHANGE} - kept

@@ -1,0 +1,57 @@
+"""The visits of one page in one sweep, and the loads that they consist of."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from auditor.model.jobs import Job
+from auditor.model.page_key import PageKey
+from auditor.model.report import Report
+from auditor.model.screens import on_screens
+from auditor.model.tools import Screen
+from auditor.tracking.sibling_host import without_sibling
+
+
+class Visited(NamedTuple):
+    job: Job
+    report: Report
+
+
+class Load(NamedTuple):
+    """One load of a page. It has a report for each screen that it holds for."""
+
+    visit: int
+    """The position of its visit in the sweep."""
+    is_sample: bool
+    reports: dict[Screen, Report]
+
+
+@dataclass(frozen=True)
+class PageVisits:
+    """A page that had to wait has none."""
+
+    key: PageKey
+    discovered: bool
+    visits: Sequence[Visited] = ()
+    corroborated: Collection[str] = ()
+    """The tools that came, went or broke on several pages of the site at once."""
+
+    @property
+    def reports(self) -> list[Report]:
+        """Without the samples."""
+        return [report for job, report in self.visits if not job.sample]
+
+    def loads(self, screens: Collection[Screen]) -> list[Load]:
+        """Of the visits in which any screen loaded."""
+        return [
+            Load(position, bool(job.sample), {each: _on_screen(load, each) for each in load.devices if each in screens})
+            for position, (job, report) in enumerate(self.visits)
+            for load in (report.loads or [report] if report.loaded else [])
+        ]
+
+
+def _on_screen(load: Report, screen: Screen) -> Report:
+    tools = {"tools": on_screens(load.tools, [screen]), "dormant_tools": on_screens(load.dormant_tools, [screen])}
+    return without_sibling(load).model_copy(
+        update=tools | {"devices": [screen], "screenshot": None, "cache": None, "loads": []}
+    )
