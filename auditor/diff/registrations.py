@@ -55,7 +55,7 @@ def _paired(old: list[Tool], new: list[Tool], sees_more: bool) -> Iterator[Diffe
                 yield from _pair(one, other, sees_more)
     for tool in before:
         yield Difference(impact=Impact.BREAKING, keyword="frame", summary=f"it is gone from {_place(tool)}")
-    for tool in after:
+    for tool in [] if sees_more else after:
         yield Difference(impact=Impact.REVIEW, keyword="frame", summary=f"it is now also in {_place(tool)}")
 
 

@@ -10,7 +10,6 @@ from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.tools import Tool
-from auditor.text.sentences import listing
 
 __all__ = ["across_pages", "by_name", "definition_differences", "page_changes", "with_differences", "with_note"]
 
@@ -118,8 +117,8 @@ def _joined(on_pages: Mapping[PageKey, ToolChange]) -> ToolChange:
     left = [page for page, change in on_pages.items() if change.kind == "removed" and not change.cause]
     arrived = [page for page, change in on_pages.items() if change.kind == "added"]
     others = on_pages
-    if left and arrived and worst.cause is None:
-        summary = f"Moved from {listing(map(str, left), 3)} to {listing(map(str, arrived), 3)}."
+    if len(left) == len(arrived) == 1 and worst.cause is None:
+        summary = f"Moved from {left[0]} to {arrived[0]}."
         worst = worst.model_copy(update={"kind": "changed", "summary": summary, "after": on_pages[arrived[0]].after})
         if differences := on_pages[arrived[0]].differences:
             worst = with_note(worst, f"It changed too: {_summary(differences)}")

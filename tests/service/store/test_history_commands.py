@@ -130,7 +130,7 @@ def test_accept_does_not_wait_for_a_running_sweep(command, store):
 def test_accept_refuses_a_tool_that_is_not_lost_and_accepts_none(command, story):
     result = command("accept", "shop.test", "a", "b")
     assert result.exit_code == 2
-    assert "has not lost a tool named 'b'. Its lost tools are a." in result.stderr
+    assert "there is no lost tool named 'b'. There is a." in result.stderr
     assert story.rows("SELECT resolution FROM incidents") == [{"resolution": None}]
 
 
@@ -138,5 +138,6 @@ def test_accept_says_when_a_loss_has_another_cause(command, story):
     story.accept()
     story.sweep(loaded("b", days=-1))
     assert (
-        "no lost tool to accept. The loss of b is explained by token-expired." in command("accept", "shop.test").stdout
+        "Another error is open for b. To accept that loss anyway, name the tool."
+        in command("accept", "shop.test").stdout
     )
