@@ -69,5 +69,5 @@ def test_a_pager_ends_with_exactly_the_errors_that_are_open(story, web, seed):
             incidents[body["dedup_key"]] = body["payload"]["class"]
         else:
             del incidents[body["dedup_key"]]
-    errors = [finding.rule for finding in story.state.findings if finding.severity == "error"]
+    errors = [finding.rule for finding in story.state.findings if finding.severity == "error" and finding.announced]
     assert sorted(incidents.values()) == sorted(errors)

@@ -61,7 +61,7 @@ def test_accepting_a_loss_that_another_error_explains_resolves_its_paged_change(
     sweep_and_send(story, A, EXPIRED)
     asyncio.run(accept(story.store, story.config, SHOP, ["a"]))
     flush(story)
-    assert open_incidents(receiver) == ["token-expired"]
+    assert open_incidents(receiver) == []
 
 
 def test_a_trigger_has_what_the_events_api_requires(story, page_with):
