@@ -1,6 +1,7 @@
 """Reading and writing the files that a user names."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,8 +41,9 @@ def read_text(path: Path) -> str:
 
 def replace_file(path: Path, text: str, *, private: bool = False) -> None:
     """Writes the whole file or, as on a full disk, leaves what was there. Only its owner may read a private file."""
-    with file_errors(path), tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    target = Path(os.path.realpath(path))
+    with file_errors(path), tempfile.TemporaryDirectory(dir=target.parent) as folder:
         partial = Path(folder) / "partial"
         partial.touch(0o600 if private else 0o666)
         partial.write_text(text, "utf-8")
-        partial.replace(path)
+        partial.replace(target)
