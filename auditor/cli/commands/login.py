@@ -12,6 +12,7 @@ from auditor.cli.output import marked, plain, show
 from auditor.cli.running import run_until_signal
 from auditor.collect.auth.interactive import record_login
 from auditor.config import ConfigError, load_config
+from auditor.config.files import replace_file
 from auditor.config.lookup import find_site
 from auditor.model.base import AuditorError
 
@@ -40,7 +41,5 @@ def login(site: str, config_path: Path, output: Path | None, browser: str | None
     state = run_until_signal(record_login(config, chosen, browser))
     if not (state["cookies"] or state["origins"]):
         raise AuditorError(f"{chosen.key} stored no cookie or other data, so {target} was not written.")
-    target.touch(mode=0o600)
-    target.chmod(0o600)
-    target.write_text(json.dumps(state, indent=2), "utf-8")
+    replace_file(target, json.dumps(state, indent=2), private=True)
     show(marked("ok", f"Saved the session to {target}. Keep it as secret as a password."))
