@@ -18,6 +18,8 @@ class Refusal(Data):
     tool: str
     error: str
     message: str
+    is_repeat: bool = False
+    """The browser has accepted the same definition under this name."""
 
 
 class Rejection(Data):
@@ -30,6 +32,18 @@ class Rejection(Data):
 class FormIssue(Data):
     kind: str
     element: str
+
+
+class BlockedScript(Data):
+    """A script that the Content-Security-Policy kept from running."""
+
+    url: str | None
+    """None for an inline script."""
+    line: int
+    directive: str
+    registers_tools: bool = False
+    """As far as an inline script's text shows, like `tool_names`."""
+    tool_names: list[str] = []
 
 
 class PolicyBlock(Data):
@@ -48,6 +62,8 @@ class Frame(Data):
     allow: str | None = None
     policy_header: str | None = None
     origin_keyed: bool = True
+    sandboxed_by: Literal["attribute", "header"] | None = None
+    """What of its own sandboxes it without allow-same-origin. The frames in it inherit that."""
     has_scripts: bool = False
     has_tool_forms: bool = False
     polyfill: bool = False
@@ -56,11 +72,18 @@ class Frame(Data):
     tools: list[Tool] = []
     refusals: list[Refusal] = []
     rejections: list[Rejection] = []
+    aborted_tools: list[str] = []
+    """Those that the page registered, and that are gone because it aborted their signal."""
+    blocked_scripts: list[BlockedScript] = []
     forms: list[ToolForm] = []
     legacy_calls: list[str] = []
     """Removed APIs that the page used, where a diagnosing visit offered them."""
     script_fallbacks: list[str] = []
     """Script tools named as a form, where a visit hid the form tools from the page."""
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(refusal.is_repeat for refusal in self.refusals)
 
     @property
     def token_injected(self) -> bool:
@@ -83,6 +106,15 @@ class PageError(Data):
         return self.signature or f"{self.kind} {self.url} {self.message}"
 
 
+class RefusedRequest(Data):
+    """One that our own address guard did not let through."""
+
+    url: str
+    reason: str
+    is_code: bool
+    """It is for a script or a frame."""
+
+
 class Landmarks(Data):
     """Signs in the top document of forms, catalogs, logins, bot walls and consent managers."""
 
@@ -92,12 +124,15 @@ class Landmarks(Data):
     plain_form_count: int = 0
     catalog_links: dict[str, str] = {}
     password_field: bool = False
+    login_form: bool = False
+    """It asks for an existing account's password or user name, and is not in a header, footer or side bar."""
     offers_login: bool = False
     challenge: bool = False
     logged_in: bool | None = None
     held_scripts: list[str] = []
     """Scripts that a consent manager keeps from running."""
-    consent_button: str | None = None
+    consent_buttons: list[str] = []
+    """The label of the one that gives consent, or of each that might."""
 
 
 class Visit(Data):
@@ -109,9 +144,13 @@ class Visit(Data):
     landmarks: Landmarks = Landmarks()
     link_header: str = ""
     form_issues: list[FormIssue] = []
+    """The first few of each kind."""
+    form_issue_counts: dict[str, int] = {}
+    redirected_to: str | None = None
+    """Where the load ended, if that is another page than the one that we asked for."""
     scripts: list[Script] = []
     script_origins: list[str] = []
-    blocked_scripts: list[str] = []
+    refused_requests: list[RefusedRequest] = []
     errors: list[PageError] = []
     violations: list[Violation] | None = None
     shifts: list[Shift] | None = []

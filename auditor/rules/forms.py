@@ -8,6 +8,7 @@ from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.text.sentences import listing
 
+_MAX_NAMED = 3
 _ISSUES = {
     "MissingToolName": ("has a tooldescription but no toolname", "Add a toolname attribute to the form."),
     "MissingToolDescription": ("has no tooldescription", "Add a tooldescription attribute to the form."),
@@ -28,7 +29,10 @@ def form_invalid(page: Page) -> Iterator[Problem]:
     """The browser raises an issue on a tool form: a name or description is missing from it or from a field."""
     for kind in dict.fromkeys(issue.kind for issue in page.visit.form_issues):
         explained = [explain_issue(issue) for issue in page.visit.form_issues if issue.kind == kind]
-        yield Problem(" ".join(message for message, _ in explained[:3]), fix=explained[0][1], subject=kind)
+        message, total = " ".join(text for text, _ in explained[:_MAX_NAMED]), page.visit.form_issue_counts.get(kind, 0)
+        if total > _MAX_NAMED:
+            message += f" The page has {total - _MAX_NAMED:,} more with this fault, {total:,} in all."
+        yield Problem(message, fix=explained[0][1], subject=kind)
 
 
 @rule(

@@ -8,7 +8,9 @@ from auditor.model.report import Severity
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register
+from auditor.rules.token_choice import longest_valid, webmcp_tokens
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause
+from auditor.rules.trial_end import with_trial_end
 from auditor.text.sentences import listing
 from auditor.web.allowlists import attribute_allowlist, delegates, header_allowlist, other_directives
 from auditor.web.chromium import POLICY_NAMES
@@ -197,17 +199,61 @@ def frame_token_missing(page: Page) -> Iterator[Problem]:
         lost = page.dormant_in(frame)
         if not frame.api and delegates(frame.allow) and not _opts_out(frame):
             lost += [name for each in below if not _opts_out(each) for name in _refused_tools(each)]
-        if lost and not frame.api:
+        if lost and not frame.api and not page.sandbox_of(frame):
             origin = origin_of(frame.url) if is_web(frame.url) else page.origin
             cause = likeliest_cause(page.tokens_of(frame))
             why = f"has a token that {fault(cause, origin)}" if cause else "has no token of its own"
-            yield Problem(
+            problem = Problem(
                 f"The frame {without_query(frame.url)} {why}.{would_register(lost, 'with a valid token')}",
                 fix=f"Write {META_TAG} in the head of the frame's document, with a token for {origin} "
                 f"from {CONSOLES['chrome']}.",
                 subject=origin,
                 tools=lost,
                 party=host_of(origin) if origin != page.origin else None,
+            )
+            yield with_trial_end(page, problem)
+
+
+@rule("document-sandboxed", Severity.ERROR, Topic.FRAMES, title="A sandbox turns the trial off", explains_loss=True)
+def document_sandboxed(page: Page) -> Iterator[Problem]:
+    """A page or frame with tools is sandboxed without `allow-same-origin`. It has no origin, so no token covers it."""
+    for frame in page.visit.frames:
+        sandbox, lost = page.sandbox_of(frame), page.dormant_in(frame)
+        has_token = frame is page.top and webmcp_tokens(page.tokens)
+        if not sandbox or frame.api or not (lost or has_token) or not (frame is page.top or page.top.api):
+            continue
+        place = (
+            f"the sandbox attribute on the iframe of {without_query(sandbox.url)}"
+            if sandbox.sandboxed_by == "attribute"
+            else f"the sandbox directive in the Content-Security-Policy of {without_query(sandbox.url)}"
+        )
+        also_token = (
+            "" if longest_valid(page.tokens_of(frame), "chrome") else " It also needs a valid token of its own."
+        )
+        yield Problem(
+            f"{without_query(frame.url)} has no origin that a token could cover, because {place} lacks "
+            f"allow-same-origin.{would_register(lost, 'otherwise')}",
+            fix=f"Add `allow-same-origin` to {place}, or register the tools in a document that is not sandboxed."
+            + also_token,
+            subject=without_query(frame.url),
+            tools=[] if frame is page.top else lost,
+        )
+
+
+@rule("policy-renamed", Severity.INFO, Topic.FRAMES, title="A frame is allowed only the policy's old name")
+def policy_renamed(page: Page) -> Iterator[Problem]:
+    """A frame is allowed `tools`, and not also the feature's coming name, `tool-composition`."""
+    old_name, new_name = POLICY_NAMES
+    for frame in page.visit.frames[1:]:
+        origins = attribute_allowlist(frame.allow, [old_name])
+        if origins is None or attribute_allowlist(frame.allow, [new_name]) is not None:
+            continue
+        if page.top.api and old_name in _obeyed_names(page) and not _opts_out(frame):
+            yield Problem(
+                f'The iframe of {without_query(frame.url)} has allow="{frame.allow}". '
+                f"Chrome will rename that feature to {new_name}, and may then refuse the frame's tools.",
+                fix=f'Write `allow="{_attribute(frame, origins)}"`, which works before and after.',
+                subject=origin_of(frame.url),
             )
 
 

@@ -9,7 +9,7 @@ from auditor.model.tools import Screen
 from auditor.rules.page import Page
 from auditor.rules.registry import RULES, Problem, Topic, declare, rule
 from auditor.text.sentences import listing
-from auditor.web.urls import origin_of
+from auditor.web.urls import origin_of, without_query
 
 UNREACHABLE = declare(
     "page-unreachable",
@@ -68,6 +68,20 @@ def no_verdict_on(screen: Screen, job: Job, failure: Failure) -> Finding:
     return RULES[whole.rule].finding(problem)
 
 
+@rule("page-redirected", Severity.WARNING, Topic.LOADING, title="A listed page leads to another page")
+def page_redirected(page: Page) -> Iterator[Problem]:
+    """A listed page leads to another page. A language prefix, a trailing slash, a query, and the www or apex host do
+    not count, nor does any redirect from `/`."""
+    if page.visit.redirected_to and not page.policy.discovered:
+        asked, landed = page.evidence.job.url, without_query(page.visit.redirected_to)
+        yield Problem(
+            f"{asked} leads to {landed}, so the tools and findings here are those of that page.",
+            fix=f"If the page has moved, list {landed} in its place. "
+            "If it needs a login or a full cart, get there with a login or a scenario.",
+            subject=asked,
+        )
+
+
 @rule("evidence-cut-short", Severity.WARNING, Topic.LOADING, title="The visit was cut short")
 def evidence_cut_short(page: Page) -> Iterator[Problem]:
     """A limit or deadline stopped the visit or one of our requests. What is missing is unknown, and is no change."""
@@ -83,6 +97,13 @@ def evidence_cut_short(page: Page) -> Iterator[Problem]:
             "axe did not finish on this page, so the accessibility audit is left out of the ratio.",
             fix="Raise the site's timeout.",
             subject="axe",
+        )
+    if unread := [tool.name for tool in page.tools if tool.schema_unknown]:
+        yield Problem(
+            f"The browser did not give us the input schema of {listing(unread)}, so we cannot tell if it has changed.",
+            fix="If the page registers its tools again and again, register them once. Otherwise upgrade our browser.",
+            subject="schema",
+            tools=unread,
         )
     if page.evidence.cut_short:
         yield Problem(

@@ -114,7 +114,7 @@ class Page:
             if frame is None:
                 continue
             lacks_api = not (frame.api and self.top.api)
-            if forced.legacy_calls or lacks_api or frame.token_injected:
+            if forced.legacy_calls or lacks_api or frame.token_injected or frame.has_repeats:
                 dormant += [
                     tool
                     for tool in forced.tools
@@ -143,7 +143,15 @@ class Page:
         return [tool.name for tool in self.dormant if forced and tool in forced.tools]
 
     def tokens_of(self, frame: Frame) -> list[Token]:
+        if self.sandbox_of(frame):
+            # A sandboxed document has no origin, so the browser says "wrong origin" of every token.
+            return self.judged([each.model_copy(update={"browser_status": None}) for each in frame.tokens], frame.url)
         return self.judged(frame.tokens, frame.url)
+
+    def sandbox_of(self, frame: Frame) -> Frame | None:
+        """The outermost frame whose sandbox takes this frame's origin away."""
+        above = self.sandbox_of(self.frames[frame.parent_id]) if frame.parent_id else None
+        return above or (frame if frame.sandboxed_by else None)
 
     def judged(self, sightings: Sequence[Sighting], url: str) -> list[Token]:
         return [self._judge(sighting, url) for sighting in sightings]

@@ -23,7 +23,7 @@ def _refusals(page: Page, frame: Frame) -> list[Refusal]:
     """A script that injects its token and registers at once may run before we listen. The forced visit sees it."""
     forced = page.forced_frame_of(frame)
     late = forced.refusals if forced and frame.api and frame.token_injected and not forced.legacy_calls else []
-    return frame.refusals or late
+    return late or frame.refusals
 
 
 def _site_keyed(frame: Frame, refusal: Refusal) -> bool:
@@ -55,19 +55,38 @@ def not_origin_isolated(page: Page) -> Iterator[Problem]:
 
 @rule("registration-failed", Severity.ERROR, Topic.REGISTRATION, title="The browser refused a tool", explains_loss=True)
 def registration_failed(page: Page) -> Iterator[Problem]:
-    """The browser refused `registerTool`, even if the page caught that. The page's own abort is no failure."""
+    """The browser refused `registerTool`, even if the page caught that. A warning if the page only registers a tool
+    twice, and loses no tool or new definition by it."""
     for frame in page.visit.frames:
+        where, live = (
+            "" if frame is page.top else f" in {without_query(frame.url)}",
+            {tool.name for tool in frame.tools},
+        )
+        repeated = []
         for refusal in _refusals(page, frame):
             by_policy = refusal.error == "NotAllowedError" and frame.tools_allowed is False
-            if by_policy or _site_keyed(frame, refusal) or page.policy.ignores.has_tool(refusal.tool):
+            if by_policy or _site_keyed(frame, refusal):
                 continue
-            where = "" if frame is page.top else f" in {without_query(frame.url)}"
+            if refusal.is_repeat and refusal.tool in live:
+                repeated.append(refusal.tool)
+                continue
             fixes = (fix for word, fix in _REFUSAL_FIXES.items() if word in refusal.message.lower())
+            loss = " Agents get the earlier definition, and not this one." if refusal.tool in live else ""
             yield Problem(
-                f"The browser refused the tool {refusal.tool!r}{where}: {refusal.message.rstrip('.')}.",
+                f"The browser refused the tool {refusal.tool!r}{where}: {refusal.message.rstrip('.')}.{loss}",
                 fix=next(fixes, "Pass registerTool an object with a name, a description and an execute function."),
                 subject=refusal.tool,
                 tools=[refusal.tool],
+            )
+        if repeated:
+            lost = page.dormant_in(frame)
+            yield Problem(
+                f"The page registers {listing(repeated)} twice{where}, and the browser refuses the duplicate."
+                + (would_register(lost, "if that did not stop its script") or " Every tool is still registered."),
+                fix=_REFUSAL_FIXES["duplicate"],
+                subject=min(repeated),
+                severity=None if lost else Severity.WARNING,
+                tools=lost or repeated,
             )
 
 

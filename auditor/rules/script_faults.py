@@ -8,7 +8,7 @@ from auditor.rules.page import Page
 from auditor.rules.registry import loss_errors
 from auditor.web.urls import is_same_site, same_resource
 
-_ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "legacy-api", "tools-need-interaction")
+_ALSO_EXPLAIN_NO_TOOLS = ("polyfill-only", "form-invalid", "legacy-api", "tools-need-interaction", "tool-aborted")
 
 
 def is_own(page: Page, error: PageError) -> bool:
@@ -28,13 +28,13 @@ def errors_that_explain_losses(page: Page) -> dict[str, list[str]]:
     if not page.evidence.job.expected:
         return {error.key: [] for error in _suspects(page)} if lacks_tools_without_a_reason(page) else {}
     explained = defaultdict(list)
-    for tool in _missing(page):
+    for tool in missing_tools(page):
         if cause := _cause(page, tool):
             explained[cause.key].append(tool.name)
     return explained
 
 
-def _missing(page: Page) -> list[ExpectedTool]:
+def missing_tools(page: Page) -> list[ExpectedTool]:
     """The expected tools that this screen is known to lack, and whose absence no earlier rule explains."""
     errors = loss_errors(page.earlier_findings)
     if not (page.top.api and page.complete) or any(not error.tools for error in errors):

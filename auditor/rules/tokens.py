@@ -8,6 +8,7 @@ from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register
 from auditor.rules.token_choice import longest_valid, webmcp_tokens
 from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_cause, name_of, party_of, token_fix
+from auditor.rules.trial_end import with_trial_end
 from auditor.text.sentences import span
 from auditor.trials.format import FEATURE
 from auditor.web.urls import host_of, is_same_site, is_secure, origin_of
@@ -16,8 +17,9 @@ _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
 
 
 def _lacks_token(page: Page) -> bool:
-    """A page that was cut short may not have injected its token yet."""
-    return page.needs_token and not page.top.api and is_secure(page.top.url) and page.complete
+    """A page that was cut short may not have injected its token yet. In a sandbox, no token would help."""
+    is_sandboxed = page.top.sandboxed_by and (page.dormant or webmcp_tokens(page.tokens))
+    return page.needs_token and not page.top.api and is_secure(page.top.url) and page.complete and not is_sandboxed
 
 
 def _dormant_note(page: Page) -> str:
@@ -41,7 +43,7 @@ def _problem(page: Page, token: Token, consequence: str, severity: Severity | No
 def _problems_with_status(page: Page, status: TokenStatus) -> Iterator[Problem]:
     cause = likeliest_cause(page.tokens)
     if _lacks_token(page) and cause and cause.status == status:
-        yield _problem(page, cause, _dormant_note(page))
+        yield with_trial_end(page, _problem(page, cause, _dormant_note(page)))
     elif page.needs_token and page.top.api:
         for token in webmcp_tokens(page.tokens):
             if token.status == status and token.vendor in ("chrome", None) and token.feature and not token.third_party:
@@ -55,13 +57,14 @@ def token_missing(page: Page) -> Iterator[Problem]:
         others = sorted({_trial_name(token) for token in page.tokens if token.feature})
         others_note = f" Its tokens are for {', '.join(others)}." if others else ""
         harmless = page.diagnosis is not None and not page.all_dormant
-        yield Problem(
+        problem = Problem(
             f"{page.origin} has no WebMCP token for Chrome.{others_note}{_dormant_note(page)}"
             + (" No tool would register with one either." if harmless else ""),
             fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write {META_TAG} at the top of the head.",
             subject=page.origin,
             severity=Severity.WARNING if harmless else None,
         )
+        yield with_trial_end(page, problem)
 
 
 @rule("token-expired", Severity.ERROR, Topic.TOKENS, title="The trial token has expired", explains_loss=True)
@@ -141,13 +144,14 @@ def token_expiring(page: Page) -> Iterator[Problem]:
         assert token.expires
         left = (token.expires - page.evidence.at).total_seconds()
         if left <= page.policy.expiry_warning_days * 86400:
-            yield Problem(
+            problem = Problem(
                 f"{name_of(token, origin)} ends in {span(max(left, 0))}, on {token.expires:%Y-%m-%d}.",
                 fix=token_fix(token, origin),
                 subject=f"{origin} {vendor}",
                 party=party_of(token, origin) or _frame_party(page, origin),
                 expires=token.expires,
             )
+            yield with_trial_end(page, problem) if vendor == "chrome" else problem
 
 
 def tokens_in_use(page: Page) -> Iterator[tuple[str, Vendor, Token]]:
@@ -201,9 +205,10 @@ def host_uncovered(page: Page) -> Iterator[Problem]:
     elif sibling.api is False and (sibling.dormant_tools or tokens):
         cause = likeliest_cause(tokens)
         why = f"its token {fault(cause, origin)}" if cause else "it has no token"
-        yield Problem(
+        problem = Problem(
             f"{origin} serves the site too, but {why}."
             + would_register(sibling.dormant_tools, "there with a valid token"),
             fix=f"Redirect {origin} to {page.origin}, or serve on both a token for {apex} that matches subdomains.",
             subject=origin,
         )
+        yield with_trial_end(page, problem)

@@ -15,7 +15,7 @@ from auditor.model.evidence import BrowserInfo
 from auditor.service.collectors import require_queue_extra
 from auditor.store import maintenance
 from auditor.text.sentences import count
-from auditor.web.chromium import age_warning, major
+from auditor.web.chromium import AFTER_TRIAL_ADVICE, age_warning, major, trial_end_note
 
 
 class Result(NamedTuple):
@@ -71,16 +71,23 @@ async def _browsers(config: Config) -> list[Result]:
     results += [Result("browser", "info", f"Skipped {path}: {fault}.") for path, fault in choice.skipped.items()]
     if warning := age_warning(browser.version, utcnow().date()):
         results.append(Result("version", "warning", warning))
-    if browser.needs_token:
-        results.append(Result("trial", "ok", "The browser knows the WebMCP trial, and needs a token."))
-    else:
-        results.append(Result("trial", "ok", "WebMCP has shipped: no token is needed."))
+    results.append(_trial(browser, config))
     results += await _next_browser(config, browser)
     if os.geteuid() == 0:
         results.append(
             Result("sandbox", "warning", "As root, Chromium has no sandbox. Run the monitor as another user.")
         )
     return results
+
+
+def _trial(browser: BrowserInfo, config: Config) -> Result:
+    if not config.browser.needs_token:
+        return Result("trial", "ok", "The config says that no token is needed, so none is checked.")
+    if not browser.needs_token:
+        return Result("trial", "ok", "WebMCP has shipped: no token is needed.")
+    if note := trial_end_note(browser.version, utcnow().date()):
+        return Result("trial", "warning", f"{note} {AFTER_TRIAL_ADVICE}")
+    return Result("trial", "ok", "The browser knows the WebMCP trial, and needs a token.")
 
 
 async def _next_browser(config: Config, current: BrowserInfo | None) -> list[Result]:

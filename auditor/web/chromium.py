@@ -7,6 +7,8 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 FIRST_VERSION = 149
+LAST_TRIAL_VERSION = 162
+AFTER_TRIAL_ADVICE = "If Chrome has shipped WebMCP, upgrade our browser, or set `needs_token = false` in [browser]."
 FORCE_FLAG = "--enable-features=WebMCP,DeclarativeWebMCP"
 
 POLICY_NAMES = ("tools", "tool-composition")
@@ -58,9 +60,23 @@ def major(version: str) -> int:
     return int(version.partition(".")[0])
 
 
+def _stable_version(today: date) -> int:
+    return _KNOWN_VERSION + (today - _KNOWN_DATE) // _RELEASE_CYCLE
+
+
+def trial_end_note(version: str, today: date) -> str | None:
+    """A sentence if stable Chrome is past the trial, and this version is not."""
+    if not major(version) <= LAST_TRIAL_VERSION < _stable_version(today):
+        return None
+    return (
+        f"The trial was to end with Chrome {LAST_TRIAL_VERSION}, which is past, and our browser is still "
+        f"Chromium {major(version)}. Visitors may no longer need a token."
+    )
+
+
 def age_warning(version: str, today: date) -> str | None:
     """A sentence if this version is more than two behind the stable Chrome that the release cycle predicts."""
-    stable = _KNOWN_VERSION + (today - _KNOWN_DATE) // _RELEASE_CYCLE
+    stable = _stable_version(today)
     behind = stable - major(version)
     if behind <= _MAX_VERSIONS_BEHIND:
         return None

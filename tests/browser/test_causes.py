@@ -158,9 +158,10 @@ def test_each_frame_that_a_header_blocks_has_its_own_finding(reports):
 
 
 def test_a_policy_name_that_the_browser_ignores_is_named(reports):
+    """This fails, as it should, once the tests run on a browser that knows the new name."""
     report = reports["new-name"]
-    is_obeyed = "book" in names(report.tools)
-    assert is_obeyed or "ignores the name tool-composition" in finding(report, "frame-not-delegated").message
+    assert names(report.tools) == ["search"]
+    assert "ignores the name tool-composition" in finding(report, "frame-not-delegated").message
 
 
 def test_a_script_fault_explains_a_loss_only_if_it_is_new_or_in_the_tools_script(reports, web):

@@ -7,8 +7,9 @@ import threading
 
 import pytest
 
-from tests.support.kit import SEARCH, enrolled, iframe, page, redirect, script, text
-from tests.support.product import audit, names
+from tests.support.kit import SEARCH, enrolled, iframe, js, page, redirect, register, script, src, text
+from tests.support.product import audit, finding, names, rules
+from tests.support.web import serving
 
 
 @pytest.fixture
@@ -56,7 +57,8 @@ def lure(web, port):
 def test_nothing_reaches_a_private_address(web, listener):
     reports = audit(web, *lure(web, listener.port))
     assert reports["http://lure.test"].status == "loaded"
-    assert "is a private address" in reports["http://bounce.test"].findings[0].message
+    assert "our own address guard refused it" in reports["http://bounce.test"].findings[0].message
+    assert f"127.0.0.1:{listener.port}/frame" in finding(reports["http://lure.test"], "address-refused").message
     assert listener.heard == []
 
 
@@ -70,6 +72,20 @@ def test_a_configured_site_may_be_on_loopback(web):
     web[web.local("/")] = page(body=SEARCH)
     (report,) = audit(web, {"url": web.local("/"), "force": True}).values()
     assert names(report.tools) == ["search"]
+
+
+def test_only_a_site_whose_url_names_loopback_may_load_from_it(web):
+    with serving() as assets:
+        tools = assets.local("/tools.js")
+        assets[tools] = js(register("search"))
+        web[web.local("/")] = web["shop.test"] = enrolled(src(tools))
+        local, routed = audit(web, {"url": web.local("/"), "force": True}, "shop.test").values()
+    assert names(local.tools) == ["search"]
+    assert rules(routed) == ["address-refused"]
+    found = finding(routed, "address-refused")
+    assert found.severity == "error"
+    assert f"{tools}, and our own address guard refused it" in found.message
+    assert "[network] allow" in found.fix
 
 
 def test_an_outbound_proxy_carries_browser_and_plain_requests(web, listener, monkeypatch):

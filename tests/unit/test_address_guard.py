@@ -4,7 +4,8 @@ from ipaddress import ip_network
 
 import pytest
 
-from auditor.collect.network.addresses import AddressPolicy
+from auditor.collect.network.addresses import AddressPolicy, may_use_loopback
+from auditor.config import Site
 from auditor.config.loading import validate
 from auditor.config.values import Address, parse_route
 
@@ -119,6 +120,19 @@ def test_the_configs_routes_apply():
     policy = AddressPolicy.of(validate({"network": {"connect_to": ["shop.test:443:127.0.0.1:8443"]}}))
     target, _ = policy.destination(Address("shop.test", 443))
     assert target == Address("127.0.0.1", 8443)
+
+
+@pytest.mark.parametrize(
+    ("url", "may"),
+    [("localhost:3000", True), ("app.localhost", True), ("http://[::1]:80", True), ("localhost.test", False)],
+)
+def test_only_a_url_that_names_this_machine_may_use_loopback(url, may):
+    assert may_use_loopback(Site(url=url)) is may
+
+
+def test_loopback_opens_no_other_private_address():
+    policy = AddressPolicy.of(validate({}), allows_loopback=True)
+    assert [policy.permits(address) for address in ("127.0.0.2", "::1", "10.0.0.1")] == [True, True, False]
 
 
 def test_the_configs_ranges_apply():

@@ -17,13 +17,14 @@ SNAP_STUB = "echo 'This command requires the chromium snap to be installed.' >&2
 def install(tmp_path, monkeypatch):
     """Puts a script into the folder `first` or `second`, which are all of PATH."""
     monkeypatch.setenv("PATH", f"{tmp_path / 'first'}:{tmp_path / 'second'}")
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path / "downloads"))
     monkeypatch.delenv("AUDITOR_BROWSER", raising=False)
     monkeypatch.setattr(executable, "_replaced", set())
     monkeypatch.setattr(executable, "_NAMES", [name for name in executable._NAMES if "/" not in name])
 
     def install(name, code, interpreter="/bin/sh"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#!{interpreter}\n{code}\n")
         path.chmod(0o755)
         return str(path)
@@ -69,9 +70,18 @@ def test_a_broken_browser_does_not_hide_one_of_the_same_name(install):
     assert find_browser(None) == working
 
 
-def test_playwrights_download_is_the_last_choice(install):
+def test_playwright_is_asked_when_no_browser_works(install):
     install("first/chromium", SNAP_STUB)
     assert find_browser(None) is None
+
+
+@pytest.mark.parametrize(
+    "place", ["second/google-chrome", "downloads/chromium_headless_shell-1250/linux64/chrome-headless-shell"]
+)
+def test_the_newest_browser_is_chosen(install, place):
+    install("first/chromium-headless-shell", WORKS)
+    newest = install(place, "echo Chrome 161.0.1.2")
+    assert find_browser(None) == newest
 
 
 def test_the_headless_shell_is_preferred_unless_a_window_is_needed(install):
@@ -81,12 +91,12 @@ def test_the_headless_shell_is_preferred_unless_a_window_is_needed(install):
     assert find_browser(None, visible=True) == full
 
 
-def test_only_the_chosen_browser_is_asked_and_only_once(install, tmp_path):
+def test_each_browser_is_asked_only_once(install, tmp_path):
     for name in ("chromium", "google-chrome"):
         install(f"first/{name}", f"echo {name} >> {tmp_path / 'asked'}; {WORKS}")
     find_browser(None)
     find_browser(None)
-    assert (tmp_path / "asked").read_text() == "chromium\n"
+    assert sorted((tmp_path / "asked").read_text().split()) == ["chromium", "google-chrome"]
 
 
 def test_a_named_browser_is_never_replaced(install):

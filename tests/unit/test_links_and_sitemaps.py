@@ -2,12 +2,13 @@
 
 import codecs
 import gzip
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.discovery.links import choose, may_be_a_file, page_url
+from auditor.collect.discovery.links import choose, links_in, may_be_a_file, page_url
 from auditor.collect.discovery.sitemaps import read_sitemap
 from tests.support.kit import SHOP, sitemap
 
@@ -100,3 +101,17 @@ def test_a_sitemap_defines_no_entities():
 )
 def test_kinds_come_before_more_of_one_in_any_order(candidates):
     assert sorted(choose(candidates, [], [], 3)) == [f"{SHOP}/blog/a", f"{SHOP}/cart", f"{SHOP}/products/0"]
+
+
+@pytest.mark.parametrize("html", [b"", b'<a href="/a">\x81\x8d\xff</a>'])
+def test_a_page_that_fits_no_encoding_prints_no_warning(html, caplog):
+    links_in("https://shop.test/", html)
+    assert caplog.records == []
+
+
+@pytest.mark.parametrize(
+    ("path", "encoding"), [("größe", "latin-1"), ("thé", "utf-8"), ("靴", "shift_jis"), ("شاي", "cp1256")]
+)
+def test_links_are_read_in_the_pages_own_encoding(path, encoding):
+    html = f'<meta charset="{encoding}"><a href="/{path}">a</a>'.encode(encoding)
+    assert links_in("https://shop.test/", html) == [f"https://shop.test/{quote(path)}"]

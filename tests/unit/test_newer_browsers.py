@@ -14,11 +14,12 @@ from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.model.evidence import BrowserInfo, Evidence, Frame, PolicyBlock, Refusal, Visit
 from auditor.model.jobs import Job
 from auditor.model.policy import Policy
+from auditor.model.tokens import Sighting
 from auditor.rules import judge
 from auditor.text.tools import traits
 from auditor.web.allowlists import attribute_allowlist, header_allowlist
 from auditor.web.chromium import policy_state
-from tests.support.kit import SHOP
+from tests.support.kit import PUBLIC_KEY, SHOP, token
 from tests.support.product import finding, names, rules
 
 URL = f"{SHOP}/"
@@ -43,7 +44,7 @@ class Browser:
 
     def add(self, name, **more):
         self.handlers["WebMCP.toolsAdded"](
-            {"tools": [{"name": name, "description": "Reads.", "frameId": "top", **more}]}
+            {"tools": [{"name": name, "description": "Reads.", "frameId": "top", "inputSchema": {}, **more}]}
         )
 
     def remove(self, name, **more):
@@ -167,3 +168,25 @@ def test_a_frame_with_only_the_old_name_gets_a_fix_for_both(browser, tab):
 def test_a_header_with_only_an_ignored_name_is_a_warning(browser, tab, header, expected):
     browser.add("search")
     assert rules(report_of(top_frame(tab, policy_header=header), obeys=["tool-composition"])) == expected
+
+
+def test_a_schema_that_the_browser_does_not_give_is_unknown(browser, tab):
+    browser.handlers["WebMCP.toolsAdded"]({"tools": [{"name": "search", "description": "Reads.", "frameId": "top"}]})
+    report = report_of(top_frame(tab))
+    assert (report.tools[0].schema_unknown, report.tools[0].truncated, report.complete) == (True, False, True)
+    assert "did not give us the input schema of search" in finding(report, "evidence-cut-short").message
+
+
+@pytest.mark.parametrize("days", [None, -9999], ids=["missing", "expired"])
+@pytest.mark.parametrize(
+    ("version", "day", "is_said"),
+    [("156.0.1", "2027-01-26", True), ("156.0.1", "2027-01-25", False), ("163.0.1", "2027-06-01", False)],
+)
+def test_a_token_fault_says_when_the_trial_is_over_and_our_browser_is_not(days, version, day, is_said):
+    at = datetime.fromisoformat(day).replace(tzinfo=UTC)
+    tokens = [Sighting(text=token("shop.test", days), source="meta")] if days else []
+    visit = Visit(frames=[Frame(id="top", url=URL, tokens=tokens)], violations=[])
+    evidence = Evidence(job=Job(site=SHOP, url=URL), at=at, browser=BrowserInfo(version=version), visit=visit)
+    (found,) = judge(evidence, Policy(trial_keys=[PUBLIC_KEY])).findings
+    assert ("may no longer need a token" in found.message) is is_said
+    assert ("needs_token = false" in found.fix) is is_said

@@ -9,6 +9,7 @@ from auditor.collect.auth.credentials import credentials_of, without_third_parti
 from auditor.collect.browser.executable import start_browser
 from auditor.collect.browser.flags import flags
 from auditor.collect.browser.scripted import ScriptedBrowser, ScriptedProfile
+from auditor.collect.network.addresses import may_use_loopback
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.navigation import NoVerdictError, load
 from auditor.collect.tab.tab import Tab
@@ -18,7 +19,7 @@ from auditor.model.base import AuditorError
 
 async def record_login(config: Config, site: Site, browser_path: str | None) -> StorageState:
     """The site's own part of the browser's state, once the person has closed the window."""
-    async with Gate(config) as gate, contextlib.AsyncExitStack() as resources:
+    async with Gate(config, allows_loopback=may_use_loopback(site)) as gate, contextlib.AsyncExitStack() as resources:
         launch = partial(ScriptedBrowser.launch, args=flags(config, gate.browser_url), headless=False)
         browser = await start_browser(browser_path, launch, visible=True)
         resources.push_async_callback(browser.close)

@@ -29,7 +29,8 @@ async def ask_browser(session: Session, version: str, key: Ed25519PrivateKey) ->
     if not await _has_api(session, tree["frame"]["id"]):
         raise BrowserError(
             f"Chromium {version} does not know the WebMCP trial, so it cannot judge any site. "
-            "Upgrade it; if the trial has ended, audit with `auditor check --force`."
+            "Upgrade it; if the trial has ended, set `needs_token = false` in [browser], "
+            "or audit with `auditor check --force`."
         )
     return BrowserInfo(
         version=version,

@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -22,7 +24,7 @@ INSTALL = (
     "Install one with `sudo apt-get install chromium-headless-shell` or "
     "`python -m playwright install --only-shell chromium`, or name one with --browser or [browser] path."
 )
-# In order of preference. A headless shell needs a third of the full browser's CPU.
+# In order of preference, among those of one version. A headless shell needs a third of the full browser's CPU.
 _NAMES = (
     "chromium-headless-shell",
     "chrome-headless-shell",
@@ -47,27 +49,30 @@ class BrowserError(AuditorError):
 @dataclass(frozen=True)
 class Choice:
     path: str | None
-    """None means Playwright's own download."""
+    """None leaves it to Playwright to find its download."""
     reason: str
     is_named: bool = False
     skipped: dict[str, str] = field(default_factory=dict)
-    """Each browser that would have come first, and why it cannot be used."""
+    """Each browser that cannot be used, and why."""
 
 
 def choose_browser(named: str | None, *, visible: bool = False, avoid: Collection[str] | None = None) -> Choice:
-    """The browser that the user names, else the first on PATH that works, else Playwright's own download."""
+    """The browser that the user names, else the newest that works, because visitors have the newest."""
     if named:
         return Choice(_locate(named), "the config names it", is_named=True)
     if not visible and (variable := os.environ.get("AUDITOR_BROWSER")):
         return Choice(_locate(variable), "AUDITOR_BROWSER names it", is_named=True)
     avoid = _replaced if avoid is None else avoid
-    skipped: dict[str, str] = {}
-    for path in _installed(visible=visible):
-        fault = "it did not start as a browser" if path in avoid else _fault_of(path)
-        if fault is None:
-            return Choice(path, "it is the preferred browser on PATH that works", skipped=skipped)
-        skipped[path] = fault
-    return Choice(None, "no browser on PATH works" if skipped else "there is no browser on PATH", skipped=skipped)
+    paths = list(_installed(visible=visible))
+    with ThreadPoolExecutor() as threads:
+        faults = dict(zip(paths, threads.map(_fault_of, paths), strict=True))
+    faults |= {path: "it did not start as a browser" for path in paths if path in avoid}
+    skipped = {path: fault for path, fault in faults.items() if fault}
+    working = [path for path in paths if path not in skipped]
+    if not working:
+        return Choice(None, "no browser on PATH works" if skipped else "there is no browser on PATH", skipped=skipped)
+    newest = max(working, key=lambda path: major(version_of(path)[0] or "0"))
+    return Choice(newest, "no newer one that works is installed", skipped=skipped)
 
 
 def find_browser(named: str | None, *, visible: bool = False) -> str | None:
@@ -104,16 +109,22 @@ def _locate(named: str) -> str:
 
 
 def _installed(*, visible: bool) -> Iterator[str]:
-    """Each browser once, also one that an earlier folder of PATH hides."""
+    """Each browser once, also one that an earlier folder of PATH hides. The preferred come first."""
+    on_path = [shutil.which(name, path=folder) for name in _NAMES for folder in os.get_exec_path()]
     seen = set()
-    for name in _NAMES:
-        if visible and "headless" in name:
-            continue
-        for folder in os.get_exec_path():
-            path = shutil.which(name, path=folder)
-            if path and (target := Path(path).resolve()) not in seen:
-                seen.add(target)
-                yield path
+    for path in filter(None, [*on_path, *_downloads()]):
+        target = Path(path).resolve()
+        if target not in seen and not (visible and "headless" in Path(path).name):
+            seen.add(target)
+            yield path
+
+
+def _downloads() -> Iterator[str]:
+    """What `playwright install` has put in its usual folder."""
+    cache = "~/Library/Caches" if sys.platform == "darwin" else os.environ.get("XDG_CACHE_HOME", "~/.cache")
+    folder = Path(os.path.expanduser(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or f"{cache}/ms-playwright"))  # noqa: PTH111
+    for pattern in ("chromium_headless_shell-*/*/*headless?shell", "chromium-*/*/chrome"):
+        yield from map(str, sorted(folder.glob(pattern)))
 
 
 def _fault_of(path: str) -> str | None:

@@ -4,6 +4,7 @@ import base64
 
 from auditor.config import Config
 from auditor.trials import keys
+from auditor.web.chromium import FORCE_FLAG
 
 _DISABLED_FEATURES = (
     # Without it a navigation keeps its frame, which saves a fifteenth of a visit's cost.
@@ -66,6 +67,7 @@ def flags(config: Config, gate_url: str, *extra_keys: str) -> list[str]:
         # Most of a page's code runs only while it starts, so V8 optimises later than usual. Hot code still gets there.
         "--js-flags=--invocation-count-for-maglev=5000 --invocation-count-for-turbofan=30000",
         f"--disable-features={','.join(_DISABLED_FEATURES)}",
+        *([] if config.browser.needs_token else [FORCE_FLAG]),
         # With a CA file, the gate checks certificates.
         *(["--ignore-certificate-errors"] if config.network.ca_file else []),
     ]

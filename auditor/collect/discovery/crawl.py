@@ -110,7 +110,7 @@ class _Crawl:
         served = await asyncio.to_thread(links_in, page.url, bytes(page.body))
         if not (self._scripts_add_links and b"<script" in page.body.lower()):
             return served
-        rendered = await asyncio.to_thread(links_in, page.url, (await self.render(page.url)).encode())
+        rendered = await asyncio.to_thread(links_in, page.url, await self.render(page.url))
         self._scripts_add_links = bool(self.pages_read or set(rendered) - set(served))
         return served + rendered
 

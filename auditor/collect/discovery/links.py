@@ -1,5 +1,6 @@
 """Which links are pages worth watching. Pure."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,9 @@ from bs4.filter import SoupStrainer
 
 from auditor.web.urls import origin_of, resolve
 
+# It warns of an empty page, and of one whose bytes fit no encoding. Neither is anything that the user can mend.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
 _TRACKING = re.compile(
     r"(?i)utm_\w+|(?:[gdf]b?cl|mscl?k|msclk|ycl|ttcl|twcl|igsh)id|[gw]braid|mc_[ce]id|_g[al]|_hs\w+|srsltid|ref"
 )
@@ -19,7 +23,8 @@ _FILE_ENDINGS = re.compile(
     r"|png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|mov|avi|webm|ogg|wav|flac|woff2?|[ot]tf"
 )
 _ACTING = re.compile(
-    r"(?i)(?<![a-z])(?:(?:log|sign)[-_ ]?(?:out|off)|unsubscribe|add[-_]?to[-_]?(?:cart|basket|wishlist))(?![a-z])"
+    r"(?i)(?<![a-z])(?:(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d[eé]connexion|cerrar[-_]sesi[oó]n"
+    r"|unsubscribe|add[-_]?to[-_]?(?:cart|basket|wishlist))(?![a-z])"
     r"|/(?:delete|remove|destroy|cancel|add|clear|empty|confirm|approve|revoke|toggle|vote|like|follow|reset)(?:[/.?]|$)"
     r"|/(?:delete|remove|destroy|cancel)[-_](?:account|item|order|user|all)\b"
     r"|[?&](?:action|do|cmd|op|delete|remove\w*|\w*nonce|\w*token|csrf\w*)="
@@ -55,7 +60,7 @@ def _ending(url: str) -> str:
     return ending[1] if ending else ""
 
 
-def links_in(base: str, html: bytes) -> list[str]:
+def links_in(base: str, html: bytes | str) -> list[str]:
     soup = BeautifulSoup(html, "html.parser", parse_only=SoupStrainer(["a", "base"]))
     declared = soup.find("base", href=True)
     root = (declared and resolve(base, str(declared["href"]))) or base

@@ -27,11 +27,13 @@
 
   return {
     api: "modelContext" in document,
+    hasOrigin: origin !== "null",
     originKeyed: originAgentCluster,
     hasScripts: document.querySelector("script") !== null,
     hasToolForms: document.querySelector("form[toolname]") !== null,
     metas,
     shifts,
+    blockedScripts: ask(channel, "blocked-scripts") ?? [],
     watched: ask(channel, "tools"),
   };
 }

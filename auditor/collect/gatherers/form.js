@@ -13,7 +13,7 @@ function () {
   };
   const isMarkedRequired = (field) =>
     attribute(field, "aria-required") === "true" ||
-    [...(field.labels ?? [])].some((label) => /^\s*\*|\*\s*:?\s*$|\(required\)/i.test(labelText(label)));
+    [...(field.labels ?? [])].some((label) => /^\s*[*＊]|[*＊]\s*:?\s*$|\(required\)/i.test(labelText(label)));
   return {
     novalidate: attribute(this, "novalidate") !== null,
     fields: fields.slice(0, 200).map((field) => ({

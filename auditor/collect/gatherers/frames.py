@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from playwright.async_api import Error
 
@@ -101,6 +102,7 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
         allow=owner.get("allow"),
         policy_header=document.headers.get("permissions-policy"),
         origin_keyed=seen["originKeyed"],
+        sandboxed_by=None if seen["hasOrigin"] else _sandbox(owner.get("sandbox"), document),
         has_scripts=seen["hasScripts"] or bool(_SCRIPT_OR_HANDLER.search(html or "")),
         has_tool_forms=seen["hasToolForms"],
         polyfill=watched.get("polyfill", False),
@@ -108,6 +110,8 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
         tools=tools,
         refusals=watched.get("refusals", []),
         rejections=frame_rejections(tab, frame_id),
+        aborted_tools=sorted(set(watched.get("aborted", [])) - {tool.name for tool in tools}),
+        blocked_scripts=seen["blockedScripts"],
         forms=await _forms(tab, frame_id),
         legacy_calls=watched.get("legacy", []),
         script_fallbacks=watched.get("fallbacks", []),
@@ -131,6 +135,14 @@ async def _owner(tab: Tab, frame_id: str, parent_id: str | None) -> Json:
     element = await tab.send("DOM.getFrameOwner", frameId=frame_id)
     owner: Json = await tab.run_on(element["backendNodeId"], "gatherers/iframe", parent_id)
     return owner
+
+
+def _sandbox(attribute: str | None, document: Document) -> Literal["attribute", "header"] | None:
+    if attribute is not None and "allow-same-origin" not in attribute.lower().split():
+        return "attribute"
+    policies = document.headers.get("content-security-policy", "").lower()
+    directives = (directive.split() for directive in re.split(r"[;,\n]", policies))
+    return "header" if any(each[:1] == ["sandbox"] and "allow-same-origin" not in each for each in directives) else None
 
 
 def _block(locator: Json | None) -> PolicyBlock | None:

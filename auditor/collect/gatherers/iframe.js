@@ -7,6 +7,7 @@ function () {
   return {
     src: this.src ? clip(this.src, 2000) : null,
     allow: allow === null ? null : clip(allow, 2000),
+    sandbox: attribute(this, "sandbox") === null ? null : clip(attribute(this, "sandbox"), 2000),
     share: (width * height) / (innerWidth * innerHeight || 1),
   };
 }

@@ -7,6 +7,7 @@ from playwright.async_api import Error
 
 from auditor.collect.gatherers.frames import read_frames
 from auditor.collect.tab.clock import PageClock
+from auditor.collect.tab.schemas import read_missing_schemas
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter
 from auditor.model.tools import Tool
@@ -36,6 +37,7 @@ async def tools_after_input(tab: Tab, waiter: Waiter, clock: PageClock) -> list[
             await clock.running(_give_input(tab))
             await waiter.for_reaction_to_input()
             if tab.registry.names - before:
+                await read_missing_schemas(tab, clock)
                 frames = await read_frames(tab, 0)
                 return [tool for each in frames for tool in each.frame.tools if tool.name not in before]
     return []

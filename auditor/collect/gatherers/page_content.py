@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
 
 from playwright.async_api import Error
 
@@ -18,7 +18,7 @@ from auditor.model.evidence import FormIssue, Frame, Landmarks, Visit
 from auditor.model.page_facts import Script
 from auditor.web.urls import origin_of, without_query
 
-_MAX_LISTED = 20
+_MAX_ISSUES_OF_A_KIND = 10
 
 
 async def read_visit(
@@ -29,10 +29,14 @@ async def read_visit(
     known_scripts: list[Script] | None,
 ) -> tuple[Visit, str | None]:
     """Also returns the top document's HTML, as it was served."""
+    nodes_by_issue = defaultdict(list)
+    for kind, node_id in tab.form_issues:
+        nodes_by_issue[kind].append(node_id)
+    listed = [(kind, node) for kind, nodes in nodes_by_issue.items() for node in nodes[:_MAX_ISSUES_OF_A_KIND]]
     contents, landmarks, issues = await asyncio.gather(
         read_frames(tab, shifts_until or 0),
         tab.run("gatherers/landmarks", logged_in),
-        asyncio.gather(*(_form_issue(tab, *issue) for issue in islice(tab.form_issues, _MAX_LISTED))),
+        asyncio.gather(*(_form_issue(tab, *issue) for issue in listed)),
     )
     frames = [content.frame for content in contents]
     shifts = [
@@ -45,9 +49,9 @@ async def read_visit(
         landmarks=Landmarks(**landmarks),
         link_header=tab.document.headers.get("link", "") if tab.document else "",
         form_issues=issues,
+        form_issue_counts={kind: len(nodes) for kind, nodes in nodes_by_issue.items()},
         scripts=await _scripts(tab, contents) if known_scripts is None else known_scripts,
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
-        blocked_scripts=list(tab.blocked_scripts)[:_MAX_LISTED],
         errors=await page_errors(tab, frames, overdue_scripts),
         shifts=None if shifts_until is None else shifts,
         has_open_requests=any(not request.is_poll for request in tab.traffic.open.values()),

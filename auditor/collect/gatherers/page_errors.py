@@ -17,7 +17,7 @@ from auditor.model.evidence import Frame, PageError
 from auditor.text.sentences import clip
 from auditor.web.urls import is_same_site, is_web, without_query, without_version
 
-_MAX_EXCEPTIONS_READ, _MESSAGE_CHARACTERS, _URL_CHARACTERS = 200, 300, 500
+_MAX_EXCEPTIONS_READ, _MESSAGE_CHARACTERS = 200, 300
 _STACK_CHARACTERS = 5000
 # Numbers, IDs, URLs and minified names differ from one load or build to the next.
 _VARYING_WORD = re.compile(r"https?://\S+|\w*\d\w*|(?<![\w$])[\w$]{1,2}(?![\w$])")
@@ -47,7 +47,7 @@ async def page_errors(tab: Tab, frames: Sequence[Frame], overdue: Sequence[Reque
 
 
 def _error(kind: Literal["exception", "script"], url: str, message: str) -> PageError:
-    url, message = clip(without_query(url), _URL_CHARACTERS), clip(message, _MESSAGE_CHARACTERS)
+    url, message = clip(without_query(url), limits.ERROR_URL_CHARACTERS), clip(message, _MESSAGE_CHARACTERS)
     identity = without_version(url) if kind == "script" else _VARYING_WORD.sub("*", message)
     return PageError(kind=kind, url=url, message=message, signature=digest(f"{kind} {identity}", 12))
 

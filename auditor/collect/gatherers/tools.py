@@ -1,9 +1,7 @@
 """A frame's tools: what the browser has registered, with what only the registration itself shows."""
 
-import json
-
 from auditor.collect import limits
-from auditor.collect.tab.registry import Registration, is_shallow, well_formed
+from auditor.collect.tab.registry import Registration, parse_schema
 from auditor.collect.tab.tab import Tab
 from auditor.model.base import Json
 from auditor.model.evidence import Rejection
@@ -37,21 +35,13 @@ def frame_rejections(tab: Tab, frame_id: str) -> list[Rejection]:
 
 
 def _fields(registration: Registration, details: Json, frame_url: str) -> Json:
-    definition = registration.definition
-    # CDP drops a schema that is nested very deep.
-    truncated = registration.truncated or (details.get("hasSchema", False) and definition.input_schema is None)
+    definition, truncated = registration.definition, registration.truncated
     script = (details.get("script") or registration.script_url or frame_url).partition("#")[0]
     return dict(definition) | {
         "title": details.get("title") or None,
-        "output_schema": definition.output_schema or (None if truncated else _schema(details.get("outputSchema"))),
+        "output_schema": definition.output_schema
+        or (None if truncated else parse_schema(details.get("outputSchema", ""))),
         "truncated": truncated,
+        "schema_unknown": not registration.is_schema_known and details.get("hasSchema", True),
         "script": None if registration.form_node else clip(script, _URL_CHARACTERS),
     }
-
-
-def _schema(text: str | None) -> Json | None:
-    try:
-        schema = json.loads(text or "null")
-    except (ValueError, RecursionError):
-        return None
-    return well_formed(schema) if isinstance(schema, dict) and is_shallow(schema) else None

@@ -6,9 +6,11 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 from yarl import URL
 
-from auditor.config import Config
+from auditor.config import Config, Site
 from auditor.config.values import Address, Route
+from auditor.web.urls import host_of, is_local
 
+_LOOPBACK = (IPv4Network("127.0.0.0/8"), IPv6Network("::1/128"))
 _NAT64 = IPv6Network("64:ff9b::/96")
 _IPV4_COMPATIBLE = IPv6Network("::/96")
 
@@ -20,9 +22,9 @@ class AddressPolicy:
     ranges: Sequence[IPv4Network | IPv6Network] = ()
 
     @classmethod
-    def of(cls, config: Config) -> "AddressPolicy":
+    def of(cls, config: Config, *, allows_loopback: bool = False) -> "AddressPolicy":
         sites = {address_of(url) for site in config.sites for url in (site.url, *(page.url for page in site.targets))}
-        return cls(config.network.connect_to, sites, config.network.allow)
+        return cls(config.network.connect_to, sites, [*config.network.allow, *(_LOOPBACK if allows_loopback else ())])
 
     def destination(self, asked: Address) -> tuple[Address, bool]:
         """Where a connection really goes, and whether the config names that place, so that it may be private."""
@@ -34,6 +36,11 @@ class AddressPolicy:
 
     def permits(self, address: str) -> bool:
         return is_public(address) or any(_innermost(ip_address(address)) in network for network in self.ranges)
+
+
+def may_use_loopback(site: Site) -> bool:
+    """Only if its URL itself names this machine. Whoever controls a name's DNS can send that name to loopback."""
+    return is_local(host_of(site.url))
 
 
 def is_public(address: str) -> bool:

@@ -29,24 +29,40 @@ _CONNECTED, _UNREACHABLE = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in
 _TLS_HANDSHAKE = b"\x16"
 
 
-class RefusedError(Exception):
+class NoConnectionError(Exception):
     """The text says why there is no connection."""
+
+
+class GuardError(NoConnectionError):
+    def __init__(self, asked: Address) -> None:
+        super().__init__(
+            f"our own address guard refused it, because {asked.host}:{asked.port} is a private address "
+            "(to allow it, add its IP address or range to allow in the config's [network])"
+        )
 
 
 class Gate:
     """Resolves each name once, checks the address, and connects to that very address."""
 
-    def __init__(self, config: Config) -> None:
-        self._failures: LRUCache[Address, str] = LRUCache(1000)
+    def __init__(self, config: Config, *, allows_loopback: bool = False) -> None:
+        self._allows_loopback = allows_loopback
+        self._failures: LRUCache[Address, NoConnectionError] = LRUCache(1000)
         self._verified: TTLCache[Address, bool] = TTLCache(1000, _CERTIFICATE_MEMORY_SECONDS)
         self._tunnels: set[asyncio.Task[None]] = set()
         self.configure(config)
 
     def configure(self, config: Config) -> None:
-        self._policy, self._network = AddressPolicy.of(config), config.network
-        self.tls = ssl.create_default_context()
-        if config.network.ca_file:
-            self.tls.load_verify_locations(config.network.ca_file)
+        self._policy, self._network = AddressPolicy.of(config, allows_loopback=self._allows_loopback), config.network
+        self._tls: ssl.SSLContext | None = None
+
+    @property
+    def tls(self) -> ssl.SSLContext:
+        """Made when it is first needed, because the system's certificates are slow to read."""
+        if self._tls is None:
+            self._tls = ssl.create_default_context()
+            if self._network.ca_file:
+                self._tls.load_verify_locations(self._network.ca_file)
+        return self._tls
 
     async def __aenter__(self) -> Self:
         # Two ports, because aiohttp checks certificates itself, and a second check would double its handshakes.
@@ -68,7 +84,12 @@ class Gate:
 
     def failure(self, url: str) -> str | None:
         """Why the last connection for this URL failed. A SOCKS client only learns that it did."""
-        return self._failures.get(address_of(url))
+        failure = self._failures.get(address_of(url))
+        return str(failure) if failure else None
+
+    def refusal(self, url: str) -> str | None:
+        """The same, if it was the address guard that stopped it."""
+        return self.failure(url) if isinstance(self._failures.get(address_of(url)), GuardError) else None
 
     def _accept(self, for_browser: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         tunnel = asyncio.create_task(self._tunnel(for_browser, reader, writer))
@@ -80,8 +101,8 @@ class Gate:
             asked = await _read_request(reader, writer)
             try:
                 far_reader, far_writer = await asyncio.open_connection(sock=await self._connect(asked))
-            except RefusedError as refusal:
-                self._failures[asked] = str(refusal)
+            except NoConnectionError as error:
+                self._failures[asked] = error.with_traceback(None)
                 writer.write(_UNREACHABLE)
                 return
             with contextlib.closing(far_writer):
@@ -90,8 +111,8 @@ class Gate:
                 try:
                     if for_browser and first.startswith(_TLS_HANDSHAKE) and self._network.ca_file:
                         await self._verify_certificate(asked)
-                except RefusedError as refusal:
-                    self._failures[asked] = str(refusal)
+                except NoConnectionError as error:
+                    self._failures[asked] = error.with_traceback(None)
                     return
                 self._failures.pop(asked, None)
                 far_writer.write(first)
@@ -99,24 +120,26 @@ class Gate:
 
     async def _connect(self, asked: Address) -> socket.socket:
         if asked.host == CONTROL_HOST:
-            raise RefusedError("it is our own control page")
+            raise NoConnectionError("it is our own control page")
         target, named = self._policy.destination(asked)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
                 found = await self._resolve(target)
                 allowed = [info for info in found if named or self._policy.permits(str(info[4][0]))]
                 if found and not allowed:
-                    raise RefusedError(f"{asked.host}:{asked.port} is a private address that the config does not allow")
+                    raise GuardError(asked)
                 # We reach a private address ourselves, and a public one through the proxy.
                 if self._network.proxy and all(is_public(str(info[4][0])) for info in found):
                     return await self._through_proxy(target)
                 if not found:
-                    raise RefusedError(f"the name {target.host} does not resolve")
+                    raise NoConnectionError(f"the name {target.host} does not resolve")
                 return await aiohappyeyeballs.start_connection(allowed, happy_eyeballs_delay=0.25)
         except TimeoutError:
-            raise RefusedError(f"{asked.host} accepted no connection within {_CONNECT_SECONDS} s") from None
+            raise NoConnectionError(f"{asked.host} accepted no connection within {_CONNECT_SECONDS} s") from None
         except OSError as error:
-            raise RefusedError(f"connecting to {asked.host} failed: {os.strerror(error.errno or 0).lower()}") from None
+            raise NoConnectionError(
+                f"connecting to {asked.host} failed: {os.strerror(error.errno or 0).lower()}"
+            ) from None
 
     async def _resolve(self, target: Address) -> list[aiohappyeyeballs.AddrInfoType]:
         # As in browsers, these names never go to DNS.
@@ -133,9 +156,9 @@ class Gate:
         try:
             connection: socket.socket = await Proxy.from_url(self._network.proxy.reveal(), rdns=True).connect(*target)
         except (ProxyConnectionError, ProxyTimeoutError):
-            raise RefusedError("the outbound proxy does not answer") from None
+            raise NoConnectionError("the outbound proxy does not answer") from None
         except ProxyError:
-            raise RefusedError(f"the outbound proxy did not connect to {target.host}") from None
+            raise NoConnectionError(f"the outbound proxy did not connect to {target.host}") from None
         return connection
 
     async def _verify_certificate(self, asked: Address) -> None:
@@ -150,7 +173,7 @@ class Gate:
                 ssl_handshake_timeout=_CONNECT_SECONDS,
             )
         except ssl.SSLCertVerificationError as error:
-            raise RefusedError(certificate_fault(error)) from None
+            raise NoConnectionError(certificate_fault(error)) from None
         probe.transport.abort()
         self._verified[asked] = True
 

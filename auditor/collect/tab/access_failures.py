@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from urllib.parse import parse_qs, urlsplit
 
 from auditor.model.base import utcnow
 from auditor.model.evidence import Failure, Visit
 from auditor.web.retry_after import retry_after
+from auditor.web.same_page import is_home_page, is_same_page
 from auditor.web.urls import host_of, path_of, without_query
 
 _LOGIN_PATH = re.compile(r"(?i)[/.](wp-)?(log[-_]?in|sign[-_]?in|sso|oauth2?|authorize|sessions?/new)\b")
@@ -28,7 +30,7 @@ def refusal(status: int, headers: Mapping[str, str]) -> Failure | None:
 
 
 def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure | None:
-    """Whether a page that loaded is really a bot wall or a login."""
+    """Whether a page that loaded is really a bot wall or a login. Its structure counts before any word."""
     signs, landed = visit.landmarks, without_query(visit.top.url)
     if signs.challenge and not visit.tools:
         return Failure(kind="wall", reason="a bot wall answered with a challenge")
@@ -36,13 +38,21 @@ def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure 
         return None if signs.logged_in else Failure(kind="login", reason="nothing matches the logged_in selector")
     if _is_login_page(asked):
         return None
-    moved = path_of(landed).rstrip("/") != path_of(without_query(asked)).rstrip("/")
-    asks_for_password = signs.password_field and not visit.tools
-    if (moved and asks_for_password) or _is_login_page(landed):
+    # Many sites have tools on every page, so a page with tools must show more than a password field.
+    asks_for_password = signs.password_field and (signs.login_form or not visit.tools)
+    is_login = (asks_for_password or signs.login_form) and not (visit.tools and is_home_page(landed))
+    is_named_login = _is_login_page(landed) and (signs.password_field or signs.offers_login or not visit.tools)
+    if not is_same_page(asked, landed) and (is_login or is_named_login or _starts_single_sign_on(visit.top.url)):
         return Failure(kind="login", reason=f"it leads to the login at {landed}")
     if has_session and (asks_for_password or signs.offers_login):
         return Failure(kind="login", reason="it asks us to log in, so the login has expired")
     return None
+
+
+def _starts_single_sign_on(url: str) -> bool:
+    """By the parameters of OAuth and SAML."""
+    parameters = parse_qs(urlsplit(url).query).keys()
+    return parameters >= {"client_id", "redirect_uri"} or "SAMLRequest" in parameters
 
 
 def _is_login_page(url: str) -> bool:

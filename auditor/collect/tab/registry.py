@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from auditor.collect import limits
@@ -22,6 +22,8 @@ class Registration:
     truncated: bool
     tool_id: str | None = None
     """Newer browsers give each registration an ID of its own."""
+    is_schema_known: bool = True
+    """CDP gives no input schema for a tool that has none, and also leaves some out: see schemas.py."""
     added_at: float = field(default_factory=time.monotonic)
 
 
@@ -44,11 +46,25 @@ class Registry:
             if len(self) >= limits.TOOLS:
                 self.overflowed = True
                 return
-            used = sum(each.size for tools in self.by_frame.values() for each in tools.values())
-            room = min(limits.TOOL_BYTES, limits.ALL_TOOL_BYTES - used)
-            self.by_frame[tool["frameId"]][tool["name"]] = _registration(tool, room)
+            self.by_frame[tool["frameId"]][tool["name"]] = _registration(tool, self._room())
             # A tool that is listed has passed its scan.
             self.rejections.pop((tool["frameId"], tool["name"]), None)
+
+    def without_schema(self, frame_id: str) -> list[str]:
+        return [name for name, each in self.by_frame[frame_id].items() if not each.is_schema_known]
+
+    def add_schema(self, frame_id: str, name: str, text: str) -> None:
+        known = self.by_frame[frame_id].get(name)
+        if known is None or known.is_schema_known:
+            return
+        fits = len(text) <= self._room(known.size)
+        schema = parse_schema(text) if fits else None
+        if schema is None and text.startswith("{"):
+            known = replace(known, truncated=True)
+        else:
+            definition = known.definition.model_copy(update={"input_schema": schema})
+            known = replace(known, definition=definition, size=known.size + len(text))
+        self.by_frame[frame_id][name] = replace(known, is_schema_known=True)
 
     def on_removed(self, event: Json) -> None:
         for tool in event["tools"]:
@@ -66,6 +82,19 @@ class Registry:
         self.rejections = {key: reason for key, reason in self.rejections.items() if frame_id not in (None, key[0])}
         for each in [frame_id] if frame_id else list(self.by_frame):
             self.by_frame.pop(each, None)
+
+    def _room(self, taken_by_tool: int = 0) -> int:
+        used = sum(each.size for tools in self.by_frame.values() for each in tools.values())
+        return min(limits.TOOL_BYTES - taken_by_tool, limits.ALL_TOOL_BYTES - used)
+
+
+def parse_schema(text: str) -> Json | None:
+    """None unless it is a JSON object that is not nested too deep."""
+    try:
+        schema = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return well_formed(schema) if isinstance(schema, dict) and is_shallow(schema) else None
 
 
 def well_formed(value: Any) -> Any:
@@ -87,7 +116,10 @@ def _registration(tool: Json, room: int) -> Registration:
     )
     callers = (frame.get("url", "") for frame in tool.get("stackTrace", {}).get("callFrames", []))
     script_url = next(filter(is_web, callers), None)
-    return Registration(definition, script_url, form_node, size if fits else 0, not fits, tool.get("toolId"))
+    is_schema_known = "inputSchema" in tool or not fits
+    return Registration(
+        definition, script_url, form_node, size if fits else 0, not fits, tool.get("toolId"), is_schema_known
+    )
 
 
 def is_shallow(value: Any) -> bool:

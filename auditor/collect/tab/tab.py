@@ -19,7 +19,6 @@ from auditor.collect.tab.registry import Registry, well_formed
 from auditor.collect.tab.traffic import Document, Traffic
 from auditor.model.base import Json
 from auditor.web.chromium import tool_rejection
-from auditor.web.urls import without_query
 
 T = TypeVar("T")
 
@@ -49,7 +48,6 @@ class Tab:
         self.floods = 0
         """How often it has sent us `limits.EVENT_BYTES`. After the first time, we stop listening to its requests."""
         self.form_issues: dict[tuple[str, int], None] = {}
-        self.blocked_scripts: dict[str, None] = {}
         self._changed, self._interrupted = asyncio.Event(), asyncio.Event()
         self._worlds: dict[str, int] = {}
         self._replies: set[asyncio.Task[None]] = set()
@@ -135,7 +133,10 @@ class Tab:
         return self._worlds[frame_id]
 
     async def run(self, script: str, *args: object, frame_id: str | None = None) -> Any:
-        return await self._call(script, args, executionContextId=await self.world(frame_id))
+        return await self.run_in(await self.world(frame_id), script, *args)
+
+    async def run_in(self, world: int, script: str, *args: object) -> Any:
+        return await self._call(script, args, executionContextId=world)
 
     async def run_on(self, node_id: int, script: str, frame_id: str | None = None) -> Any:
         node = await self.send("DOM.resolveNode", backendNodeId=node_id, executionContextId=await self.world(frame_id))
@@ -236,7 +237,7 @@ class Tab:
             self._interrupted.set()
             self.traffic.forget(None, frame["loaderId"])
             self.registry.forget(None)
-            for stale in (self.frame_ids, self._worlds, self.form_issues, self.blocked_scripts):
+            for stale in (self.frame_ids, self._worlds, self.form_issues):
                 stale.clear()
 
     def _on_detached(self, event: Json) -> None:
@@ -254,12 +255,9 @@ class Tab:
 
     def _on_issue(self, event: Json) -> None:
         details = event["issue"].get("details", {})
-        generic, csp = details.get("genericIssueDetails", {}), details.get("contentSecurityPolicyIssueDetails", {})
+        generic = details.get("genericIssueDetails", {})
         if generic.get("errorType", "").startswith("FormModelContext"):
             self.form_issues[generic["errorType"], generic.get("violatingNodeId", 0)] = None
-        elif csp.get("violatedDirective") == "script-src-elem" and not csp.get("isReportOnly"):
-            line = csp.get("sourceCodeLocation", {}).get("lineNumber", 0) + 1
-            self.blocked_scripts[without_query(csp.get("blockedURL", "")) or f"the inline script on line {line}"] = None
         elif rejection := tool_rejection(details):
             self.registry.on_rejected(rejection)
 

@@ -11,6 +11,7 @@ from auditor.web.urls import is_web, without_query
 DATA_KINDS = ("XHR", "Fetch", "EventSource")
 # No script hears when these end.
 _UNHEARD_KINDS = ("Ping", "Prefetch", "Preflight", "CSPViolationReport", "Manifest", "Other")
+_NO_CONNECTION = "ERR_SOCKS_CONNECTION_FAILED"
 _SAME_BATCH_SECONDS = 1
 _POLL_AFTER_SAME, _POLL_AFTER_SIMILAR = 2, 10
 
@@ -52,6 +53,8 @@ class Traffic:
         self.style_sheets: dict[str, Request] = {}
         self.failed_scripts: dict[str, Request] = {}
         self.sockets: set[str] = set()
+        self.maybe_unconnected: dict[str, str] = {}
+        """The kinds of the requests for which the gate made no connection, and of all sockets, by URL."""
         self.request_count = self.finished_count = self.poll_count = 0
         self.has_fetched_data = False
         self._repeats: Counter[object] = Counter()
@@ -106,12 +109,16 @@ class Traffic:
 
     def on_failed(self, event: Json) -> None:
         request = self._end(event)
+        if request and event.get("errorText") == f"net::{_NO_CONNECTION}":
+            self.maybe_unconnected[request.url] = request.kind
         if request and request.kind == "Script" and (reason := _failure_reason(event, request)):
             self._fail(request, reason)
 
     def on_socket_opened(self, event: Json) -> None:
         self.has_fetched_data = True
         self.sockets.add(event["requestId"])
+        if len(self.maybe_unconnected) < limits.REQUESTS:
+            self.maybe_unconnected[event["url"]] = "WebSocket"
 
     def on_socket_closed(self, event: Json) -> None:
         self.sockets.discard(event["requestId"])
@@ -165,7 +172,7 @@ def _failure_reason(event: Json, request: Request) -> str | None:
         return f"the browser blocked it ({blocked})"
     if event.get("canceled"):
         return wrong_type(request)
-    return "its server gave no answer" if code == "ERR_SOCKS_CONNECTION_FAILED" else f"the request failed ({code})"
+    return "its server gave no answer" if code == _NO_CONNECTION else f"the request failed ({code})"
 
 
 def wrong_type(script: Request) -> str | None:

@@ -1,10 +1,11 @@
-// Notes what CDP does not say of a registration: its script, title, output schema and time, or why the browser refused it.
+// Notes what CDP does not say of a registration: its script, title, output schema and time, why the browser refused
+// it, or that the page aborted it.
 ({ channel, maxTools, maxBytes }) => {
   const { stringify } = JSON;
   const { then } = Promise.prototype;
   const { toString } = Function.prototype;
   const [NativePromise, NativeError] = [Promise, Error];
-  const accepted = new Map();
+  const [accepted, definitions, aborted] = [new Map(), new Map(), new Set()];
   const seen = { refusals: [], oversized: [], overflow: false, legacy: [], fallbacks: [] };
   const status = { hasApi: false, pendingCalls: 0, pendingPromises: 0 };
   let registered = 0;
@@ -42,9 +43,13 @@
     const [given, title, signal] = [own(tool, "name"), own(tool, "title"), own(options, "signal")];
     const name = typeof given === "string" ? given.slice(0, 200) : "";
     const outputSchema = asJson(own(tool, "outputSchema"));
+    const definition = asJson(["title", "description", "inputSchema", "annotations"].map((key) => own(tool, key))) + outputSchema;
+    const noteAbort = () => aborted.size < 2 * maxTools && aborted.add(name);
     const refuse = (error) => {
       const message = String(error?.message).slice(0, 300);
-      if (!signal?.aborted) remember(seen.refusals, { tool: name, error: String(error?.name), message });
+      const isRepeat = definitions.get(name) === definition;
+      if (signal?.aborted) noteAbort();
+      else remember(seen.refusals, { tool: name, error: String(error?.name), message, is_repeat: isRepeat });
       throw error;
     };
     // What is past a limit stays here, so that it cannot fill the pipe that all pages share.
@@ -52,14 +57,14 @@
       seen.overflow = true;
       return NativePromise.resolve();
     }
-    if (asJson([own(tool, "description"), own(tool, "inputSchema")]).length + outputSchema.length > maxBytes) {
+    if (definition.length > maxBytes) {
       remember(seen.oversized, name);
       return NativePromise.resolve();
     }
     const details = {
       name,
       title: typeof title === "string" ? title.slice(0, 1000) : null,
-      hasSchema: Boolean(own(tool, "inputSchema")),
+      hasSchema: Object(tool) === tool && "inputSchema" in tool,
       outputSchema,
       script: callingScript(),
       seconds: accepted.get(name)?.seconds ?? pageSeconds(),
@@ -76,11 +81,14 @@
       counted = false;
     };
     const accept = (value) => {
-      if (accepted.has(name) || accepted.size < 2 * maxTools) accepted.set(name, details);
+      if (accepted.has(name) || accepted.size < 2 * maxTools) {
+        accepted.set(name, details);
+        definitions.set(name, definition);
+      }
       return value;
     };
     registered++;
-    if (signal instanceof AbortSignal) apply(nativeListen, signal, ["abort", release]);
+    if (signal instanceof AbortSignal) apply(nativeListen, signal, ["abort", () => (release(), noteAbort())]);
     return result instanceof NativePromise ? track(result, accept, (error) => (release(), refuse(error))) : accept(result);
   }
 
@@ -135,7 +143,7 @@
     return found.some((property) => property && !isNative(property.get));
   }
 
-  answer(channel, "tools", () => ({ ...seen, accepted: [...accepted.values()], polyfill: hasPolyfill() }));
+  answer(channel, "tools", () => ({ ...seen, accepted: [...accepted.values()], aborted: [...aborted], polyfill: hasPolyfill() }));
   answer(channel, "registration", () => ({ ...status, refused: seen.refusals.slice(0, 100).map(({ tool }) => tool) }));
   listen(`${channel}:legacy`, (event) => seen.legacy.includes(event.detail) || seen.legacy.push(event.detail));
   listen(`${channel}:fallback`, (event) => remember(seen.fallbacks, event.detail));

@@ -10,6 +10,7 @@ from auditor.model.cache import Fingerprint
 from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.tools import Screen
 from auditor.web.allowlists import delegates
+from auditor.web.same_page import is_home_page, is_same_page
 from auditor.web.urls import is_secure, is_web, origin_of
 
 
@@ -37,10 +38,13 @@ async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     )
     if isinstance(seen, Failure):
         return result
-    uses_removed_api = any(script.mentions_removed_api for script in seen.scripts)
-    if not (is_secure(seen.top.url) and (uses_removed_api or any(_may_hide_tools(each, seen) for each in seen.frames))):
+    needed = {
+        "gatherers/removed_api": any(script.mentions_removed_api for script in seen.scripts),
+        "gatherers/allow_repeats": any(frame.has_repeats for frame in seen.frames),
+    }
+    shims = [shim for shim, is_needed in needed.items() if is_needed]
+    if not (is_secure(seen.top.url) and (shims or any(_may_hide_tools(each, seen) for each in seen.frames))):
         return result
-    shims = ["gatherers/removed_api"] if uses_removed_api else []
     forced = await browsing.visit(forced_plan(plan, seen, shims))
     diagnosis = forced.seen if isinstance(forced.seen, Visit) else None
     # With the API on, the page runs other code, which may use the screen.
@@ -55,8 +59,10 @@ def _or_access_failure(plan: VisitPlan, seen: Visit) -> Visit | Failure:
     # A scenario may well lead to a login form on purpose.
     if plan.steps and not plan.site.has_session:
         return seen
-    failure = failure_shown_by(plan.url, seen, has_session=plan.site.has_session)
-    return failure.model_copy(update={"screenshot": seen.screenshot}) if failure else seen
+    if failure := failure_shown_by(plan.url, seen, has_session=plan.site.has_session):
+        return failure.model_copy(update={"screenshot": seen.screenshot})
+    is_redirected = not (plan.steps or is_home_page(plan.url) or is_same_page(plan.url, seen.top.url))
+    return seen.model_copy(update={"redirected_to": seen.top.url}) if is_redirected else seen
 
 
 def _may_hide_tools(frame: Frame, seen: Visit) -> bool:

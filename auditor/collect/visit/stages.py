@@ -10,11 +10,13 @@ from auditor.collect.gatherers import accessibility, screen_use
 from auditor.collect.gatherers.fingerprint import fingerprint, script_hashes
 from auditor.collect.gatherers.input_tools import tools_after_input
 from auditor.collect.gatherers.page_content import read_visit
+from auditor.collect.gatherers.refused_requests import refused_requests
 from auditor.collect.gatherers.screenshot import screenshot
 from auditor.collect.journeys.steps import perform
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, check_status, explain, load
+from auditor.collect.tab.schemas import read_missing_schemas
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.collect.visit.deadline import READING_SECONDS, Deadline
@@ -77,6 +79,7 @@ class Visitor:
             measured.cut_short.append(str(limit))
             await tab.send("Page.stopLoading")
         self._deadline.allow()
+        await read_missing_schemas(tab, self._clock)
         final = await self._with_late_scripts(measured.fingerprint)
         known_scripts = (
             plan.cache.scripts if plan.cache and final and final.has_code_of(plan.cache.fingerprint) else None
@@ -89,6 +92,7 @@ class Visitor:
         added: Json = {
             "violations": measured.violations,
             "screenshot": measured.screenshot,
+            "refused_requests": refused_requests(tab, self._gate),
             "unknown_tools": plan.expectations.unknown(tab),
             "cut_short": list(dict.fromkeys(measured.cut_short + seen.cut_short)),
         }
