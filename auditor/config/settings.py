@@ -94,6 +94,8 @@ class Browser(Section):
     path: str | None = None
     next: str | None = None
     """A newer browser, such as Chrome Beta, in which each site is also visited."""
+    needs_token: bool = True
+    """False once WebMCP has shipped, so that an older browser also runs it without a token."""
     # A visit spends most of its time waiting, so several can share a core.
     concurrency: int = Field(default_factory=lambda: min(12 * (os.cpu_count() or 1), 32), ge=1, le=200)
 

@@ -146,6 +146,22 @@ EXPLANATIONS = {
         "Some tools appear only after a person clicks, types or scrolls. An AI assistant on its own misses them.",
         "offer the tools as soon as the page opens",
     ),
+    "document-sandboxed": Explanation(
+        "Tools stopped by a sandbox",
+        "A security setting seals off the part of the site that offers tools, so AI assistants do not get them.",
+        "loosen that setting, or offer the tools from another part of the page",
+    ),
+    "tool-aborted": Explanation(
+        "Tools withdrawn by the page",
+        "The page offers tools and then takes them back, so AI assistants do not get them.",
+        "keep the tools on offer while the page is open",
+    ),
+    "address-refused": Explanation(
+        "Part of the site could not be checked",
+        "The page uses a private network address that the monitoring may not visit, so we may miss some tools.",
+        "allow that address, or ask the site's developer to remove it",
+        Actor.MONITOR,
+    ),
     "script-blocked": Explanation(
         "Tools stopped by a security setting",
         "The site's own security setting stops the code that offers tools, so AI assistants do not get them.",
