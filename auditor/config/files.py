@@ -42,6 +42,8 @@ def read_text(path: Path) -> str:
 def replace_file(path: Path, text: str, *, private: bool = False) -> None:
     """Writes the whole file or, as on a full disk, leaves what was there. Only its owner may read a private file."""
     target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise ConfigError(f"{path}: not a regular file")
     with file_errors(path), tempfile.TemporaryDirectory(dir=target.parent) as folder:
         partial = Path(folder) / "partial"
         partial.touch(0o600 if private else 0o666)

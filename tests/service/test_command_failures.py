@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from auditor.cli import COMMANDS, main
+from auditor.config.files import ConfigError, replace_file
 from benchmarks.processes import AUDITOR
 from tests.support.product import write_config
 from tests.support.stories import SHOP, loaded
@@ -55,6 +56,12 @@ def test_a_file_that_cannot_be_written_whole_is_not_left_behind(tmp_path):
     result = run("init", "a.test", cwd=tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)))
     assert result.stderr == "Error: config.toml: File too large\n"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_pipe_or_device_is_never_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ConfigError, match="not a regular file"):
+        replace_file(tmp_path / "pipe", "text")
 
 
 def refusal(*args):
