@@ -1,1 +1,1 @@
-"""The one reader of JSON Schema: normal form, parameters, sample input and validation."""
+"""The one reader of JSON Schema. `reading` makes the normal form, and all else is built on that."""

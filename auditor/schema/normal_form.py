@@ -1,262 +1,278 @@
-"""A schema by its meaning: a union of single values and of open types, whatever its spelling."""
+"""A schema by its meaning, whatever its spelling: a union of variants, each of one type."""
 
 import json
 import math
-from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, reduce
+from operator import and_
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
-from auditor.model.base import Json, canonical
-from auditor.schema.parameters import follow, of_type
+from auditor.model.base import canonical
+from auditor.schema.patterns import matches
 
-NOTES = ("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly")
-LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-_NUMERIC = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
-KEYWORDS_BY_TYPE = {
-    "string": ("minLength", "maxLength", "pattern", "format"),
-    "integer": (*_NUMERIC, "format"),
-    "number": (*_NUMERIC, "format"),
-    "array": ("items", "prefixItems", "minItems", "maxItems", "uniqueItems"),
-    "object": ("properties", "required", "additionalProperties", "minProperties", "maxProperties"),
+Kind = Literal["string", "number", "boolean", "array", "object", "null"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+BOUND_KEYWORDS: dict[Kind, tuple[str, str]] = {
+    "string": ("minLength", "maxLength"),
+    "number": ("minimum", "maximum"),
+    "array": ("minItems", "maxItems"),
+    "object": ("minProperties", "maxProperties"),
 }
-_SHAPES: dict[str, Any] = {
-    **dict.fromkeys((*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"), (int, float)),
-    **dict.fromkeys(("pattern", "format"), str),
-    **dict.fromkeys(("items", "additionalProperties"), (dict, bool)),
-    **dict.fromkeys(("prefixItems", "required", "enum", "allOf", "anyOf", "oneOf"), list),
-    "properties": dict,
-    "uniqueItems": bool,
-    "type": (str, list),
-}
-_ALL_TYPES = frozenset([*KEYWORDS_BY_TYPE, "boolean", "null"])
-_MEANINGLESS = ("$schema", "$id", "$comment", "$defs", "definitions")
-_UNORDERED = ("required", "enum", "type", "anyOf", "oneOf", "allOf")
-_MAX_STEPS = 200_000
+_KINDS_BY_CLASS: dict[type, Kind] = {
+    str: "string", int: "number", float: "number", bool: "boolean", list: "array", dict: "object",
+}  # fmt: skip
 
 
 class TooComplexError(Exception):
     """References can make a small schema expand to an enormous one."""
 
 
-@dataclass
+class CircularError(TooComplexError):
+    """The meaning of a schema is asked for while it is being read."""
+
+
+TOO_COMPLEX = (TooComplexError, RecursionError)
+"""What any use of a schema may raise."""
+
+
+class Reader(Protocol):
+    """The reader of the document that a schema is part of."""
+
+    def schema(self, *parts: Any) -> "Schema": ...
+    def variants(self, parts: Sequence[Any]) -> list["Variant"]: ...
+    def source(self, parts: Sequence[Any]) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """A value must fit all of `parts`. They are read only when needed, so a schema may refer to itself."""
+
+    parts: tuple[Any, ...] = ()
+    reader: Reader | None = None
+
+    def __and__(self, other: "Schema") -> "Schema":
+        return self.reader.schema(*self.parts, *other.parts) if self.reader else other
+
+    def narrowed(self, part: Any) -> "Schema":
+        assert self.reader
+        return self.reader.schema(*self.parts, part)
+
+    @cached_property
+    def variants(self) -> list["Variant"]:
+        """A value must fit one of them."""
+        return self.reader.variants(self.parts) if self.reader else [Variant(kind) for kind in KINDS]
+
+    @cached_property
+    def source(self) -> str:
+        """The JSON of the schema and of all that it refers to. Schemas with the same source mean the same."""
+        return self.reader.source(self.parts) if self.reader else ""
+
+    @cached_property
+    def listed(self) -> dict[str, list["Variant"]]:
+        """The variants that list a value, by the key of that value."""
+        holders: dict[str, list[Variant]] = {}
+        for variant in self.variants:
+            for key in variant.values or ():
+                holders.setdefault(key, []).append(variant)
+        return holders
+
+    @cached_property
+    def unlisted(self) -> list["Variant"]:
+        return [variant for variant in self.variants if variant.values is None]
+
+    @property
+    def is_anything(self) -> bool:
+        return all(part is True or part == {} for part in self.parts)
+
+    def of_kind(self, kind: Kind) -> list["Variant"]:
+        return [variant for variant in self.variants if variant.kind == kind]
+
+
+ANYTHING = Schema()
+
+
+class Bound(NamedTuple):
+    """An upper limit is stored negated, so that of two bounds the greater is always the tighter."""
+
+    limit: float | Fraction = -math.inf
+    is_exclusive: bool = False
+
+    def text(self, sign: int) -> str:
+        """`sign` is -1 for an upper bound. The text is empty if there is no limit."""
+        if self.limit == -math.inf:
+            return ""
+        return f"{plain_number(sign * self.limit)}{' (exclusive)' if self.is_exclusive else ''}"
+
+
+class Condition(NamedTuple):
+    """A value that fits `when` must also fit `then`. `not`, `if`, `contains` and their like all come to this."""
+
+    keyword: str
+    when: Schema
+    then: Schema
+    subject: str = ""
+    """What it is about, if the keyword has several entries."""
+    is_opaque: bool = False
+    """We cannot check it. `when` then only holds its JSON, to tell it from another."""
+
+
+@dataclass(frozen=True)
 class Variant:
-    """One way to satisfy a schema, free of references and combinators."""
+    """One way to fit a schema, free of references and combinators. An integer is a number whose step is whole."""
 
-    types: frozenset[str] = _ALL_TYPES
-    values: dict[str, Any] | None = None
-    keywords: Json = field(default_factory=dict)
-    notes: dict[str, frozenset[str]] = field(default_factory=dict)
-    unknown: frozenset[tuple[str, str]] = frozenset()
+    kind: Kind
+    values: Mapping[str, Any] | None = None
+    """The only values, by their keys, if it lists them."""
+    low: Bound = field(default=Bound())
+    high: Bound = field(default=Bound())
+    """Of a number, the bounds are on its value. Of the other kinds, they are on the length."""
+    step: Fraction | None = None
+    patterns: frozenset[str] = frozenset()
+    formats: frozenset[str] = frozenset()
+    prefix: tuple[Schema, ...] = ()
+    items: Schema = ANYTHING
+    """For the items after those of `prefix`."""
+    is_unique: bool = False
+    properties: Mapping[str, Schema] = field(default_factory=dict)
+    patterned: Mapping[str, Schema] = field(default_factory=dict)
+    rest: Schema = ANYTHING
+    """For the properties that neither `properties` nor `patterned` covers."""
+    names: Schema = ANYTHING
+    required: tuple[str, ...] = ()
+    lists_properties: bool = False
+    conditions: tuple[Condition, ...] = ()
+    notes: Mapping[str, tuple[Any, ...]] = field(default_factory=dict, compare=False)
+    """What only an agent reads, such as a description, and the keywords that we do not know. The outermost first."""
 
+    @property
+    def type_name(self) -> str:
+        return "integer" if self.step and self.step.denominator == 1 else self.kind
 
-@dataclass
-class Meaning:
-    values: dict[str, Variant] = field(default_factory=dict)
-    """By their canonical JSON."""
-    open_types: list[tuple[str, Variant]] = field(default_factory=list)
+    @property
+    def is_map(self) -> bool:
+        """Whether the schema describes properties whose names it does not list."""
+        return bool(self.patterned) or (not self.rest.is_anything and bool(self.rest.variants))
 
+    @property
+    def declared(self) -> set[str]:
+        """The names of the properties that it speaks of, also under a condition."""
+        effects = (each for rule in self.conditions if not rule.is_opaque for each in rule.then.of_kind("object"))
+        return {name for variant in (self, *effects) for name in (*variant.properties, *variant.required)}
 
-class Reader:
-    """Reads the schemas within one root."""
+    @property
+    def edges(self) -> tuple[Bound, Bound]:
+        """`low` and `high`, moved inwards to the nearest values that there are."""
+        if self.kind == "number":
+            return _on_step(self.low, self.step), _on_step(self.high, self.step)
+        return _on_step(max(self.low, Bound(0)), Fraction(1)), _on_step(self.high, Fraction(1))
 
-    def __init__(self, root: Json) -> None:
-        self._root, self._steps = root, 0
+    @property
+    def is_empty(self) -> bool:
+        """Whether its list or its range has no value."""
+        low, high = self.edges
+        is_point = low.limit == -high.limit
+        return self.values == {} or low.limit > -high.limit or (is_point and (low.is_exclusive or high.is_exclusive))
 
-    def spend(self, steps: int = 1) -> None:
-        self._steps += steps
-        if self._steps > _MAX_STEPS:
-            raise TooComplexError
+    def item(self, index: int) -> Schema:
+        return self.prefix[index] if index < len(self.prefix) else self.items
 
-    def meaning(self, schema: Any) -> Meaning:
-        found = Meaning()
-        for variant in self._variants(schema, ()):
-            # Booleans and null have so few values that we list them.
-            for value in (True, False, None) if variant.values is None else variant.values.values():
-                if admits(variant, value) is not False:
-                    # Where several variants hold a value, the order in which they are written must not matter.
-                    candidates = (variant, found.values.get(key_of(value), variant))
-                    found.values[key_of(value)] = max(candidates, key=_fingerprint)
-            kinds = variant.types - {"integer"} if "number" in variant.types else variant.types
-            if variant.values is None:
-                found.open_types += [(kind, variant) for kind in sorted(kinds & KEYWORDS_BY_TYPE.keys())]
-        return found
+    def child(self, name: str) -> Schema:
+        """The schema of a property, declared or not."""
+        if name in self.properties:
+            return self.properties[name]
+        answers = {pattern: matches(pattern, name) for pattern in self.patterned}
+        applying = [self.patterned[pattern] for pattern, answer in answers.items() if answer]
+        return reduce(and_, applying, ANYTHING) if applying or None in answers.values() else self.rest
 
-    def expanded(self, value: Any, above: tuple[str, ...] = ()) -> Any:
-        """A value that we do not understand, with local references replaced and unordered lists sorted."""
-        self.spend()
-        if isinstance(value, list):
-            return [self.expanded(each, above) for each in value]
-        if not isinstance(value, dict):
-            return _normalized(value)
-        result = {key: self.expanded(child, above) for key, child in value.items()}
-        result |= {key: sorted(result[key], key=canonical) for key in _UNORDERED if isinstance(result.get(key), list)}
-        target = follow(self._root, value.get("$ref"))
-        if target is not None and value["$ref"] not in above:
-            result["$ref"] = self.expanded(target, (*above, value["$ref"]))
-        return result["$ref"] if target is not None and len(result) == 1 else result
+    def with_conditions(self, conditions: Iterable[Condition]) -> "Variant":
+        return replace(self, conditions=(*self.conditions, *conditions))
 
-    def _variants(self, schema: Any, above: tuple[str, ...]) -> list[Variant]:
-        self.spend()
-        if not isinstance(schema, dict):
-            return [] if schema is False else [Variant() if schema is True else self._unknown("schema", schema)]
-        schema = _modern(schema)
-        target = follow(self._root, schema.get("$ref"))
-        parts = [self._variants(part, above) for part in of_type(schema, "allOf", list)]
-        if target is not None and schema["$ref"] not in above:
-            parts.append(self._variants(target, (*above, schema["$ref"])))
-        elif target is None and "$ref" in schema:
-            parts.append([self._unknown("$ref", schema["$ref"])])
-        for keyword in ("anyOf", "oneOf"):
-            if isinstance(schema.get(keyword), list):
-                options = [self._variants(option, above) for option in schema[keyword]]
-                parts.append([variant for option in options for variant in option])
-                if keyword == "oneOf" and not self._disjoint(options):
-                    parts.append([self._unknown("oneOf", sorted(self.expanded(schema["oneOf"]), key=canonical))])
-        variants = [self._without_combinators(schema)]
-        for part in parts:
-            self.spend(len(variants) * len(part))
-            variants = [self._both(one, other) for one in variants for other in part]
-        return variants
-
-    def _unknown(self, keyword: str, value: Any) -> Variant:
-        return Variant(unknown=frozenset([(keyword, canonical(self.expanded(value)))]))
-
-    def _without_combinators(self, schema: Json) -> Variant:
-        variant = Variant()
-        for keyword, value in schema.items():
-            if keyword in NOTES:
-                variant.notes[keyword] = frozenset([key_of(value)])
-            elif keyword == "const":
-                continue
-            elif not _well_formed(keyword, value):
-                if keyword not in (*_MEANINGLESS, "$ref"):
-                    variant.unknown |= self._unknown(keyword, value).unknown
-            elif keyword == "type":
-                named = {value} if isinstance(value, str) else set(value)
-                variant.types = frozenset(named | ({"integer"} if "number" in named else set()))
-            elif keyword == "enum":
-                self.spend(len(value) // 10)
-                variant.values = {key_of(each): each for each in value}
-            elif keyword not in _UNORDERED or keyword == "required":
-                variant.keywords[keyword] = value
-        constant = Variant(values={key_of(schema["const"]): schema["const"]}) if "const" in schema else Variant()
-        return self._both(variant, constant)
-
-    def _both(self, one: Variant, other: Variant) -> Variant:
-        small, large = sorted((one.values, other.values), key=lambda each: math.inf if each is None else len(each))
-        values = small if small is None or large is None else {k: v for k, v in small.items() if k in large}
-        both = Variant(one.types & other.types, values, one.keywords | other.keywords, {}, one.unknown | other.unknown)
-        for note in one.notes.keys() | other.notes.keys():
-            both.notes[note] = one.notes.get(note, frozenset()) | other.notes.get(note, frozenset())
-        for keyword in one.keywords.keys() & other.keywords.keys():
-            pair = sorted((one.keywords[keyword], other.keywords[keyword]), key=canonical)
-            both.keywords[keyword] = _conjunction(keyword, *pair)
-            if keyword in ("pattern", "format", "multipleOf", "prefixItems") and pair[0] != pair[1]:
-                both.unknown |= self._unknown(keyword, pair[1]).unknown
-        # Each of these keywords depends on another keyword of the same schema, which merging would change.
-        for closing, listing in (("additionalProperties", "properties"), ("items", "prefixItems")):
-            for closed, beside in ((one.keywords, other.keywords), (other.keywords, one.keywords)):
-                if closed.get(closing, True) not in (True, {}) and not _within(beside, closed, listing):
-                    both.unknown |= self._unknown("allOf", [closed.get(listing), closed[closing]]).unknown
-        return both
-
-    def _disjoint(self, options: list[list[Variant]]) -> bool:
-        """Whether no value can satisfy two options, which makes `oneOf` another spelling of `anyOf`."""
-        keys = [key for option in options for key in {key for each in option for key in each.values or ()}]
-        if all(variant.values is not None for option in options for variant in option):
-            return len(keys) == len(set(keys))
-        self.spend(len(options) ** 2)
-        return all(self._apart(a, b) for one, other in combinations(options, 2) for a in one for b in other)
-
-    def _apart(self, one: Variant, other: Variant) -> bool:
-        both = self._both(one, other)
-        if both.values is not None:
-            return all(admits(both, value) is False for value in both.values.values())
-        tags = [name for name in both.keywords.get("required", []) if name in both.keywords.get("properties", {})]
-        # Objects are distinguished by a required property whose constants differ.
-        return not both.types or (
-            both.types == {"object"}
-            and any(self.meaning(both.keywords["properties"][tag]) == Meaning() for tag in tags)
+    def __and__(self, other: "Variant") -> "Variant":
+        """What fits both, which are of one kind."""
+        values = other.values if self.values is None else self.values
+        if self.values is not None and other.values is not None:
+            fewer, more = sorted((self.values, other.values), key=len)
+            values = {key: value for key, value in fewer.items() if key in more}
+        return Variant(
+            kind=self.kind,
+            values=values,
+            low=max(self.low, other.low),
+            high=max(self.high, other.high),
+            step=common_step(self.step, other.step),
+            patterns=self.patterns | other.patterns,
+            formats=self.formats | other.formats,
+            prefix=tuple(self.item(n) & other.item(n) for n in range(max(len(self.prefix), len(other.prefix)))),
+            items=self.items & other.items,
+            is_unique=self.is_unique or other.is_unique,
+            properties={name: self.child(name) & other.child(name) for name in (*self.properties, *other.properties)},
+            patterned={
+                pattern: self.patterned.get(pattern, self.rest) & other.patterned.get(pattern, other.rest)
+                for pattern in (*self.patterned, *other.patterned)
+            },
+            rest=self.rest & other.rest,
+            names=self.names & other.names,
+            required=tuple(dict.fromkeys(self.required + other.required)),
+            lists_properties=self.lists_properties or other.lists_properties,
+            conditions=tuple(dict.fromkeys(self.conditions + other.conditions)),
+            notes={note: self.notes.get(note, ()) + other.notes.get(note, ()) for note in (*self.notes, *other.notes)},
         )
 
 
-def key_of(value: Any) -> str:
-    return canonical(_normalized(value))
+def overlap(ones: Sequence[Variant], others: Sequence[Variant]) -> bool:
+    """False if no value can fit both unions. Objects are told apart by a property that one of them requires."""
+    pairs = ((one, other) for one in ones for other in others if one.kind == other.kind)
+    return any(_share_values(one, other) and _share_required(one, other) for one, other in pairs)
 
 
-def admits(variant: Variant, value: Any) -> bool | None:
-    """None where the answer depends on a site's pattern, or on the contents of the value."""
-    kind = type_of(value)
-    if kind not in variant.types:
-        return False
-    rules = {key: rule for key, rule in variant.keywords.items() if key in KEYWORDS_BY_TYPE.get(kind, ())}
-    size = len(value) if isinstance(value, str | list | dict) else value
-    for keyword, bound in rules.items():
-        beyond = (keyword in LOWER_BOUNDS and size < bound) or (keyword in UPPER_BOUNDS and size > bound)
-        if beyond or (keyword.startswith("exclusive") and size == bound):
-            return False
-    return None if rules.keys() - {*LOWER_BOUNDS, *UPPER_BOUNDS} else True
+def _share_values(one: Variant, other: Variant) -> bool:
+    if one.values is not None and other.values is not None:
+        return not one.values.keys().isdisjoint(other.values)
+    return not Variant(one.kind, low=max(one.low, other.low), high=max(one.high, other.high)).is_empty
 
 
-def type_of(value: Any) -> str:
-    kinds = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
-    return kinds.get(type(_normalized(value)), "null")
+def _share_required(one: Variant, other: Variant) -> bool:
+    def may_have(name: str) -> bool:
+        try:
+            ones, others = one.child(name).variants, other.child(name).variants
+        except CircularError:
+            return True
+        return any(_share_values(a, b) for a in ones for b in others if a.kind == b.kind)
+
+    return all(map(may_have, one.required + other.required))
 
 
-def _normalized(value: Any) -> Any:
-    """The value with whole floats as integers, since JSON Schema takes 1.0 for 1."""
-    if isinstance(value, dict | list):
-        return json.loads(json.dumps(value), parse_float=lambda text: _normalized(float(text)))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def kind_of(value: object) -> Kind:
+    return _KINDS_BY_CLASS.get(type(value), "null")
 
 
-def _modern(schema: Json) -> Json:
-    """The spellings of drafts 4 and 7 as those of 2020-12."""
-    schema = dict(schema)
-    if isinstance(schema.get("items"), list):
-        schema["prefixItems"], schema["items"] = schema["items"], schema.pop("additionalItems", True)
-    for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
-            schema[exclusive] = schema.pop(bound)
-    return schema
+def key_of(value: object) -> str:
+    """The same text for equal values. JSON Schema takes 1.0 for 1."""
+    if isinstance(value, float | list | dict):
+        value = json.loads(json.dumps(value), parse_float=lambda text: plain_number(float(text)))
+    return canonical(value)
 
 
-def _well_formed(keyword: str, value: Any) -> bool:
-    if not isinstance(value, _SHAPES.get(keyword, ())):
-        return False
-    if keyword in ("type", "required"):
-        names = [value] if isinstance(value, str) else value
-        return all(isinstance(name, str) and (keyword == "required" or name in _ALL_TYPES) for name in names)
-    if keyword in (*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"):
-        # To Python, true is a number too.
-        is_number = not isinstance(value, bool) and abs(value) < math.inf
-        return is_number and (keyword != "multipleOf" or value > 0)
-    return True
+def exact(number: float | Fraction) -> Fraction:
+    """The number as it was written: 0.1 is a tenth."""
+    return Fraction(str(number))
 
 
-def _conjunction(keyword: str, one: Any, other: Any) -> Any:
-    if keyword == "properties":
-        return one | other | {name: {"allOf": [one[name], other[name]]} for name in one.keys() & other.keys()}
-    if keyword == "required":
-        return [*one, *other]
-    if keyword in ("items", "additionalProperties"):
-        return {"allOf": [one, other]}
-    return (
-        max(one, other)
-        if keyword in (*LOWER_BOUNDS, "uniqueItems")
-        else min(one, other)
-        if keyword in UPPER_BOUNDS
-        else one
-    )
+def plain_number(number: float | Fraction) -> float:
+    return int(number) if number % 1 == 0 else float(number)
 
 
-def _within(inner: Json, outer: Json, keyword: str) -> bool:
-    if keyword == "properties":
-        return bool(inner.get(keyword, {}).keys() <= outer.get(keyword, {}).keys())
-    return len(inner.get(keyword, [])) <= len(outer.get(keyword, []))
+def common_step(one: Fraction | None, other: Fraction | None) -> Fraction | None:
+    if one is None or other is None:
+        return one or other
+    return Fraction(math.lcm(one.numerator, other.numerator), math.gcd(one.denominator, other.denominator))
 
 
-def _fingerprint(variant: Variant) -> str:
-    notes = {note: sorted(texts) for note, texts in variant.notes.items()}
-    return canonical([-len(variant.unknown), notes, sorted(variant.unknown), sorted(variant.keywords)])
+def _on_step(bound: Bound, step: Fraction | None) -> Bound:
+    if bound.limit == -math.inf:
+        return bound
+    if step is None:
+        return Bound(exact(bound.limit), bound.is_exclusive)
+    steps = exact(bound.limit) / step
+    return Bound(step * (math.floor(steps) + 1 if bound.is_exclusive else math.ceil(steps)))

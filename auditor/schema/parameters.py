@@ -1,20 +1,17 @@
-"""Reading a JSON Schema from an untrusted site: local references, and its parameters as a flat list."""
+"""A schema's parameters as a flat list."""
 
+import contextlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
-from urllib.parse import unquote
 
 from auditor.model.base import Json
+from auditor.schema.normal_form import BOUND_KEYWORDS, KINDS, TOO_COMPLEX, Schema, Variant, plain_number
+from auditor.schema.reading import read_input
 
 _MAX_PARAMETERS = 1000
 _MAX_DEPTH = 12
-_LIMITS = (
-    "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
-    "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "default",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,9 @@ class Parameter:
     path: str
     depth: int
     types: list[str]
+    """Empty if it may be of any type."""
     required: bool
+    """In every variant of the object that holds it. Of "id or sku", neither is."""
     description: str
     values: list[str]
     limits: list[str]
@@ -30,20 +29,11 @@ class Parameter:
     """It has parameters of its own, or its items have."""
 
 
-def follow(root: Any, reference: object) -> Any:
-    """The target of a local `$ref`, or None. A remote one is never fetched."""
-    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-        return None
-    for part in unquote(reference).split("/")[1:]:
-        if isinstance(root, list):
-            root = {str(index): child for index, child in enumerate(root)}
-        root = root.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
-    return root if isinstance(root, dict | bool) else None
-
-
 def parameters(schema: Json | None) -> list[Parameter]:
-    root = schema or {}
-    return list(islice(_children(root, variants(root, root), "", ()), _MAX_PARAMETERS))
+    found: list[Parameter] = []
+    with contextlib.suppress(*TOO_COMPLEX):
+        found += islice(_children(read_input(schema).variants, "", ()), _MAX_PARAMETERS)
+    return found
 
 
 def is_cut_short(found: Sequence[Parameter]) -> bool:
@@ -51,63 +41,43 @@ def is_cut_short(found: Sequence[Parameter]) -> bool:
     return len(found) >= _MAX_PARAMETERS or any(each.nests and each.depth >= _MAX_DEPTH for each in found)
 
 
-def of_type(node: Json, keyword: str, kind: type) -> Any:
-    """A keyword's value, or an empty one where the site wrote something else there."""
-    return node[keyword] if isinstance(node.get(keyword), kind) else kind()
-
-
-def variants(root: Json, node: object, combined_by: Sequence[str] = ("allOf", "anyOf", "oneOf")) -> list[Json]:
-    """A schema and all that it refers to or combines, each once."""
-    found: dict[int, Json] = {}
-    waiting = [node]
-    for each in waiting:
-        if isinstance(each, dict) and id(each) not in found:
-            found[id(each)] = each
-            waiting.append(follow(root, each.get("$ref")))
-            waiting += [part for keyword in combined_by for part in of_type(each, keyword, list)]
-    return list(found.values())
-
-
-def _children(root: Json, parent: list[Json], prefix: str, ancestors: tuple[int, ...]) -> Iterator[Parameter]:
-    required = [name for part in parent for name in of_type(part, "required", list)]
-    children = {name: child for part in parent for name, child in of_type(part, "properties", dict).items()}
-    for name, child in children.items():
-        parts = variants(root, child)
-        items = [item for part in parts for item in variants(root, part.get("items"))]
+def _children(parent: Sequence[Variant], prefix: str, ancestors: tuple[set[Schema], ...]) -> Iterator[Parameter]:
+    objects = [variant for variant in parent if variant.kind == "object"]
+    children: dict[str, dict[Schema, None]] = {}
+    for variant in objects:
+        for name, schema in variant.properties.items():
+            children.setdefault(name, {})[schema] = None
+    for name, schemas in children.items():
+        own = [variant for schema in schemas for variant in schema.variants]
+        items = [item for variant in own if variant.items.parts for item in variant.items.variants]
+        is_untyped = {variant.kind for variant in own} == set(KINDS)
         yield Parameter(
             path=prefix + name,
             depth=len(ancestors),
-            types=list(dict.fromkeys(str(kind) for part in parts for kind in _types(part))),
-            required=name in required,
-            description=_description(name, parts),
-            values=list(dict.fromkeys(_as_json(value) for part in parts + items for value in _values(part))),
-            limits=[f"{key}: {_as_json(part[key])}" for part in parts for key in _LIMITS if key in part],
-            nests=any("properties" in part for part in parts + items),
+            types=[] if is_untyped else list(dict.fromkeys(variant.type_name for variant in own)),
+            required=all(name in variant.required for variant in objects),
+            description=_description(own),
+            values=list(dict.fromkeys(key for variant in own + items for key in variant.values or ())),
+            limits=list(dict.fromkeys(limit for variant in own for limit in _limits(variant))),
+            nests=any(variant.lists_properties for variant in own + items),
         )
-        if id(child) not in ancestors and len(ancestors) < _MAX_DEPTH:
-            yield from _children(root, parts, f"{prefix}{name}.", (*ancestors, id(child)))
-            yield from _children(root, items, f"{prefix}{name}[].", (*ancestors, id(child)))
+        if set(schemas) not in ancestors and len(ancestors) < _MAX_DEPTH:
+            yield from _children(own, f"{prefix}{name}.", (*ancestors, set(schemas)))
+            yield from _children(items, f"{prefix}{name}[].", (*ancestors, set(schemas)))
 
 
-def _description(name: str, parts: list[Json]) -> str:
-    """A title counts too, but not one that a framework made from the name, such as "Item Id" for item_id."""
-    descriptions = [of_type(part, "description", str) for part in parts]
-    titles = [of_type(part, "title", str) for part in parts]
-    informative_titles = [title for title in titles if _letters(title) != _letters(name)]
-    return next(filter(None, descriptions + informative_titles), "")
+def _description(variants: Sequence[Variant]) -> str:
+    texts = (text for note in ("description", "title") for each in variants for text in each.notes.get(note, ()))
+    return next((text for text in texts if text and isinstance(text, str)), "")
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
-def _types(node: Json) -> list[object]:
-    return of_type(node, "type", list) or ([node["type"]] if "type" in node else [])
-
-
-def _values(node: Json) -> list[object]:
-    return [node["const"]] if "const" in node else list(of_type(node, "enum", list))
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _limits(variant: Variant) -> Iterator[str]:
+    quoted = {"format": sorted(variant.formats), "pattern": sorted(variant.patterns)}
+    for keyword, values in (quoted | {"default": list(variant.notes.get("default", ()))}).items():
+        yield from (f"{keyword}: {json.dumps(value, ensure_ascii=False)}" for value in values)
+    bounds = zip(BOUND_KEYWORDS.get(variant.kind, ()), (variant.low.text(1), variant.high.text(-1)), strict=False)
+    yield from (f"{keyword}: {text}" for keyword, text in bounds if text)
+    if variant.step and variant.step != 1:
+        yield f"multipleOf: {plain_number(variant.step)}"
+    if variant.is_unique:
+        yield "uniqueItems: true"

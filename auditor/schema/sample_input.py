@@ -6,11 +6,13 @@ from itertools import islice
 from typing import Any
 
 from auditor.model.base import Json
-from auditor.schema.parameters import of_type, variants
-from auditor.schema.validation import SchemaCheck
+from auditor.schema.normal_form import TOO_COMPLEX, Schema, Variant
+from auditor.schema.reading import read_input
+from auditor.schema.validation import Validator
 
 _MAX_PARAMETERS = 50
 _MAX_CANDIDATES = 5
+_PLACEHOLDERS: Json = {"number": 1, "boolean": False, "array": [], "object": {}}
 
 
 @dataclass(frozen=True)
@@ -21,44 +23,42 @@ class SampleInput:
     """The other required parameters, each with a placeholder of its type for a person to replace."""
 
 
-def sample_input(schema: Json | None) -> SampleInput:
-    """Optional parameters are left out, as an agent may leave them out."""
-    root = schema or {}
-    sample, check = SampleInput({}, {}), SchemaCheck(root)
-    for name, node in islice(_required(root, root).items(), _MAX_PARAMETERS):
-        candidates = [each for each in islice(_stated(root, node), _MAX_CANDIDATES) if each is not None]
-        # The first option of a list is often an empty "Choose one".
-        candidates.sort(key=lambda value: value == "")
-        for value in candidates:
-            if check.is_valid(value, node):
-                sample.values[name] = value
-                break
+def sample_input(root: Json | None) -> SampleInput:
+    """Optional parameters are left out, as an agent may leave them out. Of "id or sku", one is taken."""
+    schema, validator = read_input(root), Validator()
+    try:
+        samples = (_sample(variant, validator) for variant in schema.variants)
+        sample = min(samples, key=lambda each: len(each.missing), default=SampleInput({}, {}))
+        # A schema may give an example of the whole input.
+        examples = _fitting(schema, validator) if sample.missing else []
+    except TOO_COMPLEX:
+        return SampleInput({}, {"its input": "..."})
+    return SampleInput(examples[0], {}) if examples else sample
+
+
+def _sample(variant: Variant, validator: Validator) -> SampleInput:
+    sample = SampleInput({}, {})
+    for name in variant.required[:_MAX_PARAMETERS]:
+        schema = variant.child(name)
+        if values := _fitting(schema, validator):
+            sample.values[name] = values[0]
         else:
-            sample.missing[name] = _placeholder(root, node)
-    # A schema may give an example of the whole input.
-    for example in islice(_stated(root, root), _MAX_CANDIDATES):
-        if sample.missing and isinstance(example, dict) and check.is_valid(example, root):
-            return SampleInput(example, {})
+            kind = next((each.kind for each in schema.variants if each.kind != "null"), "string")
+            sample.missing[name] = _PLACEHOLDERS.get(kind, "...")
     return sample
 
 
-def _required(root: Json, node: object) -> Json:
-    """The schema of each parameter that is always required. Those of `anyOf` and `oneOf` are alternatives."""
-    parts = variants(root, node, combined_by=("allOf",))
-    properties = {name: child for part in parts for name, child in of_type(part, "properties", dict).items()}
-    names = (name for part in parts for name in of_type(part, "required", list) if isinstance(name, str))
-    return {name: properties.get(name, {}) for name in names}
+def _fitting(schema: Schema, validator: Validator) -> list[Any]:
+    stated = islice((value for value in _stated(schema) if value is not None), _MAX_CANDIDATES)
+    # The first option of a list is often an empty "Choose one".
+    return sorted((each for each in stated if validator.fits(schema, each) is not False), key=lambda each: each == "")
 
 
-def _stated(root: Json, node: object) -> Iterator[Any]:
-    parts = variants(root, node)
-    for keyword in ("const", "default", "example"):
-        yield from (part[keyword] for part in parts if keyword in part)
-    for keyword in ("examples", "enum"):
-        yield from (value for part in parts for value in of_type(part, keyword, list))
+def _stated(schema: Schema) -> Iterator[Any]:
+    def notes(keyword: str) -> list[Any]:
+        # Each variant holds the notes of the whole union.
+        return list({id(note): note for each in schema.variants for note in each.notes.get(keyword, ())}.values())
 
-
-def _placeholder(root: Json, node: object) -> Any:
-    placeholders = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
-    types = (of_type(part, "type", str) for part in variants(root, node))
-    return placeholders.get(next(filter(None, types), ""), "...")
+    yield from (*notes("default"), *notes("example"))
+    yield from (value for examples in notes("examples") if isinstance(examples, list) for value in examples)
+    yield from (value for variant in schema.variants for value in (variant.values or {}).values())

@@ -1,196 +1,212 @@
-"""Checking a value against a JSON Schema from an untrusted site.
-
-No regular expression of the site's is run, and no `$ref` is fetched. What cannot be checked counts as valid.
-"""
+"""Checking a value against a schema's normal form. What cannot be checked is never a fault."""
 
 import difflib
 import json
-import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
 
-from jsonschema import Draft7Validator, Draft202012Validator, ValidationError
-from jsonschema.validators import create
+from pydantic_core import to_jsonable_python
 
 from auditor.model.base import Json
-from auditor.schema.parameters import follow, of_type, variants
+from auditor.schema.formats import has_format
+from auditor.schema.normal_form import (
+    BOUND_KEYWORDS,
+    TOO_COMPLEX,
+    Bound,
+    Schema,
+    Variant,
+    exact,
+    key_of,
+    kind_of,
+    plain_number,
+)
+from auditor.schema.patterns import matches
+from auditor.schema.reading import Budget, read, read_input
 from auditor.text.sentences import clip, listing
 
-MAX_CHECK_SECONDS = 2
 _MAX_FAULTS = 3
 _TYPO_SIMILARITY = 0.75
-_Keyword = Callable[[Any, Any, Any, Json], Iterable[ValidationError]]
-_STANDARD: dict[str, _Keyword] = {**Draft7Validator.VALIDATORS, **Draft202012Validator.VALIDATORS}
-# These run the site's patterns or resolve its URLs. `multipleOf` is wrong on decimals, such as 19.99 by 0.01.
-_UNCHECKED = (
-    "pattern", "patternProperties", "unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "format", "multipleOf",
-)  # fmt: skip
-# These can fail because a subschema passes, so they have no answer when a part of it was not checked.
-_NEGATING = ("not", "oneOf", "if", "contains")
+_ROUNDING = Fraction(1, 10**9)
+"""A computed price may be this far from a multiple of its step."""
+_NOT_A_PARAMETER = "is not a parameter"
+
+
+class Fault(NamedTuple):
+    """Its words come from the schema. They never quote the value."""
+
+    path: str
+    what: str
+    is_certain: bool = True
+
+    def sentence(self, whole: str = "the input") -> str:
+        return f"{self.path or whole} {self.what}"
 
 
 def input_fault(schema: Json | None, arguments: Json) -> str | None:
     """Why a tool would not take this input, or None. A misspelled name is a fault, even if the schema allows it."""
-    root = schema or {}
-    typos = list(_typos(root, root, arguments, ""))
-    faults = SchemaCheck(root).faults(arguments, "the input", hide_keys=False)
-    others = [fault for fault in faults if not any(typo.startswith(fault) for typo in typos)]
-    return listing(typos + others, _MAX_FAULTS) or None
+    faults = _input_faults(schema, arguments, is_strict=False)
+    return listing((fault.sentence() for fault in faults if fault.is_certain), _MAX_FAULTS) or None
+
+
+def contract_faults(schema: Json | None, arguments: Json) -> list[Fault]:
+    """As `input_fault`, but formats count too, and so does each name that the schema does not declare."""
+    return _input_faults(schema, arguments, is_strict=True)
 
 
 def output_fault(schema: Json, result: object) -> str | None:
     """Where a result breaks the schema, or None. It holds nothing of the result, which may be private."""
-    return listing(SchemaCheck(schema).faults(result, "the result", hide_keys=True), _MAX_FAULTS) or None
+    try:
+        faults = Validator(hides_keys=True).faults(read(schema), result)
+    except TOO_COMPLEX:
+        return None
+    return listing((fault.sentence("the result") for fault in faults if fault.is_certain), _MAX_FAULTS) or None
 
 
-def _typos(root: Json, node: object, value: object, path: str) -> Iterator[str]:
-    parts = variants(root, node)
-    if isinstance(value, list):
-        items = {"allOf": [part.get("items") for part in parts]}
-        for index, item in enumerate(value):
-            yield from _typos(root, items, item, f"{path}[{index}]")
-    elif isinstance(value, dict):
-        known = {name: child for part in parts for name, child in of_type(part, "properties", dict).items()}
-        takes_any_key = any(part.get("additionalProperties") or part.get("patternProperties") for part in parts)
-        unused = {name.lower(): name for name in known if name not in value}
-        for key, child in value.items():
-            if key in known:
-                yield from _typos(root, known[key], child, _join(path, key))
-            elif not takes_any_key and (close := difflib.get_close_matches(key.lower(), unused, 1, _TYPO_SIMILARITY)):
-                yield f"{_join(path, key)} is not a parameter (did you mean {unused[close[0]]}?)"
+def _input_faults(root: Json | None, arguments: Json, *, is_strict: bool) -> list[Fault]:
+    # TOML has dates, which are sent as text.
+    schema, value = read_input(root), to_jsonable_python(arguments)
+    validator = Validator(checks_formats=is_strict)
+    try:
+        undeclared = [
+            each for each in validator.undeclared([schema], value) if is_strict or each.what != _NOT_A_PARAMETER
+        ]
+        named = {each.path for each in undeclared}
+        return undeclared + [fault for fault in validator.faults(schema, value) if fault.path not in named]
+    except TOO_COMPLEX:
+        return [Fault("", "is too complex to check", is_certain=False)]
 
 
-def _join(path: str, key: str) -> str:
-    return f"{path}.{key}" if path else key
+class Validator:
+    """All the checks of one instance share one limit on their work."""
 
+    def __init__(self, *, checks_formats: bool = False, hides_keys: bool = False) -> None:
+        self._checks_formats, self._hides_keys, self._budget = checks_formats, hides_keys, Budget()
 
-class _OutOfTimeError(Exception):
-    pass
+    def fits(self, schema: Schema | Variant, value: object) -> bool | None:
+        """None if that depends on something that we cannot check."""
+        return _verdict(self.faults(schema, value) if isinstance(schema, Schema) else [*self._in(schema, value, "")])
 
+    def faults(self, schema: Schema, value: object, path: str = "") -> list[Fault]:
+        """Of a union, those of the variants that the value comes closest to."""
+        self._budget.spend()
+        kind = kind_of(value)
+        candidates = [variant for variant in schema.unlisted if variant.kind == kind]
+        candidates += schema.listed.get(key_of(value), []) if schema.listed else []
+        if not candidates:
+            return [Fault(path, _what_is_wanted(schema, value))]
+        attempts = []
+        for variant in candidates:
+            if not (found := list(self._in(variant, value, path))):
+                return []
+            attempts.append((_distance(variant, value, found), found))
+        least = min(distance for distance, _ in attempts)
+        closest, *rivals = (found for distance, found in attempts if distance == least)
+        if others := [found[0].sentence("it") for found in rivals if found[0] != closest[0]]:
+            closest[0] = closest[0]._replace(what=clip(", or ".join([closest[0].what, *dict.fromkeys(others)]), 200))
+        return closest
 
-class SchemaCheck:
-    """jsonschema with each keyword made safe. All the checks of one instance share one time limit."""
-
-    def __init__(self, schema: Json) -> None:
-        self._declared_keys: set[str] = set()
-        self._root: Json = json.loads(json.dumps(schema), object_hook=self._prepare)
-        self._unchecked = 0
-        self._deadline = time.thread_time() + MAX_CHECK_SECONDS
-        keywords = _STANDARD | dict.fromkeys(_UNCHECKED, self._skip)
-        keywords |= {"$ref": self._ref, "additionalProperties": self._additional, "items": _items, "type": _type}
-        keywords |= {name: partial(self._if_certain, name) for name in _NEGATING}
-        keywords |= {name: partial(self._bound, name) for name in ("exclusiveMinimum", "exclusiveMaximum")}
-        keywords["required"] = _required
-        guarded: Json = {name: partial(self._guarded, keyword) for name, keyword in keywords.items()}
-        self._validator = create(meta_schema={}, validators=guarded, id_of=lambda _: "")
-
-    def is_valid(self, value: object, node: object) -> bool:
-        """Whether a value fits one part of the schema."""
-        return not self._errors(value, node)
-
-    def _errors(self, value: object, node: object) -> list[ValidationError]:
-        if not isinstance(node, dict):
-            return []
-        try:
-            return list(self._validator(json.loads(json.dumps(node), object_hook=self._prepare)).iter_errors(value))
-        except (_OutOfTimeError, RecursionError):
-            return []
-
-    def faults(self, value: object, whole: str, *, hide_keys: bool) -> Iterator[str]:
-        for found in self._errors(value, self._root)[:100]:
-            error = _most_specific(found)
-            path = ""
-            for step in error.absolute_path:
-                if isinstance(step, int):
-                    path += f"[{step}]"
+    def undeclared(self, schemas: Sequence[Schema], value: object, path: str = "") -> Iterator[Fault]:
+        """The names in a value that the variants which it fits do not declare."""
+        variants = [variant for schema in schemas for variant in schema.of_kind(kind_of(value))]
+        variants = [variant for variant in variants if self.fits(variant, value) is not False] or variants
+        if isinstance(value, list):
+            for index, item in enumerate(value):
+                yield from self.undeclared([variant.item(index) for variant in variants], item, f"{path}[{index}]")
+        elif isinstance(value, dict) and variants:
+            declared = {name for variant in variants for name in variant.declared}
+            is_free = bool(path) and not any(variant.lists_properties for variant in variants)
+            unused = {name.lower(): name for name in sorted(declared - value.keys())}
+            for name, child in value.items():
+                if name in declared or is_free or any(variant.is_map for variant in variants):
+                    yield from self.undeclared([variant.child(name) for variant in variants], child, _join(path, name))
                 else:
-                    # The keys of a map, such as e-mail addresses, are data too.
-                    path = _join(path, "*" if hide_keys and step not in self._declared_keys else clip(step, 60))
-            yield _describe(error, path, whole, hide_keys=hide_keys)
+                    close = difflib.get_close_matches(name.lower(), unused, 1, _TYPO_SIMILARITY)
+                    hint = f" (did you mean {unused[close[0]]}?)" if close else ""
+                    yield Fault(_join(path, name), _NOT_A_PARAMETER + hint)
 
-    def _prepare(self, node: Json) -> Json:
-        self._declared_keys.update(of_type(node, "properties", dict))
-        # With `$schema`, jsonschema would change to its stock validator, which runs patterns.
-        # With an ID, it would resolve the site's URLs.
-        unsafe = ("$schema", "$id")
-        return {key: child for key, child in node.items() if not (key in unsafe and isinstance(child, str))}
+    def _in(self, variant: Variant, value: Any, path: str) -> Iterator[Fault]:
+        self._budget.spend(1 + len(variant.patterns))
+        if variant.kind != kind_of(value) or (variant.values is not None and key_of(value) not in variant.values):
+            yield Fault(path, "is another value")
+            return
+        for keyword, rule, holds in self._checks(variant, value):
+            if not holds:
+                yield Fault(path, f"breaks {keyword}: {clip(str(rule), 100)}", is_certain=holds is False)
+        if isinstance(value, list) and (variant.prefix or not variant.items.is_anything):
+            for index, item in enumerate(value):
+                yield from self.faults(variant.item(index), item, f"{path}[{index}]")
+        if isinstance(value, dict):
+            yield from self._in_object(variant, value, path)
+        for condition in variant.conditions:
+            applies = None if condition.is_opaque else self.fits(condition.when, value)
+            if applies is False:
+                continue
+            if condition.is_opaque or not condition.then.variants:
+                yield Fault(path, f"does not fit the schema's {condition.keyword}", is_certain=bool(applies))
+            else:
+                found = self.faults(condition.then, value, path)
+                yield from (fault._replace(is_certain=fault.is_certain and bool(applies)) for fault in found)
 
-    def _guarded(self, keyword: _Keyword, *arguments: Any) -> list[ValidationError]:
-        if time.thread_time() > self._deadline:
-            raise _OutOfTimeError
-        try:
-            return list(keyword(*arguments))
-        except (_OutOfTimeError, RecursionError):
-            raise
-        except Exception:
-            # The keyword is malformed, which `schema-invalid` reports.
-            return self._skip()
+    def _checks(self, variant: Variant, value: Any) -> Iterator[tuple[str, object, bool | None]]:
+        """Each keyword with its value in the schema, and whether it holds."""
+        if variant.kind in BOUND_KEYWORDS:
+            size = value if variant.kind == "number" else len(value)
+            sides = zip((1, -1), BOUND_KEYWORDS[variant.kind], (variant.low, variant.high), strict=True)
+            for sign, keyword, bound in sides:
+                if Bound(sign * size) < bound:
+                    yield keyword, bound.text(sign), False
+        if variant.step and abs(value) < float("inf"):
+            steps = exact(value) / variant.step
+            if abs(steps - round(steps)) > _ROUNDING:
+                yield (
+                    ("type", "integer", False)
+                    if variant.step == 1
+                    else ("multipleOf", plain_number(variant.step), False)
+                )
+        for pattern in sorted(variant.patterns):
+            yield "pattern", pattern, matches(pattern, value)
+        for name in sorted(variant.formats) if self._checks_formats else ():
+            yield "format", name, has_format(value, name)
+        if variant.is_unique:
+            yield "uniqueItems", "true", len(set(map(key_of, value))) == len(value)
 
-    def _skip(self, *_: object) -> list[ValidationError]:
-        self._unchecked += 1
-        return []
-
-    def _ref(self, validator: Any, reference: object, value: object, _: Json) -> Iterable[ValidationError]:
-        target = follow(self._root, reference)
-        return self._skip() if target is None else validator.descend(value, target)
-
-    def _additional(self, validator: Any, allowed: object, value: object, node: Json) -> Iterable[ValidationError]:
-        if "patternProperties" in node:
-            return self._skip()
-        return _STANDARD["additionalProperties"](validator, allowed, value, node)
-
-    def _bound(self, name: str, validator: Any, bound: object, value: object, node: Json) -> Iterable[ValidationError]:
-        """Draft 4 writes true or false here, which Python would compare as 1 or 0."""
-        return self._skip() if isinstance(bound, bool) else _STANDARD[name](validator, bound, value, node)
-
-    def _if_certain(self, name: str, *arguments: Any) -> Iterable[ValidationError]:
-        unchecked_before = self._unchecked
-        errors = list(_STANDARD[name](*arguments))
-        if self._unchecked == unchecked_before:
-            return errors
-        return _STANDARD["anyOf"](*arguments) if name == "oneOf" else []
-
-
-def _items(validator: Any, items: object, value: object, node: Json) -> Iterable[ValidationError]:
-    """Before draft 2020, a list here meant what `prefixItems` means now."""
-    return _STANDARD["prefixItems" if isinstance(items, list) else "items"](validator, items, value, node)
-
-
-def _type(validator: Any, types: object, value: object, node: Json) -> Iterable[ValidationError]:
-    """Schemas that come from OpenAPI 3.0 allow null with `nullable`."""
-    return [] if value is None and node.get("nullable") else _STANDARD["type"](validator, types, value, node)
-
-
-def _required(_validator: Any, _names: object, value: object, node: Json) -> Iterable[ValidationError]:
-    """The message is only the missing name."""
-    if not isinstance(value, dict):
-        return []
-    names = of_type(node, "required", list)
-    return [ValidationError(name) for name in names if isinstance(name, str) and name not in value]
-
-
-def _most_specific(error: ValidationError) -> ValidationError:
-    """Of the alternatives of an `anyOf`, the error that is deepest in the value."""
-    deepest = max(map(_most_specific, error.context or []), key=lambda each: len(each.absolute_path), default=error)
-    return deepest if len(deepest.absolute_path) > len(error.absolute_path) else error
+    def _in_object(self, variant: Variant, value: Json, path: str) -> Iterator[Fault]:
+        yield from (Fault(_join(path, name), "is missing") for name in variant.required if name not in value)
+        for name, child in value.items():
+            # The keys of a map, such as e-mail addresses, are data too.
+            is_hidden = self._hides_keys and name not in variant.properties
+            schema, place = variant.child(name), _join(path, "*" if is_hidden else name)
+            is_allowed = bool(schema.variants) and (variant.names.is_anything or self.fits(variant.names, name))
+            if not is_allowed:
+                fault = (
+                    (path, "has a property that the schema does not allow") if is_hidden else (place, _NOT_A_PARAMETER)
+                )
+                yield Fault(*fault, is_certain=is_allowed is False)
+            if schema.variants and not schema.is_anything:
+                yield from self.faults(schema, child, place)
 
 
-def _describe(error: Any, path: str, whole: str, *, hide_keys: bool) -> str:
-    """Built from the schema alone, because jsonschema's own messages quote the value."""
-    keyword, wanted, place = error.validator, error.validator_value, path or whole
-    if keyword == "required":
-        return f"{_join(path, clip(error.message, 60))} is missing"
-    if keyword == "type":
-        return f"{place} must be of type {' or '.join(map(str, wanted)) if isinstance(wanted, list) else wanted}"
-    if keyword == "additionalProperties":
-        if hide_keys:
-            return f"{place} has a property that the schema does not allow"
-        extra = [_join(path, key) for key in error.instance if key not in of_type(error.schema, "properties", dict)]
-        return f"{listing(extra)} is not a parameter"
-    if keyword in ("anyOf", "oneOf", "not", "contains"):
-        return f"{place} does not fit the schema's {keyword}"
-    if keyword is None:
-        return f"{place} holds something that the schema does not allow"
-    shown = clip(json.dumps(wanted, ensure_ascii=False), 100)
-    return f"{place} must be one of {shown}" if keyword == "enum" else f"{place} breaks {keyword}: {shown}"
+def _verdict(faults: Sequence[Fault]) -> bool | None:
+    return False if any(fault.is_certain for fault in faults) else None if faults else True
+
+
+def _distance(variant: Variant, value: object, faults: Sequence[Fault]) -> tuple[bool, int, int]:
+    """An object is closest to the variant whose tag it has."""
+    children = ((variant.child(name), child) for name, child in value.items()) if isinstance(value, dict) else ()
+    wrong_tags = sum(
+        len(each.listed) == 1 and not each.unlisted and key_of(child) not in each.listed for each, child in children
+    )
+    return _verdict(faults) is False, wrong_tags, len(faults)
+
+
+def _what_is_wanted(schema: Schema, value: object) -> str:
+    if schema.listed and (not schema.unlisted or schema.of_kind(kind_of(value))):
+        values = [json.loads(key) for key in list(schema.listed)[:50]]
+        return f"must be one of {clip(json.dumps(values, ensure_ascii=False), 100)}"
+    types = dict.fromkeys(variant.type_name for variant in schema.variants if variant.values != {})
+    return f"must be of type {' or '.join(types)}" if types else "can have no value that fits"
+
+
+def _join(path: str, name: str) -> str:
+    return f"{path}.{clip(name, 60)}" if path else clip(name, 60)

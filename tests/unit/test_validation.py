@@ -1,16 +1,17 @@
 """Checking a call's input and result against a schema that the site wrote."""
 
 import json
-import re
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from auditor.collect.journeys.outputs import first_absent, returned_error, schema_fault
-from auditor.schema import validation
+from auditor.schema.parameters import parameters
 from auditor.schema.sample_input import sample_input
-from auditor.schema.validation import input_fault, output_fault
+from auditor.schema.validation import contract_faults, input_fault, output_fault
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 SEARCH = {
@@ -25,7 +26,7 @@ SEARCH = {
     "$defs": {"sort": {"enum": ["name", "price"]}},
 }
 COUNT = {"type": "object", "properties": {"count": NUMBER}, "required": ["count"]}
-KEYWORDS = st.sampled_from([*validation._STANDARD, "$schema", "$id", "default", "examples", "a"])
+KEYWORDS = st.sampled_from([*Draft202012Validator.VALIDATORS, "$schema", "$id", "default", "examples", "a"])
 JSON = st.recursive(
     st.sampled_from([None, True, 0, 1.5, "", "a", "#", "string", "object"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYWORDS, inner, max_size=3),
@@ -71,31 +72,45 @@ def test_a_typo_in_a_closed_schema_is_named_once():
 
 
 @pytest.mark.parametrize(
+    ("pattern", "text", "fits"),
+    [
+        (r"^\d{3}$", "123", True),
+        (r"^\d{3}$", "١٢٣", False),
+        (r"^[\w.-]+$", "größe", False),
+        (r"^\p{L}+$", "größe", True),
+        (r"^https:\/\/", "https://a", True),
+        ("^(a+)+$", "a" * 5000 + "!", False),
+    ],
+    ids=range(6),
+)
+def test_a_pattern_means_what_it_does_in_javascript_and_cannot_hang(pattern, text, fits):
+    assert (output_fault({"pattern": pattern}, text) is None) == fits
+
+
+UNREADABLE = {"pattern": "^(?=site)"}
+
+
+@pytest.mark.parametrize(
     ("schema", "value"),
     [
-        ({"pattern": "^site$"}, "a"),
-        ({"$schema": "http://json-schema.org/draft-07/schema#", "pattern": "^site$"}, "a"),
-        ({"items": {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": "^site$"}}, ["a"]),
-        ({"patternProperties": {"^site$": TEXT}, "additionalProperties": False}, {"a": 1}),
-        ({"patternProperties": {"^site$": TEXT}, "unevaluatedProperties": False}, {"a": 1}),
-        ({"propertyNames": {"pattern": "^site$"}}, {"a": 1}),
-        ({"oneOf": [{"pattern": "^site$"}, {"pattern": "^site2$"}]}, "site"),
-        ({"not": {"pattern": "^site$"}}, "a"),
-        ({"if": {"pattern": "^site$"}, "then": NUMBER}, "a"),
+        (UNREADABLE, "a"),
+        ({"pattern": "("}, "a"),
+        ({"pattern": "((a{1000}){1000}){1000}"}, "a"),
+        ({"patternProperties": {"^(?=site)": TEXT}, "additionalProperties": False}, {"a": 1}),
+        ({"propertyNames": UNREADABLE}, {"a": 1}),
+        ({"oneOf": [UNREADABLE, TEXT]}, "site"),
+        ({"not": UNREADABLE}, "a"),
+        ({"if": UNREADABLE, "then": NUMBER}, "a"),
     ],
 )
-def test_no_pattern_of_the_site_is_run_or_causes_a_fault(schema, value, monkeypatch):
-    patterns = []
-    monkeypatch.setattr(re, "search", lambda pattern, *_: patterns.append(pattern))
+def test_a_pattern_that_we_cannot_run_causes_no_fault(schema, value):
     assert output_fault(schema, value) is None
-    assert patterns == []
 
 
-def test_no_reference_is_fetched(web):
-    url = web.local("/schema.json")
+def test_a_remote_reference_is_not_followed():
+    url = "https://schemas.test/text.json"
     schema = {"$id": url, "$schema": url, "allOf": [{"$ref": url}, {"$dynamicRef": url}, {"$ref": "other.json"}]}
     assert output_fault(schema, 1) is None
-    assert web.seen == []
 
 
 @pytest.mark.parametrize(
@@ -114,10 +129,43 @@ def test_other_dialects_and_broken_schemas_cause_no_fault(schema, value):
     assert output_fault(schema, value) is None
 
 
-def test_a_schema_that_would_take_for_ever_is_given_up(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_CHECK_SECONDS", 0.05)
-    levels = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
-    assert output_fault({"$ref": "#/$defs/0", "$defs": levels}, 1) is None
+def test_a_bomb_of_references_is_not_unfolded():
+    levels = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)} | {"40": TEXT}
+    assert output_fault({"$ref": "#/$defs/0", "$defs": levels}, 1) == "the result must be of type string"
+
+
+ID_OR_SKU = {
+    "properties": {"id": TEXT, "sku": TEXT | {"examples": ["T-1"]}},
+    "anyOf": [{"required": ["id"]}, {"required": ["sku"]}],
+}
+
+
+def test_every_reader_takes_id_or_sku_for_a_choice():
+    assert [each.required for each in parameters(ID_OR_SKU)] == [False, False]
+    assert sample_input(ID_OR_SKU).values == {"sku": "T-1"}
+    assert input_fault(ID_OR_SKU, {"id": "1"}) is None
+    assert input_fault(ID_OR_SKU, {}) == "id is missing, or sku is missing"
+
+
+def test_a_fault_in_a_union_is_that_of_the_member_with_the_tag():
+    members = [{"properties": {"kind": {"const": kind}}, "required": ["kind", *more]} for kind, more in ("ab", "cd")]
+    assert input_fault({"oneOf": members}, {"kind": "c", "b": 1}) == "d is missing"
+
+
+@pytest.mark.parametrize(
+    ("parameter", "value", "faults"),
+    [
+        (COUNT, {"count": 1, "page": 2}, ["x.page is not a parameter"]),
+        (COUNT | {"additionalProperties": True}, {"count": 1, "page": 2}, ["x.page is not a parameter"]),
+        ({"type": "object"}, {"page": 2}, []),
+        (COUNT | {"additionalProperties": NUMBER}, {"count": 1, "page": 2}, []),
+        (ID_OR_SKU, {"id": "1", "sku": "2"}, []),
+        (TEXT | {"format": "uuid"}, "tea", ["x breaks format: uuid"]),
+        (TEXT | {"format": "date"}, date(2027, 1, 31), []),
+    ],
+)
+def test_a_contract_counts_formats_and_undeclared_names(parameter, value, faults):
+    assert [each.sentence() for each in contract_faults({"properties": {"x": parameter}}, {"x": value})] == faults
 
 
 @pytest.mark.parametrize(

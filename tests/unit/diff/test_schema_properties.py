@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from auditor.diff.schemas import output_differences, schema_differences
-from auditor.schema.normal_form import NOTES
-from tests.unit.diff.schemas import obj, worst
+from auditor.schema.reading import read
+from auditor.schema.validation import Validator
+from tests.unit.diff.schemas import INTEGER, STRING, obj, worst
 
 more_examples = settings(max_examples=3 * settings().max_examples)
 SCALARS = st.sampled_from([None, True, False, 0, 1, 2, 3, 1.5, "", "a", "bb", "ccc"])
@@ -27,31 +28,67 @@ LEAVES = st.one_of(
         {"enum": st.lists(SCALARS, min_size=1, max_size=3)},
         optional={"type": st.sampled_from(["string", "integer"]), "maximum": BOUNDS},
     ),
-    st.sampled_from([{"type": "boolean"}, {"type": ["string", "null"]}, {"const": "a"}, {}]),
+    st.sampled_from([{"type": "boolean"}, {"type": ["string", "null"]}, {"const": "a"}, {}, {"not": {}}]),
+)
+
+
+NAME_LISTS = st.lists(NAMES, max_size=2, unique=True)
+TESTS = st.fixed_dictionaries(
+    {}, optional={"required": NAME_LISTS, "properties": st.dictionaries(NAMES, LEAVES, max_size=1)}
+)
+RESTRICTIONS = st.one_of(
+    st.just({}),
+    st.fixed_dictionaries({"additionalProperties": st.booleans() | LEAVES}),
+    st.fixed_dictionaries({"unevaluatedProperties": st.just(False)}),
+    st.fixed_dictionaries({"propertyNames": st.fixed_dictionaries({"enum": NAME_LISTS})}),
+    st.fixed_dictionaries({"patternProperties": st.dictionaries(NAMES, LEAVES, max_size=1)}),
+    st.fixed_dictionaries({"dependentRequired": st.dictionaries(NAMES, NAME_LISTS, max_size=2)}),
+    st.fixed_dictionaries({"dependentSchemas": st.dictionaries(NAMES, TESTS, max_size=1)}),
+    st.fixed_dictionaries({"if": TESTS, "then": TESTS}, optional={"else": TESTS}),
+    st.fixed_dictionaries({"not": TESTS | LEAVES}),
 )
 
 
 def objects(children):
-    optional = {"required": st.lists(NAMES, max_size=2, unique=True), "additionalProperties": st.booleans() | LEAVES}
-    return st.fixed_dictionaries(
-        {"type": st.just("object"), "properties": st.dictionaries(NAMES, children, max_size=3)}, optional=optional
+    properties = st.dictionaries(NAMES, children, max_size=3)
+    plain = st.fixed_dictionaries(
+        {"type": st.just("object"), "properties": properties}, optional={"required": NAME_LISTS}
     )
+    return st.builds(dict.__or__, plain, RESTRICTIONS)
+
+
+def tagged_unions(children):
+    def union(keyword, members):
+        tagged = [
+            each | {"properties": each["properties"] | {"kind": {"const": tag}}, "required": ["kind"]}
+            for tag, each in members.items()
+        ]
+        return {keyword: tagged}
+
+    return st.builds(union, st.sampled_from(["anyOf", "oneOf"]), st.dictionaries(NAMES, objects(children), min_size=1))
 
 
 SCHEMAS = st.recursive(
     LEAVES,
-    lambda children: (
-        objects(children)
-        | st.fixed_dictionaries({"type": st.just("array"), "items": children}, optional={"maxItems": BOUNDS})
-        | st.dictionaries(
+    lambda children: st.one_of(
+        objects(children),
+        tagged_unions(children),
+        st.fixed_dictionaries(
+            {"type": st.just("array"), "items": children},
+            optional={"maxItems": BOUNDS, "contains": LEAVES, "prefixItems": st.lists(LEAVES, min_size=1, max_size=2)},
+        ),
+        st.dictionaries(
             st.sampled_from(["anyOf", "oneOf", "allOf"]),
             st.lists(children, min_size=1, max_size=3),
             min_size=1,
             max_size=1,
-        )
+        ),
     ),
     max_leaves=5,
 )
+
+
+DONORS = SCHEMAS | RESTRICTIONS
 
 
 def parts(schema):
@@ -115,7 +152,15 @@ def edited(old, donor, data):
 
 
 @more_examples
-@given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
+@given(SCHEMAS, st.randoms(use_true_random=True))
+def test_the_normal_form_takes_the_values_that_a_stock_validator_takes(schema, random):
+    ours, stock = read(schema), Draft202012Validator(schema)
+    for value in [inputs(schema, random) for _ in range(10)]:
+        assert Validator().fits(ours, value) in (stock.is_valid(value), None)
+
+
+@more_examples
+@given(SCHEMAS, DONORS, st.randoms(use_true_random=True), st.data())
 def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, random, data):
     old = obj(p=schema)
     new = edited(old, donor, data)
@@ -126,7 +171,7 @@ def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, ra
 
 
 @more_examples
-@given(SCHEMAS, SCHEMAS, st.randoms(use_true_random=True), st.data())
+@given(SCHEMAS, DONORS, st.randoms(use_true_random=True), st.data())
 def test_after_an_info_change_of_an_output_every_result_was_valid_before(schema, donor, random, data):
     """New properties are allowed, so results use only those that were declared before."""
     old = obj(p=schema)
@@ -138,7 +183,18 @@ def test_after_an_info_change_of_an_output_every_result_was_valid_before(schema,
 
 
 KEYWORDS = sorted(
-    {*Draft202012Validator.VALIDATORS, *NOTES, "definitions", "$defs", "additionalItems", "then", "else", "nullable"}
+    {
+        *Draft202012Validator.VALIDATORS,
+        "default",
+        "discriminator",
+        "dependencies",
+        "definitions",
+        "$defs",
+        "additionalItems",
+        "then",
+        "else",
+        "nullable",
+    }
 )
 WRONG_VALUES = [
     None,
@@ -169,14 +225,16 @@ JUNK_SCHEMAS = st.dictionaries(st.sampled_from(KEYWORDS), JUNK, max_size=5)
 
 
 @pytest.mark.parametrize("keyword", KEYWORDS)
-def test_any_keyword_may_have_a_value_of_any_type(keyword):
+def test_a_keyword_with_a_value_of_any_type_hides_no_change_beside_it(keyword):
     for around in ({}, {"enum": [1, "a", [], {}, None]}, {"allOf": [{keyword: 2}]}):
-        for old, new in zip(WRONG_VALUES, [*WRONG_VALUES[1:], 3], strict=True):
-            assert all(each.summary for each in schema_differences(*(obj(p=around | {keyword: v}) for v in (old, new))))
+        for one, other in zip(WRONG_VALUES, [*WRONG_VALUES[1:], 3], strict=True):
+            old, new = obj(p=around | {keyword: one}, q=STRING), obj(p=around | {keyword: other}, q=INTEGER)
+            assert ("q", "breaking") in [(each.path, each.impact) for each in schema_differences(old, new)]
 
 
 @more_examples
 @given(JUNK_SCHEMAS, JUNK_SCHEMAS)
-def test_any_json_can_be_compared(old, new):
-    found = schema_differences(obj(p=old), obj(p=new)) + schema_differences(old, new) + output_differences(old, new)
-    assert all(each.summary for each in found)
+def test_any_json_that_changes_in_one_direction_changes_in_the_other(one, other):
+    for compare in (schema_differences, output_differences):
+        assert compare(obj(p=one), obj(p=copy.deepcopy(one))) == []
+        assert bool(compare(obj(p=one), obj(p=other))) == bool(compare(obj(p=other), obj(p=one)))

@@ -10,7 +10,44 @@ def tagged(kind, **properties):
     return obj(["kind"], kind={"const": kind}, **properties)
 
 
+def optional_or_null(schema):
+    return {"anyOf": [{"anyOf": [{"not": {}}, schema]}, {"type": "null"}]}
+
+
+def when_gift(**then):
+    return PAIR | {"if": obj(["id"], id={"const": "gift"}), "then": then}
+
+
+PAIR = obj(id=STRING, sku=STRING)
+MAP = {"type": "object", "additionalProperties": INTEGER}
+LIST = {"type": "array", "items": STRING}
 NARROWED = [
+    (optional_or_null(STRING), STRING),
+    (STRING | {"nullable": True}, STRING),
+    (MAP, MAP | {"propertyNames": {"maxLength": 3}}),
+    (MAP | {"propertyNames": {"enum": ["a", "b"]}}, MAP | {"propertyNames": {"enum": ["a"]}}),
+    (PAIR, PAIR | {"dependentRequired": {"id": ["sku"]}}),
+    (PAIR, PAIR | {"dependencies": {"id": ["sku"]}}),
+    (PAIR, PAIR | {"dependentSchemas": {"id": {"maxProperties": 1}}}),
+    (PAIR, when_gift(required=["sku"])),
+    (when_gift(required=["sku"]), when_gift(required=["sku"], properties={"sku": {"minLength": 2}})),
+    (PAIR, PAIR | {"if": obj(["id"]), "else": obj(["sku"])}),
+    (PAIR, PAIR | {"unevaluatedProperties": False}),
+    (when_gift(required=["sku"]), when_gift(required=["sku"]) | {"unevaluatedProperties": False}),
+    (PAIR, PAIR | {"anyOf": [{"required": ["id"]}, {"required": ["sku"]}]}),
+    (PAIR | {"anyOf": [{"required": ["id"]}, {"required": ["sku"]}]}, PAIR | {"required": ["id"]}),
+    (obj(), obj() | {"patternProperties": {"^x-": STRING}}),
+    (STRING | {"pattern": "a"}, STRING | {"pattern": "a", "allOf": [{"pattern": "b"}]}),
+    (STRING, STRING | {"not": {"const": "a"}}),
+    (STRING | {"not": {"enum": ["a"]}}, STRING | {"not": {"enum": ["a", "b"]}}),
+    (LIST, LIST | {"contains": {"const": "a"}}),
+    (LIST, {"type": "array", "prefixItems": [STRING, STRING]}),
+    (LIST, {"type": "array", "items": [STRING, STRING], "minItems": 2, "maxItems": 2}),
+    (INTEGER | {"format": "int64"}, INTEGER | {"format": "int32"}),
+    (STRING | {"format": "iri-reference"}, STRING | {"format": "uri"}),
+    (INTEGER | {"minimum": 1, "maximum": 4}, {"enum": [1, 2, 3]}),
+    (INTEGER | {"minimum": 1}, INTEGER | {"minimum": 1, "maximum": 0}),
+    ({"oneOf": [tagged("a"), tagged("b"), tagged("c")]}, obj(["kind"], kind={"enum": ["a", "b"]})),
     (STRING, STRING | {"enum": ["a"]}),
     ({"enum": ["a", "b"]}, {"const": "a"}),
     ({"type": "number"}, INTEGER),
@@ -79,6 +116,8 @@ def test_a_difference_in_an_output_says_so():
     [
         (STRING, INTEGER),
         (STRING | {"pattern": "a"}, STRING | {"pattern": "b"}),
+        (STRING | {"format": "date"}, STRING | {"format": "email"}),
+        (optional_or_null(STRING), optional_or_null(INTEGER)),
         (INTEGER | {"multipleOf": 2}, INTEGER | {"multipleOf": 3}),
     ],
 )
@@ -109,6 +148,18 @@ def test_a_number_of_the_wrong_type_is_reported(keyword, value):
         ),
         ({"type": "array", "items": [STRING]}, {"type": "array", "prefixItems": [STRING]}),
         ({"not": {"enum": [1, 2]}}, {"not": {"enum": [2, 1]}}),
+        (INTEGER, INTEGER | {"minimum": -(2**53) + 1, "maximum": 2**53 - 1}),
+        (INTEGER, {"type": "number", "multipleOf": 1}),
+        (INTEGER | {"minimum": 1, "maximum": 3}, {"enum": [1, 2, 3]}),
+        (obj(["kind"], kind={"enum": ["a", "b"]}), {"oneOf": [tagged("a"), tagged("b")]}),
+        (
+            obj(["kind"], kind={"enum": ["a", "b"]}),
+            obj(["kind"]) | {"oneOf": [{"properties": {"kind": {"const": kind}}} for kind in "ab"]},
+        ),
+        (STRING | {"nullable": True}, optional_or_null(STRING)),
+        (optional_or_null(STRING | {"description": "x"}), optional_or_null(STRING) | {"description": "x"}),
+        (PAIR | {"additionalProperties": False}, {"allOf": [PAIR], "unevaluatedProperties": False}),
+        (MAP, MAP | {"propertyNames": STRING}),
     ],
 )
 def test_another_spelling_is_no_change(old, new):
@@ -121,7 +172,12 @@ def test_another_spelling_is_no_change(old, new):
         ({"description": "a"}, {"description": "b"}),
         ({"default": 1}, {"default": True}),
         ({}, {"x-vendor": 1}),
-        ({"not": STRING}, {"not": INTEGER}),
+        (STRING | {"not": {"const": "a"}}, STRING | {"not": {"const": "b"}}),
+        ({"enum": ["a", "b"]}, STRING | {"pattern": "^[a-z]$"}),
+        (STRING | {"pattern": "^(a|b)$"}, {"enum": ["a", "b"]}),
+        (STRING | {"pattern": "^[A-Z]{3}$"}, STRING | {"pattern": "^[A-Z]{2,3}$"}),
+        (STRING | {"pattern": "^(?!a)"}, STRING | {"pattern": "^(?!b)"}),
+        (STRING | {"format": "sku"}, STRING | {"format": "ean"}),
         ({"$ref": "https://a.test/1"}, {"$ref": "https://a.test/2"}),
         (
             {"oneOf": [INTEGER | {"maximum": 1}, INTEGER | {"minimum": 5}]},
@@ -133,9 +189,9 @@ def test_words_and_what_we_do_not_understand_are_for_review(old, new):
     assert worst(obj(p=old), obj(p=new)) == "review"
 
 
-def test_a_change_behind_an_unknown_keyword_is_not_silence():
+def test_a_change_behind_a_condition_is_found():
     old, new = (obj(p={"not": {"$ref": "#/$defs/x"}}) | {"$defs": {"x": each}} for each in (STRING, INTEGER))
-    assert worst(old, new) == "review"
+    assert worst(old, new) == "breaking"
 
 
 def test_a_bomb_of_references_is_compared_without_unfolding_it():
@@ -167,13 +223,18 @@ def test_a_pattern_that_is_dropped_beside_an_enum_is_wider():
     assert worst(obj(p={"enum": ["a", "b"], "pattern": "a"}), obj(p={"enum": ["a", "b"]})) == "info"
 
 
+@pytest.mark.parametrize("old", [{"enum": ["SKU-1234"]}, STRING | {"pattern": r"^(SKU|ID)-\d{4,6}$"}])
+def test_a_new_pattern_that_refuses_a_known_value_breaks(old):
+    assert worst(obj(p=old), obj(p=STRING | {"pattern": r"^(SKU|ID)-\d{6}$"})) == "breaking"
+
+
 def test_an_unknown_type_is_for_review():
     assert worst(obj(p={"type": "text"}), obj(p={"type": "words"})) == "review"
 
 
-def test_a_change_beside_a_reference_in_an_unknown_keyword_is_for_review():
+def test_excluding_fewer_values_is_wider():
     old, new = (obj(p={"not": {"$ref": "#/$defs/x", "minLength": n}}) | {"$defs": {"x": STRING}} for n in (1, 2))
-    assert worst(old, new) == "review"
+    assert worst(old, new) == "info"
 
 
 def test_every_integer_is_a_multiple_of_one():
@@ -196,3 +257,51 @@ def test_widening_one_of_two_objects_that_may_overlap_is_for_review():
 
 def test_a_name_that_stays_required_and_undeclared_is_not_new():
     assert [each.path for each in schema_differences(obj(["a"]), obj(["a"], b=STRING))] == ["b"]
+
+
+def summaries(old, new):
+    return [each.summary for each in schema_differences(obj(p=old), obj(p=new))]
+
+
+def test_a_dropped_member_is_named_by_its_tag():
+    card, iban = tagged("card", number=STRING), tagged("iban", iban=STRING)
+    assert summaries({"oneOf": [card, iban]}, card) == ['p.kind no longer accepts "iban"']
+
+
+def test_a_dropped_member_without_a_tag_is_named_by_what_it_requires():
+    by_id, by_sku = obj(["id"], id=STRING), obj(["sku"], sku=STRING)
+    assert summaries({"anyOf": [by_id, by_sku]}, by_id) == ["p no longer accepts an object with sku"]
+
+
+def test_a_change_in_one_member_says_in_which():
+    old, new = ({"oneOf": [tagged("a", n=schema), tagged("b", n=STRING)]} for schema in (STRING, INTEGER))
+    assert summaries(old, new) == ['p.n changed its type from string to integer, when kind is "a"']
+
+
+def test_a_range_that_no_value_fits_says_so():
+    old, new = (INTEGER | {"minimum": 1, "maximum": most} for most in (5, 0))
+    assert summaries(old, new) == ["p no longer accepts any value: none fits its schema"]
+
+
+def test_a_condition_on_a_new_parameter_hurts_no_caller():
+    new = obj(id=STRING, gift=STRING) | {"dependentRequired": {"gift": ["id"]}}
+    assert worst(obj(id=STRING), new) == "info"
+
+
+def test_a_union_that_refers_to_itself_is_compared_at_any_depth():
+    def filters(value):
+        negation = obj(["kind", "of"], kind={"const": "not"}, of={"$ref": "#/$defs/filter"})
+        return obj(p={"$ref": "#/$defs/filter"}) | {"$defs": {"filter": {"oneOf": [negation, tagged("is", to=value)]}}}
+
+    assert worst(filters(STRING), filters(STRING | {"minLength": 1})) == "breaking"
+    assert worst(filters(STRING | {"minLength": 1}), filters(STRING)) == "info"
+
+
+def test_thousands_of_options_are_compared():
+    old, new = ({"oneOf": [{"const": n, "title": f"No. {n}"} for n in range(size)]} for size in (5000, 4999))
+    assert summaries(old, new) == ["p no longer accepts 4999"]
+
+
+def test_unions_that_multiply_leave_the_other_parameters_comparable():
+    many = {"allOf": [{"anyOf": [{"required": [f"a{n}"]}, {"required": [f"b{n}"]}]} for n in range(30)]}
+    assert worst(obj(p=STRING) | many, obj(p=INTEGER) | many) == "breaking"
