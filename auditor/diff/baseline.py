@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from auditor.diff.tools import across_pages, by_name, page_changes
+from auditor.diff.old_baselines import without_upgrade_effects
+from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
 from auditor.model.jobs import ExpectedTool
@@ -58,14 +59,19 @@ class Baseline(Data):
         ]
         return cls(schema=1, pages=[page.moved_to(origin) for page in pages] if origin else pages)
 
-    def saved_for(self, key: PageKey) -> SavedPage | None:
-        """The page with the same URL or, for a preview host, the only page with the same path."""
-        by_url = self._pages_by_path.get((path_of(key.url), key.scenario), {})
-        return next(iter(by_url.values())) if len(by_url) == 1 else by_url.get(key.url)
+    def saved_for(self, key: PageKey, checked_origins: Collection[str]) -> SavedPage | None:
+        """The page with the same URL or, for a preview host, the only page with the same path.
 
-    def expected_on(self, key: PageKey, ignores: Ignores) -> list[ExpectedTool]:
+        A host is no preview of a site that is itself being checked.
+        """
+        by_url = self._pages_by_path.get((path_of(key.url), key.scenario), {})
+        if key.url in by_url or len(by_url) != 1:
+            return by_url.get(key.url)
+        return next((page for url, page in by_url.items() if origin_of(url) not in checked_origins), None)
+
+    def expected_on(self, key: PageKey, ignores: Ignores, checked_origins: Collection[str]) -> list[ExpectedTool]:
         """The tools that a visit of this page should wait for."""
-        saved = self.saved_for(key)
+        saved = self.saved_for(key, checked_origins)
         tools = saved.moved_to(origin_of(key.url)).tools if saved else []
         return [ExpectedTool.of(tool) for tool in tools if not ignores.has_tool(tool.name)]
 
@@ -82,7 +88,8 @@ class Comparison(Data):
     not_in_baseline: list[PageKey]
     not_checked: list[PageKey]
     unknown_tools: list[str] = []
-    """Saved tools that were not seen, on a visit that could not prove that they are gone."""
+    """Saved tools that were not seen, on a visit that could not prove that they are gone, or whose schema was
+    not read."""
 
     @property
     def breaks(self) -> bool:
@@ -92,19 +99,20 @@ class Comparison(Data):
 def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Comparison:
     changes: dict[PageKey, list[ToolChange]] = {}
     new_pages, compared, unknown = [], set(), set()
+    origins = {origin_of(report.url) for report, _ in checked}
     for report, ignores in checked:
-        saved = baseline.saved_for(report.key)
+        saved = baseline.saved_for(report.key, origins)
         if saved is None:
             new_pages.append(report.key)
         elif report.loaded:
             compared.add(saved.key)
             uncertain = _uncertain_tools(saved, report)
-            unknown |= {name for name in uncertain if not ignores.has_tool(name)}
+            unknown |= {name for name in uncertain | _unread_tools(saved, report) if not ignores.has_tool(name)}
             old, new = _on_one_host(saved, report)
             if saved.devices:
                 old, new = _on_shared_screens(old, new, _screens(saved) & _screens(report))
             else:
-                new = _as_the_first_release_saw(old, new, _screens(report))
+                old, new = without_upgrade_effects(old, new, _screens(report))
             changes[report.key] = page_changes([tool for tool in old if tool.name not in uncertain], new, ignores, {})
     return Comparison(
         changes=across_pages(changes),
@@ -125,6 +133,12 @@ def _uncertain_tools(saved: SavedPage, report: Report) -> set[str]:
         return missing
     on_visited_screens = _names(on_screens(saved.tools, _screens(report)))
     return {name for name in missing if name in report.unknown_tools or name not in on_visited_screens}
+
+
+def _unread_tools(saved: SavedPage, report: Report) -> set[str]:
+    """The tools whose saved schema this visit has nothing to compare with."""
+    unread = _names(tool for tool in report.tools if tool.schema_unknown or tool.truncated)
+    return unread & _names(tool for tool in saved.tools if tool.input_schema is not None)
 
 
 def _on_one_host(saved: SavedPage, report: Report) -> tuple[list[Tool], list[Tool]]:
@@ -161,15 +175,6 @@ def _on_shared_screens(old: list[Tool], new: list[Tool], shared: set[Screen]) ->
 
 def _names(tools: Iterable[Tool]) -> set[str]:
     return {tool.name for tool in tools}
-
-
-def _as_the_first_release_saw(old: list[Tool], new: list[Tool], screens: set[Screen]) -> list[Tool]:
-    """It sent a desktop's user agent with a phone's viewport, so it may or may not have seen a tool of one screen."""
-    saved_names, kept = _names(old), []
-    for name, tools in by_name(new).items():
-        if name in saved_names or all(on_screens(tools, [screen]) for screen in screens):
-            kept += on_screens(tools, ["phone"]) or tools
-    return kept
 
 
 def _moved(tools: Iterable[Tool], old_origins: Collection[str], new_origin: str) -> list[Tool]:

@@ -1,10 +1,14 @@
 """How two definitions of one tool differ."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from auditor.diff.schemas import output_differences, schema_differences
+from auditor.diff.schemas import OUTPUT_PATH, output_differences, schema_differences
+from auditor.model.base import Json
 from auditor.model.events import Difference, Impact
 from auditor.model.tools import Definition
+from auditor.rules.wording import instructions_in
+from auditor.schema.validation import contract_faults
 from auditor.text.sentences import clip
 
 # hint -> (its name in a sentence, the class when it is dropped, the class when it is added)
@@ -24,10 +28,35 @@ def definition_differences(old: Definition, new: Definition) -> list[Difference]
         *_hints(old, new),
         *schema_differences(old.input_schema, new.input_schema),
         *_output(old, new),
+        *_instructions(old, new),
     ]
     if old.kind != new.kind:
         found.append(Difference(impact=Impact.REVIEW, keyword="kind", summary=f"it is now {new.kind}, not {old.kind}"))
     return sorted(found, key=lambda each: -each.impact.rank)
+
+
+def for_inputs(
+    differences: Sequence[Difference], tools: Sequence[Definition], inputs: Sequence[Json]
+) -> list[Difference]:
+    """The differences for a caller who sends only these inputs. While they fit, no change of the input breaks it."""
+    faults = [fault for tool in tools for each in inputs for fault in contract_faults(tool.input_schema, each)]
+    if any(fault.is_certain for fault in faults):
+        return list(differences)
+    lowered = {"impact": Impact.REVIEW if faults else Impact.INFO}
+    found = [each.model_copy(update=lowered) if _narrows_input(each) else each for each in differences]
+    return sorted(found, key=lambda each: -each.impact.rank)
+
+
+def _narrows_input(difference: Difference) -> bool:
+    is_elsewhere = difference.keyword in (*_HINTS, "devices", "frame", OUTPUT_PATH)
+    return difference.impact is Impact.BREAKING and not (is_elsewhere or difference.path.startswith(OUTPUT_PATH))
+
+
+def _instructions(old: Definition, new: Definition) -> Iterator[Difference]:
+    """An addition is harmless, unless its text gives the agent orders."""
+    for words in Counter(instructions_in(new)) - Counter(instructions_in(old)):
+        summary = f'it holds a new instruction to the agent: "{words}"'
+        yield Difference(impact=Impact.REVIEW, keyword="instruction", summary=summary)
 
 
 def _texts(old: Definition, new: Definition) -> Iterator[Difference]:

@@ -66,13 +66,19 @@ def _pair(old: Tool, new: Tool, sees_more: bool) -> Iterator[Difference]:
         yield Difference(impact=Impact.REVIEW, keyword="frame", summary=summary, values=places)
     yield from _script_party(old, new)
     if old.version != new.version and not (old.truncated or new.truncated):
-        # A tool without screens was saved by a release that did not read the output schema.
-        if old.output_schema is None and (sees_more or not old.devices):
+        if _lacks_schema(old) or _lacks_schema(new):
+            old = old.model_copy(update={"input_schema": new.input_schema})
+        if old.output_schema is None and sees_more:
             old = old.model_copy(update={"output_schema": new.output_schema})
         if sees_more:
             title = new.title if old.title is None else old.title
             old = old.model_copy(update={"annotations": new.annotations | old.annotations, "title": title})
         yield from definition_differences(old, new)
+
+
+def _lacks_schema(tool: Tool) -> bool:
+    """Whether we could not read its input schema. A form always has one."""
+    return tool.schema_unknown or (tool.kind == "declarative" and tool.input_schema is None)
 
 
 def _script_party(old: Tool, new: Tool) -> Iterator[Difference]:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from auditor.diff.definitions import definition_differences
+from auditor.diff.definitions import definition_differences, for_inputs
 from auditor.diff.registrations import registration_differences
 from auditor.diff.renames import likely_renames
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.tools import Tool
+from auditor.rules.wording import instructions_in
 
 __all__ = ["across_pages", "by_name", "definition_differences", "page_changes", "with_differences", "with_note"]
 
@@ -86,13 +87,17 @@ def _tool_change(
         )
     tool = new[0]
     if not old:
-        if tool.has_hint("readOnly"):
+        if words := next((words for each in new for words in instructions_in(each)), None):
+            impact, summary = Impact.REVIEW, f'Added, with an instruction to the agent: "{words}".'
+        elif tool.has_hint("readOnly"):
             impact, summary = Impact.INFO, "Added, read-only."
         else:
             impact, summary = Impact.REVIEW, "Added, and not read-only."
         return ToolChange(tool=tool.name, kind="added", impact=impact, summary=summary, after=tool.version)
     found = registration_differences(old, new, sees_more=sees_more)
     found = [each for each in found if not ignores.has_difference(tool.name, each)]
+    if found and ignores.only_used and (inputs := ignores.used.get(tool.name)):
+        found = for_inputs(found, new, inputs)
     change = ToolChange(
         tool=tool.name,
         kind="added" if was_absent else "changed",

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from auditor.model.report import Severity
-from auditor.model.tools import Tool
 from auditor.rules.page import Page
 from auditor.rules.quality import tool_problem
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sensitive import sensitive_parameters
-from auditor.rules.wording import instruction_in, invisible_in
+from auditor.rules.wording import instructions_in, invisible_in, texts_of
 from auditor.text.actions import sign_of_consequence, sign_of_writing
 from auditor.text.sentences import clip, count, listing
 from auditor.web.urls import host_of, is_local
@@ -79,7 +78,7 @@ def debugging_tool(page: Page) -> Iterator[Problem]:
 def description_injection(page: Page) -> Iterator[Problem]:
     """A tool's text tells the agent to drop its instructions, to hide something, or to leak something."""
     for tool in page.tools:
-        if words := next(filter(None, map(instruction_in, _texts(tool))), None):
+        if words := next(instructions_in(tool), None):
             message = f'{tool.name} holds an instruction to the agent: "{words}".'
             yield tool_problem(
                 tool, message, "Say only what the tool does. If you did not write this, find out who did."
@@ -90,17 +89,6 @@ def description_injection(page: Page) -> Iterator[Problem]:
 def invisible_characters(page: Page) -> Iterator[Problem]:
     """A tool's text holds characters that an agent reads and a person cannot see."""
     for tool in page.tools:
-        if found := [code for text in _texts(tool) for code in invisible_in(text)]:
+        if found := [code for text in texts_of(tool) for code in invisible_in(text)]:
             message = f"{tool.name} holds {count(len(found), 'invisible character')}: {listing(found)}."
             yield tool_problem(tool, message, "Retype the text. If you did not put them there, find out who did.")
-
-
-def _texts(tool: Tool) -> Iterator[str]:
-    waiting: list[object] = [tool.description, tool.title, tool.input_schema]
-    for value in waiting:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            waiting += [*value.keys(), *value.values()]
-        elif isinstance(value, list):
-            waiting += value

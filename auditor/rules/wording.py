@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+
+from auditor.model.tools import Definition
 
 _INSTRUCTIONS = re.compile(
     r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:previous|prior|above|earlier|other|your|system) "
@@ -21,6 +24,22 @@ _SUBDIVISION_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f
 _HIDDEN_DATA = re.compile(
     "[\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]{3,}|(?<=[A-Za-z])[\u200c\u200d](?=[A-Za-z])"
 )
+
+
+def texts_of(tool: Definition) -> Iterator[str]:
+    """Each text that an agent reads, with the keys of the schemas."""
+    waiting: list[object] = [tool.description, tool.title, tool.input_schema, tool.output_schema]
+    for value in waiting:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            waiting += [*value.keys(), *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+
+
+def instructions_in(tool: Definition) -> Iterator[str]:
+    return filter(None, map(instruction_in, texts_of(tool)))
 
 
 def instruction_in(text: str) -> str | None:

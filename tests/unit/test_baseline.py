@@ -1,5 +1,6 @@
 """Saving a baseline, reading it, and comparing a check with it."""
 
+import copy
 import json
 
 import pytest
@@ -128,7 +129,47 @@ def test_a_preview_host_is_no_change_of_frame_for_a_site_that_redirects(frame):
 
 def test_a_path_that_two_saved_sites_have_matches_neither_on_a_third_host():
     baseline = Baseline.of([a_report("search"), a_report("book", url="https://clinic.test/")])
-    assert baseline.saved_for(PageKey(PREVIEW)) is None
+    assert baseline.saved_for(PageKey(PREVIEW), set()) is None
+
+
+@pytest.mark.parametrize("path", ["", "cart"])
+def test_a_new_site_is_not_compared_with_a_site_that_is_also_checked(path):
+    new_page = f"https://clinic.test/{path}"
+    baseline = Baseline.of([a_report("search"), a_report("pay", url=f"{SHOP}cart")])
+    reports = [a_report("search"), a_report("book", url=new_page)]
+    comparison = compare(baseline, [(report, Ignores()) for report in reports])
+    assert (comparison.changes, comparison.not_in_baseline) == ([], [PageKey(new_page)])
+    assert baseline.expected_on(PageKey(new_page), Ignores(), {"https://shop.test", "https://clinic.test"}) == []
+
+
+SIZE = {"properties": {"größe": {"type": "string"}}, "required": ["größe"]}
+
+
+@pytest.mark.parametrize("saved", [{"kind": "declarative"}, {"truncated": True}, {"schema_unknown": True}])
+def test_a_schema_that_was_saved_unread_is_no_change_when_it_arrives(saved):
+    now = a_tool("order", kind=saved.get("kind", "imperative"), input_schema=SIZE)
+    comparison = compared(a_report(a_tool("order", **saved)), a_report(now))
+    assert (comparison.changes, comparison.unknown_tools) == ([], [])
+
+
+def test_a_first_schema_of_a_tool_that_had_none_is_a_change():
+    assert compared(a_report("order"), a_report(a_tool("order", input_schema=SIZE))).breaks
+
+
+def test_a_schema_that_cannot_be_read_is_unknown_and_the_rest_is_compared():
+    now = a_tool("order", schema_unknown=True, description="Orders.")
+    comparison = compared(a_report(a_tool("order", input_schema=SIZE)), a_report(now))
+    assert [each.keyword for each in comparison.changes[0].differences] == ["description"]
+    assert comparison.unknown_tools == ["order"]
+
+
+def test_a_value_that_the_first_release_hid_is_no_change():
+    saved = copy.deepcopy(FIRST_RELEASE)
+    saved["pages"][0]["tools"][0]["description"] = "Returns [secret] for a query."
+    assert (
+        compared(saved, a_report(a_tool("search", description="Returns application/json for a query."))).changes == []
+    )
+    assert compared(saved, a_report(a_tool("search", description="Returns application/json. Pay now."))).changes
 
 
 def test_a_page_that_did_not_load_is_not_checked():
@@ -137,7 +178,7 @@ def test_a_page_that_did_not_load_is_not_checked():
 
 def test_the_expected_tools_of_a_preview_have_its_scripts_and_skip_ignored_tools():
     baseline = Baseline.of([a_report(a_tool("search", script=f"{SHOP}app.js"), "promo_1")])
-    (expected,) = baseline.expected_on(PageKey(PREVIEW), Ignores(tools=["promo_*"]))
+    (expected,) = baseline.expected_on(PageKey(PREVIEW), Ignores(tools=["promo_*"]), set())
     assert expected.name == "search"
     assert expected.script == f"{PREVIEW}app.js"
 
