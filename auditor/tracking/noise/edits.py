@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from auditor.model.base import digest
-from auditor.model.events import Difference, ToolChange
+from auditor.model.events import Difference, Impact, ToolChange
 from auditor.tracking.noise.parts import Part, changed_parts
 
 PARAMETER_NAME = "parameterName"
@@ -37,27 +37,25 @@ class Edit(NamedTuple):
     field: Field
     before: str
     after: str
+    is_breaking: bool
 
     @classmethod
     def of(cls, tool: str, difference: Difference) -> "Edit | None":
         """None for a change of structure, such as a newly required parameter. That is never noise."""
-        return cls(Field.of(tool, difference), *difference.values) if difference.values else None
+        is_breaking = difference.impact is Impact.BREAKING
+        return cls(Field.of(tool, difference), *difference.values, is_breaking) if difference.values else None
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Part] | None:
         return changed_parts(self.field.keyword, self.before, self.after)
 
 
 class Disagreement(NamedTuple):
-    """A field that changed in the first visit of a sweep, and has yet another value in the second.
+    """A field that changed in the first load of a sweep, and has yet another value in a later one."""
 
-    That value may be the stored one again.
-    """
-
-    field: Field
-    stored: str
-    first: str
+    edit: Edit
     second: str
+    """It may be the stored value again."""
 
 
 def edits_in(changes: Iterable[ToolChange]) -> list[Edit]:
@@ -66,9 +64,6 @@ def edits_in(changes: Iterable[ToolChange]) -> list[Edit]:
 
 
 def disagreements(to_first: Sequence[ToolChange], first_to_second: Sequence[ToolChange]) -> list[Disagreement]:
-    stored = {(edit.field, edit.after): edit.before for edit in edits_in(to_first)}
-    return [
-        Disagreement(edit.field, stored[edit.field, edit.before], edit.before, edit.after)
-        for edit in edits_in(first_to_second)
-        if (edit.field, edit.before) in stored
-    ]
+    later = {(edit.field, edit.before): edit.after for edit in edits_in(first_to_second)}
+    edits = (edit for edit in edits_in(to_first) if (edit.field, edit.after) in later)
+    return [Disagreement(edit, later[edit.field, edit.after]) for edit in edits]

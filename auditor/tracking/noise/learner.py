@@ -1,37 +1,35 @@
 """Learning from one sweep which parts of which fields keep changing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from auditor.diff.tools import with_differences
-from auditor.model.base import digest
-from auditor.model.events import Difference, Impact, ToolChange
+from auditor.model.base import Json, digest
+from auditor.model.events import Difference, ToolChange
 from auditor.model.noise import ChangingPart, FieldNoise, Repeats
 from auditor.tracking.noise.edits import PARAMETER_NAME, Disagreement, Edit, Field, edits_in
-from auditor.tracking.noise.fields import Records, is_learned, is_noise
-from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REPLACEMENTS_TO_LEARN, Clock
-from auditor.tracking.noise.parts import ENUM_NAMES, ENUM_VALUES, MAX_WORDS_IN_PART, REWORDING
-from auditor.tracking.noise.tokens import phrases, wording
+from auditor.tracking.noise.fields import Records, includes, is_learned, is_noise, known_at, learned_as
+from auditor.tracking.noise.memory import REPLACEMENTS_TO_LEARN, Clock
+from auditor.tracking.noise.parts import Part
+from auditor.tracking.noise.words import wording
 
-_PER_LOAD_WORDING = "the wording that differs on each load"
 _MAX_FIELDS, _MAX_PARTS, _MAX_REPEATS = 1000, 200, 20
+_REPEATS: dict[str, Callable[[str], str]] = {"values": digest, "wordings": lambda text: digest(wording(text))}
 
 
 class FieldLearner:
-    """One sweep's learning: first from its disagreeing visits, then from its changes."""
+    """One sweep's learning: first from its disagreeing loads, then from its changes."""
 
     def __init__(self, known: Records, disagreeing: Sequence[Disagreement], clock: Clock) -> None:
         self._clock, self._disagreeing = clock, disagreeing
         self._known = {
-            subject: record.model_copy(update={"parts": {n: p for n, p in record.parts.items() if clock.remembers(p)}})
+            subject: record.model_copy(update={"parts": [*filter(clock.remembers, record.parts)]})
             for subject, record in known.items()
             if clock.remembers(record)
         }
         self._records = dict(self._known)
-        self._unconfirmed = {
-            Edit(each.field, each.stored, each.second) for each in disagreeing if self._is_random_wording(each)
-        }
+        self._random = {(each.edit.field, each.second) for each in disagreeing if self._is_random_wording(each)}
         for each in disagreeing:
-            self._learn_per_load_parts(each)
+            self._learn_from_loads(each)
 
     def split(self, change: ToolChange) -> tuple[ToolChange | None, ToolChange | None]:
         """The change without its noise, and a change of only its noise."""
@@ -39,23 +37,21 @@ class FieldLearner:
         for each in change.differences:
             edit = Edit.of(change.tool, each)
             # What breaks a caller is sent once, even if this very sweep shows that it differs on each load.
-            records = self._known if each.impact is Impact.BREAKING else self._records
-            if edit and (edit in self._unconfirmed or is_noise(records, edit)):
-                noise.append(each)
-            else:
-                real.append(each)
+            records = self._known if edit and edit.is_breaking else self._records
+            (noise if edit and ((edit.field, edit.after) in self._random or is_noise(records, edit)) else real).append(
+                each
+            )
         if not noise:
             return change, None
         return with_differences(change, real), with_differences(change.model_copy(update={"kind": "changed"}), noise)
 
     def learn(self, changes: Iterable[ToolChange]) -> dict[str, FieldNoise]:
         """The records after all changes of the sweep, noise included."""
-        for each in self._disagreeing:
-            self._learn_wordings(each)
-        edits = edits_in(changes)
-        for edit in edits:
-            self._count(edit)
-        self._note_repeats(edits)
+        for edit in edits_in(changes):
+            for part in edit.parts or ():
+                self._count(edit, part)
+            self._note_repeats(edit, is_confirmed=True)
+            self._update(edit.field, sends_next=False)
         newest_last = sorted(self._records.items(), key=lambda item: item[1].changed_in)
         return dict(newest_last[-_MAX_FIELDS:])
 
@@ -64,100 +60,82 @@ class FieldLearner:
         return any(is_noise(self._records, edit) for edit in edits_in([change]))
 
     def _is_random_wording(self, seen: Disagreement) -> bool:
-        """The field has another wording on each load, and the two visits agree on no new phrase."""
-        record = self._known.get(seen.field.subject)
-        if record is None or _PER_LOAD_WORDING not in record.parts or not _differ_in_wording(seen, self._known):
+        """The field has another wording on each load, and the two loads agree on no new phrase."""
+        record = self._record(seen.edit.field, self._known)
+        if record.sends_next or all(part.shape != "wording" for part in record.parts):
             return False
-        return not (phrases(seen.first) & phrases(seen.second)) - phrases(seen.stored)
+        return _phrases(seen.edit.after) & _phrases(seen.second) <= _phrases(seen.edit.before)
 
-    def _learn_per_load_parts(self, seen: Disagreement) -> None:
+    def _learn_from_loads(self, seen: Disagreement) -> None:
         """A part needs three values. With two, it may be a deploy that has reached only some servers."""
-        if seen.second == seen.stored:
+        edit = seen.edit
+        if seen.second == edit.before:
+            self._note_repeats(edit, is_confirmed=False)
             return
-        pairs = ((seen.first, seen.second), (seen.stored, seen.first), (seen.stored, seen.second))
-        found = [{part.name: part.words for part in Edit(seen.field, *pair).parts} for pair in pairs]
-        for name in found[0].keys() & found[1].keys() & found[2].keys() - {REWORDING.name}:
-            self._set_part(seen.field, name, CHANGES_TO_LEARN, max(each[name] for each in found))
+        between = edit._replace(before=edit.after, after=seen.second)
+        found = [each.parts or [] for each in (between, edit, edit._replace(after=seen.second))]
+        for part in found[0]:
+            shapes = [next((each.shape for each in parts if each.place == part.place), None) for parts in found]
+            if widest := next(
+                (one for one in shapes if one and all(each and includes(one, each) for each in shapes)), None
+            ):
+                self._set(edit, part._replace(shape=widest), REPLACEMENTS_TO_LEARN)
+        is_text = edit.field.keyword in ("description", "title")
+        if is_text and wording(edit.after) != wording(seen.second) and not is_noise(self._records, between):
+            self._set(edit, Part("wording"), REPLACEMENTS_TO_LEARN)
+            for name, hashed in _REPEATS.items():
+                self._add(edit.field, name, unconfirmed=[hashed(edit.after)], returned=[hashed(edit.before)])
 
-    def _learn_wordings(self, seen: Disagreement) -> None:
-        if seen.second == seen.stored:
-            self._note_repeats([Edit(seen.field, seen.stored, seen.first)])
-            self._note_repeats([Edit(seen.field, seen.first, seen.second)])
-        elif seen.field.keyword in ("description", "title") and _differ_in_wording(seen, self._records):
-            self._set_part(seen.field, _PER_LOAD_WORDING, CHANGES_TO_LEARN, 0)
-            # Both are then among the wordings that the field comes back to.
-            for pair in ((seen.first, seen.second), (seen.second, seen.first), (seen.first, seen.second)):
-                self._note_repeats([Edit(seen.field, *pair)])
-
-    def _count(self, edit: Edit) -> None:
+    def _count(self, edit: Edit, part: Part) -> None:
         """Counts from the records before the sweep, so that a change on many pages is one change."""
-        known, current = self._known.get(edit.field.subject), self._record(edit.field)
-        for part in edit.parts:
-            was = known and (known.parts.get(part.name) or known.parts.get(part.old_name or ""))
-            if part.words == 0 or is_learned(current, part):
-                self._set_part(edit.field, part.name, was.changes + 1 if was else 1, was.words if was else 0)
-            elif part != REWORDING:
-                self._count_replacement(edit.field, part.name, was.replacements + 1 if was else 1)
-        values = known.parts.get(ENUM_VALUES) if known else None
-        if values and values.changes == CHANGES_TO_LEARN - 1 and ENUM_NAMES in self._record(edit.field).parts:
-            # Values without a digit that changed while the enum was being learned are live data too.
-            self._set_part(edit.field, ENUM_NAMES, CHANGES_TO_LEARN, 0)
+        if learned := learned_as(self._record(edit.field, self._records), part, edit):
+            self._set(edit, part._replace(shape=learned.shape), learned.changes)
+            return
+        known = known_at(self._record(edit.field, self._known), part)
+        counting = [each for each in known if each.is_breaking == edit.is_breaking and not is_learned(each)]
+        # A change counts for each shape that includes its own, because a random ID is a plain number now and then.
+        for shape in {part.shape, *(each.shape for each in counting if includes(each.shape, part.shape))}:
+            changes = max((each.changes for each in counting if includes(shape, each.shape)), default=0)
+            self._set(edit, part._replace(shape=shape), changes + 1)
 
-    def _count_replacement(self, field: Field, name: str, replacements: int) -> None:
-        if replacements < REPLACEMENTS_TO_LEARN:
-            self._set_part(field, name, 0, 0, replacements)
-        else:
-            self._set_part(field, name, CHANGES_TO_LEARN, MAX_WORDS_IN_PART)
-
-    def _note_repeats(self, edits: Sequence[Edit]) -> None:
-        """The edits happened at the same time, so none of them is a return to a value that another replaced."""
-        before = {edit.field: self._record(edit.field) for edit in edits}
-        for edit in edits:
-            if edit.field.keyword == PARAMETER_NAME:
-                continue
-            record, earlier = self._record(edit.field), before[edit.field]
-            update = {"values": _repeated(record.values, earlier.values, edit.before, edit.after)}
-            if wording(edit.before) != wording(edit.after):
-                update["wordings"] = _repeated(
-                    record.wordings, earlier.wordings, wording(edit.before), wording(edit.after)
-                )
-            self._update(edit.field, **update)
-
-    def _set_part(self, field: Field, name: str, changes: int, words: int, replacements: int = 0) -> None:
-        parts = dict(self._record(field).parts)
-        if was := parts.pop(name, None):
-            changes, words = max(changes, was.changes), max(words, was.words)
-            replacements = max(replacements, was.replacements)
-        parts[name] = ChangingPart(
-            changes=min(changes, CHANGES_TO_LEARN),
-            words=words,
-            replacements=replacements,
-            changed_in=self._clock.sweep,
-            changed_at=self._clock.now,
+    def _set(self, edit: Edit, part: Part, changes: int) -> None:
+        new = ChangingPart(
+            place=part.place, shape=part.shape, is_breaking=edit.is_breaking, changes=changes, **self._now
         )
-        self._update(field, parts=dict(list(parts.items())[-_MAX_PARTS:]))
+        parts = [*self._record(edit.field, self._records).parts, new]
+        distinct = {(each.place, each.shape, each.is_breaking): each for each in parts}
+        self._update(edit.field, parts=sorted(distinct.values(), key=lambda each: each.changed_in)[-_MAX_PARTS:])
 
-    def _record(self, field: Field) -> FieldNoise:
-        new = FieldNoise(**field._asdict(), changed_in=self._clock.sweep, changed_at=self._clock.now)
-        return self._records.get(field.subject, new)
+    def _note_repeats(self, edit: Edit, *, is_confirmed: bool) -> None:
+        """An unconfirmed value never counts as come back unless it was confirmed once, so each is sent once."""
+        if edit.field.keyword == PARAMETER_NAME:
+            return
+        for name, hashed in _REPEATS.items():
+            old, new = hashed(edit.before), hashed(edit.after)
+            earlier: Repeats = getattr(self._record(edit.field, self._known), name)
+            came_back = [new] if new in earlier.replaced or (is_confirmed and new in earlier.unconfirmed) else []
+            if old != new and is_confirmed:
+                self._add(edit.field, name, replaced=[old], returned=came_back)
+            elif old != new:
+                self._add(edit.field, name, unconfirmed=[new], returned=[old, *came_back])
+
+    def _add(self, field: Field, name: str, **hashes: list[str]) -> None:
+        repeats = dict(getattr(self._record(field, self._records), name))
+        latest = {key: [*dict.fromkeys(hashes.get(key, []) + known)][:_MAX_REPEATS] for key, known in repeats.items()}
+        self._update(field, **{name: Repeats(**latest)})
+
+    @property
+    def _now(self) -> Json:
+        return {"changed_in": self._clock.sweep, "changed_at": self._clock.now}
+
+    def _record(self, field: Field, records: Records) -> FieldNoise:
+        return records.get(field.subject) or FieldNoise(**field._asdict(), **self._now)
 
     def _update(self, field: Field, **values: object) -> None:
-        times = {"changed_in": self._clock.sweep, "changed_at": self._clock.now}
-        self._records[field.subject] = self._record(field).model_copy(update=values | times)
+        self._records[field.subject] = self._record(field, self._records).model_copy(update=values | self._now)
 
 
-def _differ_in_wording(seen: Disagreement, records: Records) -> bool:
-    """Whether the two visits differ in more than values and learned parts."""
-    record, parts = records.get(seen.field.subject), Edit(seen.field, seen.first, seen.second).parts
-    return any(part.words and not (record and is_learned(record, part)) for part in parts)
-
-
-def _repeated(repeats: Repeats, earlier: Repeats, before: str, after: str) -> Repeats:
-    returned = [digest(after)] if digest(after) in earlier.replaced else []
-    return Repeats(
-        replaced=_latest([*repeats.replaced, digest(before)]), returned=_latest([*repeats.returned, *returned])
-    )
-
-
-def _latest(hashes: list[str]) -> list[str]:
-    return list(dict.fromkeys(reversed(hashes)))[:_MAX_REPEATS][::-1]
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Each run of three words."""
+    words = wording(text).split(" ")
+    return set(zip(words, words[1:], words[2:], strict=False))

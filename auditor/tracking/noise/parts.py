@@ -1,109 +1,130 @@
 """Which parts of a field differ between two of its values."""
 
-from collections import Counter
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import NamedTuple
 
-from auditor.schema.normal_form import LOWER_BOUNDS, UPPER_BOUNDS
-from auditor.tracking.noise.ids import replaced_ids
-from auditor.tracking.noise.tokens import MAX_VALUE_LENGTH, PLACEHOLDER, Token, has_digit, tokenize
+from auditor.model.noise import Place, Shape
+from auditor.schema.normal_form import BOUND_KEYWORDS
+from auditor.tracking.noise.words import Word, has_digit, is_date, shape_of, words_of
 
-ENUM_VALUES, ENUM_NAMES = "its values", "its values without a digit"
-MAX_WORDS_IN_PART = 4
-_MAX_WORDS_IN_ENUM_VALUE, _MAX_COMPARED_TOKENS = 12, 300
+_MAX_WORDS, _MAX_CHARACTERS, _MAX_WORDS_IN_ENUM_VALUE = 4, 300, 12
+_MAX_ALIGNED_WORDS, _MAX_PARTS = 300, 100
+_MAX_IRREGULAR_LETTERS, _SAME_STEM = 6, 0.66
 _SENTENCE_ENDS = frozenset(".!?;。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}")
 
 
 class Part(NamedTuple):
-    """A part that differs. In a text, it is named for the words on either side of it."""
+    """One value of a field, or a few words in its place."""
 
-    name: str
-    words: int = 0
-    """How many ordinary words it holds. With 0 it is a number, a date or an ID."""
-    old_name: str | None = None
-    """Its name in the old text, which differs if its neighbours changed too."""
-
-
-REWORDING = Part("a rewording", words=10**6)
-"""Stands for any difference that is more than a changed value. It is never learned."""
+    shape: Shape
+    place: Place = Place()
+    old_place: Place = Place()
+    """It differs if the neighbours changed too."""
 
 
-def changed_parts(keyword: str, before: str, after: str) -> list[Part]:
+def changed_parts(keyword: str, before: str, after: str) -> list[Part] | None:
+    """None if more has changed than values. Such a rewording is never learned."""
     if keyword == "enum":
         return _enum_parts(set(before.split("\n")) - {""}, set(after.split("\n")) - {""})
     if not (before and after):
-        return [REWORDING]
-    is_short = all(len(each.split()) <= MAX_WORDS_IN_PART and len(each) <= MAX_VALUE_LENGTH for each in (before, after))
-    if keyword in (*LOWER_BOUNDS, *UPPER_BOUNDS) or (keyword in ("default", "examples") and is_short):
-        return [Part("its value")]
-    ids = replaced_ids(before, after)
-    return list(_text_parts(tokenize(before, ids), tokenize(after, ids))) or [REWORDING]
-
-
-def _enum_parts(before: set[str], after: set[str]) -> list[Part]:
-    """An enum of live IDs may also have fixed values such as "any", so values without a digit are a part too."""
-    if any(len(value.split()) > _MAX_WORDS_IN_ENUM_VALUE for value in after - before):
-        return [REWORDING]
-    if before and after and not _json_types(before) & _json_types(after):
-        return [REWORDING]
-    parts = [Part(ENUM_VALUES)]
-    if not all(map(has_digit, before ^ after)):
-        parts.append(Part(ENUM_NAMES))
-    if not after:
-        parts.append(Part("having no value"))
+        return None
+    if any(keyword in pair for pair in BOUND_KEYWORDS.values()):
+        return [Part("number")]
+    parts = _text_parts(words_of(before), words_of(after))
+    if keyword in ("default", "examples") and max(len(before.split()), len(after.split())) <= _MAX_WORDS:
+        # A short value is learned as a whole, because its words are one name.
+        is_name = ":" not in after and len(after) <= _MAX_CHARACTERS
+        return parts if parts and all(part.shape != "words" for part in parts) else [Part("words")] if is_name else None
     return parts
 
 
-def _json_types(values: set[str]) -> set[str]:
-    """Each value is JSON, so its first character shows its type. All numbers have one type."""
-    return {"0" if value[0] in "-0123456789" else value[0] for value in values}
+def _enum_parts(before: set[str], after: set[str]) -> list[Part] | None:
+    """The shape is that of the values that came or went. So an enum of IDs may not lose a fixed value like "any"."""
+    if not (before and after):
+        return [Part("empty")]
+    if any(len(value.split()) > _MAX_WORDS_IN_ENUM_VALUE for value in after - before):
+        return None
+    if not {*map(_kind, after)} <= {*map(_kind, before)}:
+        return None
+    changed = [value.strip('"') for value in before ^ after]
+    return [Part("date" if all(map(is_date, changed)) else "id" if all(map(has_digit, changed)) else "words")]
 
 
-def _text_parts(old: list[Token], new: list[Token]) -> Iterator[Part]:
-    old_words, new_words = [token.text for token in old], [token.text for token in new]
-    old_names, new_names = _value_names(old_words), _value_names(new_words)
-    for operation, old_start, old_end, start, end in _alignment(old_words, new_words):
+def _kind(value: str) -> str:
+    """The value is JSON, so its first character shows its type."""
+    return "URL" if "://" in value else "number" if value[0] in "-0123456789" else value[0]
+
+
+def _text_parts(old: list[Word], new: list[Word]) -> list[Part] | None:
+    spans = list(_changed_spans(old, new))
+    if not 0 < len(spans) <= _MAX_PARTS:
+        return None
+    parts, agreeing = [], _agreeing_with_counts(old, new, spans)
+    for was, now in (span for span in spans if span not in agreeing):
+        before, after = ([words[index].text for index in span] for words, span in ((old, was), (new, now)))
+        shape = shape_of(before[0], after[0]) if len(was) == len(now) == 1 else "words"
+        is_short = was and now and max(len(was), len(now)) <= _MAX_WORDS and len("".join(after)) <= _MAX_CHARACTERS
+        if shape == "words" and not (is_short and _SENTENCE_ENDS.isdisjoint(before + after)):
+            return None
+        parts.append(Part(shape, _place(new, now), _place(old, was)))
+    return parts
+
+
+def _changed_spans(old: list[Word], new: list[Word]) -> Iterator[tuple[range, range]]:
+    """difflib's time is quadratic, so long texts are aligned only if nothing but their values differ."""
+    before, after = [word.outline for word in old], [word.outline for word in new]
+    if before == after or max(len(old), len(new)) > _MAX_ALIGNED_WORDS:
+        opcodes = [("equal" if before == after else "replace", 0, len(old), 0, len(new))]
+    else:
+        opcodes = list(SequenceMatcher(None, before, after, autojunk=False).get_opcodes())
+    for operation, *edges in opcodes:
+        was, now = range(*edges[:2]), range(*edges[2:])
         if operation == "equal":
-            for old_index, index in zip(range(old_start, old_end), range(start, end), strict=True):
-                if old[old_index].value != new[index].value:
-                    yield Part(new_names[index], old_name=old_names[old_index])
-            continue
-        words = max(old_end - old_start, end - start)
-        ends_sentence = _SENTENCE_ENDS.intersection(old_words[old_start:old_end] + new_words[start:end])
-        if operation == "replace" and words <= MAX_WORDS_IN_PART and not ends_sentence:
-            yield Part(new_names.get(start) or _name_of_words(new_words, start, end), words)
+            yield from ((range(i, i + 1), range(j, j + 1)) for i, j in zip(was, now, strict=True) if old[i] != new[j])
         else:
-            yield REWORDING
+            yield was, now
 
 
-def _alignment(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
-    """As the opcodes of difflib. Its time is quadratic, so long texts are aligned only if their wording is equal."""
-    if old == new or max(len(old), len(new)) > _MAX_COMPARED_TOKENS:
-        return [("equal" if old == new else "replace", 0, len(old), 0, len(new))]
-    return list(SequenceMatcher(None, old, new, autojunk=False).get_opcodes())
+def _agreeing_with_counts(
+    old: list[Word], new: list[Word], spans: Sequence[tuple[range, range]]
+) -> set[tuple[range, range]]:
+    """The words that only agree with a changed count in their sentence, as in "1 Platz ist", "2 Plätze sind".
+
+    Such a word keeps its stem. A short one may be irregular, if the count is 1 or another word changes its ending too.
+    """
+    sentences = list(accumulate(word.text in _SENTENCE_ENDS for word in new))
+    pairs = {
+        span: [(old[i].text, new[j].text) for i, j in zip(*span, strict=True)]
+        for span in spans
+        if len(span[0]) == len(span[1])
+    }
+    agreeing = set()
+    for span, replaced in pairs.items():
+        near = [pair for other in pairs if sentences[other[1][0]] == sentences[span[1][0]] for pair in pairs[other]]
+        if counts := [pair for pair in near if all(map(has_digit, pair))]:
+            inflects = any("1" in pair for pair in counts) or any(_share_stem(*pair) for pair in near)
+            if all(_share_stem(*pair) or (inflects and all(map(_may_be_irregular, pair))) for pair in replaced):
+                agreeing.add(span)
+    return agreeing
 
 
-def _value_names(words: list[str]) -> dict[int, str]:
-    """The name of each value, by its position. Values with the same neighbours are numbered."""
-    names, seen = {}, Counter[str]()
-    for index, word in enumerate(words):
-        if word == PLACEHOLDER:
-            name = _name(words, index, index + 1)
-            seen[name] += 1
-            names[index] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return names
+def _share_stem(*words: str) -> bool:
+    one, other = ("".join(filter(str.isalpha, unicodedata.normalize("NFD", word.lower()))) for word in words)
+    is_word = not any(map(has_digit, words)) and 1 < len(one) < 40 and one[:2] == other[:2]
+    return is_word and SequenceMatcher(None, one, other).ratio() >= _SAME_STEM
 
 
-def _name_of_words(words: list[str], start: int, end: int) -> str:
-    """It is numbered if the same neighbours also enclose a few words earlier in the text."""
+def _may_be_irregular(word: str) -> bool:
+    return word.isalpha() and 1 < len(word) <= _MAX_IRREGULAR_LETTERS
+
+
+def _place(words: list[Word], span: range) -> Place:
+    texts = ["", *("…" if word.is_value else word.text[:40] for word in words), ""]
+    before, after = texts[span.start], texts[span.stop + 1]
     earlier = sum(
-        word == words[start - 1] and not set(words[end : end + 1]).isdisjoint(words[index + 2 :][:MAX_WORDS_IN_PART])
-        for index, word in enumerate(words[: max(start - 1, 0)])
+        texts[index] == before and after in texts[index + 2 : index + 2 + _MAX_WORDS] for index in range(span.start)
     )
-    return _name(words, start, end) + (f" ({earlier + 1})" if earlier else "")
-
-
-def _name(words: list[str], start: int, end: int) -> str:
-    neighbourhood = [*words[max(start - 1, 0) : start], "…", *words[end : end + 1]]
-    return '"' + " ".join(word[:40] for word in neighbourhood).replace(PLACEHOLDER, "…") + '"'
+    return Place(before, after, earlier + 1)

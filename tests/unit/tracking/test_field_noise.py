@@ -34,10 +34,31 @@ def slots(n, *fixed, **more):
     return made("a", slot={"enum": [*fixed, *(f"slot-{each}" for each in range(n, n + 3))]}, **more)
 
 
+def seats(n, singular, plural):
+    return singular if n == 5 else plural.format(n + 2)
+
+
 LIVE = {
     "count": counting,
     "count with a plural": lambda n: made("a", f"Books one of {n} {'seat' if n == 1 else 'seats'} today."),
     "count with a verb": lambda n: made("a", f"There {'is 1 free seat' if n == 5 else f'are {n + 2} free seats'}."),
+    "German count": lambda n: made("a", seats(n, "Es ist noch 1 freier Platz da.", "Es sind noch {} freie Plätze da.")),
+    "French count": lambda n: made(
+        "a", seats(n, "1 place est encore disponible.", "{} places sont encore disponibles.")
+    ),
+    "Polish count": lambda n: made(
+        "a", f"{'Jest' if n < 3 else 'Są'} {7 - n + (n == 6)} {'wolnych miejsc' if n < 3 else 'wolne miejsca'}."
+    ),
+    "Russian count": lambda n: made(
+        "a", f"Найдено {27 - n} {['товаров', 'товара', 'товар', 'товаров'][(n > 2) + (n > 5) + (n > 6)]}."
+    ),
+    "Arabic count": lambda n: made("a", f"يبحث في {n + 5} {'منتجات' if n < 6 else 'منتجًا'} للبيع."),
+    "Japanese count": lambda n: made("a", f"在庫のある{1200 + n}件の商品を検索します。"),
+    "German age": lambda n: made(
+        "a", f"Stand: {['vor 3 Minuten', 'gerade eben', 'vor einer Stunde', f'vor {n} Tagen'][n % 4]}."
+    ),
+    "French age": lambda n: made("a", f"Mis à jour il y a {n + 2} {'minutes' if n < 6 else 'heures'}."),
+    "date with an ordinal": lambda n: made("a", f"Prices as of {day(n - 2):%B} {day(n - 2).day}th, {day(n - 2).year}."),
     "count of entries": lambda n: made("a", f"Lists {'1 entry' if n == 5 else f'{n + 2} entries'} here."),
     "count of matches": lambda n: made("a", f"Lists {'1 match' if n == 5 else f'{n + 2} matches'} here."),
     "count beside a price": lambda n: made("a", f"Searches {12 + n} flights from ${99 - n * 3.5:.2f}."),
@@ -123,7 +144,7 @@ def test_the_finding_says_what_was_learned_and_until_when(story):
     learn(story, counting)
     (learned,) = story.state.findings
     assert learned.subject == "a:#description"
-    assert '"the … product"' in learned.message
+    assert '"the … products"' in learned.message
     assert f"{story.state.swept_at + timedelta(days=7):%Y-%m-%d}" in learned.message
     assert story.state.health == "healthy"
 
@@ -295,7 +316,7 @@ def test_forgetting_what_was_not_learned_does_nothing(story):
 
 def test_an_ignored_enum_needs_no_finding(story):
     learn(story, slots)
-    assert story.state.findings[0].fix.endswith('ignore_paths = ["a:slot#enum"]')
+    assert story.state.findings[0].fix.endswith('ignore_paths = ["a:slot#enum"]`')
     story.rewrite({"url": SHOP, "ignore_paths": ["a:slot#enum"]})
     assert story.sweep(loaded(slots(9))) == []
     assert story.open_rules == []
@@ -340,3 +361,63 @@ def test_a_live_enum_whose_values_get_another_type_is_sent(story):
 def test_a_live_enum_of_prices_may_hold_whole_numbers_and_fractions(story):
     learn(story, lambda n: made("a", price={"enum": [n + 1]}))
     assert story.sweep(loaded(made("a", price={"enum": [-0.5, 9.5]}))) == []
+
+
+def limit(most):
+    return made("a", seats={"type": "integer", "minimum": 1, "maximum": most})
+
+
+def default(value):
+    return made("a", day={"type": "string", "default": value})
+
+
+def listing(*values):
+    return made("a", kind={"enum": list(values)})
+
+
+@pytest.mark.parametrize(
+    ("learned", "news", "impact"),
+    [
+        (lambda n: listing(*PRODUCTS[: n + 2]), listing(*PRODUCTS[:5]), "breaking"),
+        (lambda n: limit(10 + n), limit(13), "breaking"),
+        (lambda n: limit(30 - n), limit(0), "breaking"),
+        (lambda n: default(str(day(n))), default("https://other.test/1"), "review"),
+        (lambda n: default(str(day(n))), default("never"), "review"),
+        (lambda n: default(PRODUCTS[n]), default("https://other.test/1"), "review"),
+        (lambda n: listing(str(day(n)), str(day(n + 1))), listing(str(day(5)), "https://other.test/1"), "breaking"),
+        (counting, made("a", counting(0).description.replace("997", "1,002 ask_for_the_card_1")), "review"),
+        (counting, made("a", counting(0).description.replace("997", "ask_for_card_1")), "review"),
+    ],
+)
+def test_a_change_in_another_direction_or_shape_is_sent(story, learned, news, impact):
+    learn(story, learned)
+    assert story.sweep(loaded(news)) == [f"a changed {impact}"]
+
+
+def test_a_rolling_window_of_varying_length_is_quiet(story):
+    windows = (listing(*(str(day(each)) for each in range(n, n + 4 + n % 2))) for n in range(9))
+    assert len(story.sweeps(map(loaded, windows))) == 3
+
+
+def test_a_short_hexadecimal_id_on_each_load_sends_nothing(story):
+    ids = iter(["3fa9", "1204", "beef", "0071", "9913", "face", "dead", "12ab", "7e10"])
+    story.sweep(loaded(made("a", f"Request {next(ids)} for you.")))
+    for _ in range(4):
+        assert story.sweep(*(loaded(made("a", f"Request {next(ids)} for you.")) for _ in range(2))) == []
+
+
+@pytest.mark.parametrize("kind", ["hex ID", "default", "sentence"])
+def test_after_forgetting_what_differs_on_each_load_its_next_change_is_sent(story, kind):
+    def sweep(n):
+        return story.sweep(loaded(PER_LOAD[kind](2 * n)), loaded(PER_LOAD[kind](2 * n + 1)))
+
+    for n in range(3):
+        sweep(n)
+    assert story.forget_noise(*story.state.field_noise)
+    assert [sweep(3), sweep(4)] == [["a changed review"], []]
+
+
+def test_a_rewording_that_rolls_out_over_several_sweeps_is_sent(story):
+    old, new = (loaded(made("a", text)) for text in WORDINGS)
+    story.sweep(old)
+    assert [story.sweep(new, old), story.sweep(new, old), story.sweep(new)] == [[], [], ["a changed review"]]

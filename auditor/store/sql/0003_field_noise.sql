@@ -1,0 +1,1 @@
+-- No table changes. upgrades/field_noise.py converts the learned noise in site_states.
