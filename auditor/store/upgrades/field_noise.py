@@ -42,7 +42,7 @@ def convert_field_noise(db: Database) -> None:
 def _parts(field: _Json, name: str, old: _Json, breaks: bool) -> Iterator[_Json]:
     """`breaks` is false for a field of which the history shows only harmless changes."""
     place: tuple[str, str, int] = ("", "", 0)
-    changes: dict[str, int] = dict.fromkeys(_SHAPES_OF_WHOLE_FIELDS.get(name, _VALUES), old["changes"])
+    changes: dict[str, int] = dict.fromkeys(_SHAPES_OF_WHOLE_FIELDS.get(name, _VALUES), int(old["changes"]))
     if name == "its value" and field["keyword"] in ("default", "examples"):
         changes["words"] = old["changes"]
     if in_text := _PLACE_IN_TEXT.fullmatch(name):
