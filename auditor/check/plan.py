@@ -51,7 +51,8 @@ class Plan:
         if self.live_origin:
             saved = [page.moved_to(self.config.sites[0].origin) for page in saved]
         keys = {page.key for page in saved} | _targets(self.config.sites)
-        return {key: self.baseline.expected_on(key, self.ignores_on(key.url)) for key in keys}
+        origins = {origin_of(key.url) for key in _targets(self.config.sites)}
+        return {key: self.baseline.expected_on(key, self.ignores_on(key.url), origins) for key in keys}
 
     def result(self, reports: Sequence[Report]) -> CheckResult:
         checked = [(report, self.ignores_on(report.url)) for report in reports]

@@ -1,6 +1,7 @@
 """What is remembered about things that keep changing."""
 
 from datetime import datetime
+from typing import Literal, NamedTuple
 
 from auditor.model.base import Data
 
@@ -22,22 +23,36 @@ class Timed(Data):
     changed_at: datetime
 
 
-class ChangingPart(Timed):
-    """A part of a field, such as one number in a description."""
+Shape = Literal["number", "date", "id", "words", "empty", "wording"]
+"""What changes: a value of one of four kinds, an enum that has no value, or the whole wording on each load."""
 
-    changes: int = 0
-    words: int = 0
-    """How many ordinary words it may hold. With 0 it is a number, a date or an ID."""
-    replacements: int = 0
-    """How often ordinary words in it were replaced, while it was not learned that it may hold them."""
+
+class Place(NamedTuple):
+    """A place in a text, by the words on either side. Without a number, it is the field as a whole."""
+
+    before: str = ""
+    after: str = ""
+    number: int = 0
+    """Places with the same neighbours are numbered from 1."""
+
+
+class ChangingPart(Timed):
+    """How often one place of a field has changed, in one shape and one direction."""
+
+    place: Place
+    shape: Shape
+    is_breaking: bool
+    changes: int
 
 
 class Repeats(Data):
     """The hashes of values that a field has had."""
 
     replaced: list[str] = []
+    unconfirmed: list[str] = []
+    """Seen in a load that the next one did not agree with."""
     returned: list[str] = []
-    """The values that came back after they had been replaced."""
+    """Those that came back."""
 
 
 class FieldNoise(Timed):
@@ -46,7 +61,9 @@ class FieldNoise(Timed):
     tool: str
     path: str
     keyword: str
-    parts: dict[str, ChangingPart] = {}
+    parts: list[ChangingPart] = []
     values: Repeats = Repeats()
     wordings: Repeats = Repeats()
     """The values without their numbers, dates and IDs."""
+    sends_next: bool = False
+    """A person had it forgotten, so its next change is sent whatever is learned meanwhile."""

@@ -6,12 +6,17 @@ from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
 
+from auditor.store.upgrades.field_noise import convert_field_noise
 from auditor.store.upgrades.first_release import upgrade_first_release
 from auditor.store.upgrades.screens import split_screens
 
 MIGRATIONS = Migrations("auditor")
 _SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
-_DATA_UPGRADES = {"0002_incidents": upgrade_first_release, "0003_tracking": split_screens}
+_DATA_UPGRADES = {
+    "0002_incidents": upgrade_first_release,
+    "0003_field_noise": convert_field_noise,
+    "0003_tracking": split_screens,
+}
 """What SQL cannot do, by the name of the migration that it follows."""
 
 

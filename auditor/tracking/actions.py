@@ -16,7 +16,7 @@ from auditor.tracking.events import finding_event
 from auditor.tracking.findings import open_findings
 from auditor.tracking.identity import fault_id
 from auditor.tracking.losses import is_explained_by
-from auditor.tracking.noise import damper
+from auditor.tracking.noise import damper, fields
 from auditor.tracking.raised import page_findings, raised_findings
 
 _MAX_FORMER_TOOLS, _MAX_FORMER_DEFINITIONS = 500, 5
@@ -90,7 +90,7 @@ def forget_noise(site: str, old: SiteState, subject: str, now: datetime) -> Acti
     update = {
         "findings": [each for each in old.findings if each is not finding],
         "flips": damper.forget(old.flips, subject),
-        "field_noise": {each: noise for each, noise in old.field_noise.items() if each != subject},
+        "field_noise": fields.forget(old.field_noise, subject),
     }
     return Action(old.model_copy(update=update), _resolved(site, [finding], "accepted", now))
 

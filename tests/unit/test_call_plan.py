@@ -58,7 +58,7 @@ def test_a_required_value_comes_from_the_schema(schema):
     [
         (reading(required={"id": TEXT}), "its schema gives no value for id"),
         (reading(required={"all": {"type": "boolean"}}), "its schema gives no value for all"),
-        (reading(input_schema={"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}), "no valid input follows"),
+        (reading(input_schema={"minProperties": 1}), "no valid input follows"),
         (reading(annotations={}), "it is not marked read-only"),
         (reading(annotations={"readOnly": True, "consequential": True}), "it is marked consequential"),
         (reading("delete_account"), "it seems to write: its name says so"),

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from auditor.model.base import Json
-from auditor.schema.parameters import of_type, variants
+from auditor.schema.parameters import parameters
 from auditor.schema.validation import output_fault
 
 
@@ -13,7 +13,7 @@ def returned_error(output: object) -> str | None:
     """The text of a result that has `isError`, which may be empty. None for any other result."""
     if not (isinstance(output, dict) and output.get("isError")):
         return None
-    plain = (of_type(output, key, str) for key in ("error", "message", "content"))
+    plain = (output[key] for key in ("error", "message", "content") if isinstance(output.get(key), str))
     return " ".join(_content_texts(output)) or next(filter(None, plain), "")
 
 
@@ -30,8 +30,9 @@ def schema_fault(output: object, schema: Json) -> str | None:
 
 def _content_texts(output: object) -> list[str]:
     """The texts of a result like `{content: [{type: "text", text}]}`."""
-    content = of_type(output, "content", list) if isinstance(output, dict) else []
-    return [part["text"] for part in content if isinstance(part, dict) and isinstance(part.get("text"), str)]
+    content = output.get("content") if isinstance(output, dict) else None
+    parts = content if isinstance(content, list) else []
+    return [part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str)]
 
 
 def _spellings(output: object) -> Iterator[str]:
@@ -46,14 +47,13 @@ def _spellings(output: object) -> Iterator[str]:
 
 def _readings(output: object, schema: Json) -> list[object]:
     """What the schema may be meant to describe, the likeliest first."""
-    parts = variants(schema, schema)
-    declared = {name for part in parts for name in of_type(part, "properties", dict)}
+    declared = {each.path for each in parameters(schema)}
     if isinstance(output, dict) and "structuredContent" in output and "structuredContent" not in declared:
         return [output["structuredContent"]]
     if texts := _content_texts(output):
         inner: list[object] = [*(parsed for text in texts for parsed in _parsed(text)), *texts]
         return [output, *inner] if "content" in declared else inner
-    if isinstance(output, str) or not any(part.get("type") == "string" for part in parts):
+    if isinstance(output, str) or declared:
         return [output]
     # The browser gives us the string "123" as the number 123.
     return [json.dumps(output, ensure_ascii=False), output]
