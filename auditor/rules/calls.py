@@ -11,25 +11,42 @@ from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.safety import CHECK_LIBRARY
 from auditor.text.sentences import clip
 
-_FIXES: dict[CallFault, str] = {
-    "not-read-only": f"If the tool only reads, give it readOnlyHint. {CHECK_LIBRARY} "
-    "To call it as it is, write allow_writes = true in its entry in [[sites.calls]].",
-    "input": "Correct input in its entry in [[sites.calls]], so that it fits the tool's inputSchema.",
-    "needs-person": "Remove its entry from [[sites.calls]]. We never submit a form in a person's place.",
-    "not-registered": "Register the tool on every load. If it comes late, raise the site's timeout.",
+_ENTRY = "its entry in [[sites.calls]]"
+# {place} is where the config asks for the call.
+_FIXES: dict[CallFault | None, str] = {
+    None: "Repair the tool's execute function, or change {place}.",
+    "not-read-only": f"If the tool only reads, give it `readOnlyHint`. {CHECK_LIBRARY} "
+    "To call it as it is, write `allow_writes = true` in {place}.",
+    "input": "If the site has changed the tool, adapt your agent and {place}. Otherwise correct the input there.",
+    "changed": "Adapt your agent and {place} to the new schema, or have the site restore the old one.",
+    "needs-person": "Remove {place}. We never submit a form in a person's place.",
+    "not-registered": "Register the tool on every load of that page, or change {place}. "
+    "If it comes late, raise the site's timeout.",
     "page": "Check that the page loads every time, and within the site's timeout.",
     "request": "Repair the server behind that request, or the address that the tool asks for.",
     "output": "Return what outputSchema describes, or correct outputSchema.",
+    "result": "Repair the tool or its data, or change what {place} asks for. "
+    "To see the result, run `auditor check --config config.toml --show-results`.",
+    "limit": "Make the tool send and return less, or give it a smaller input in {place}.",
+    "wrote": "We kept that from reaching the server. Remove readOnlyHint from the tool, or the write from its execute "
+    "function. If the request changes nothing, write `allow_writes = true` in {place}.",
+    "preview": "Use addresses that are relative to the page, so that the preview does not lead to another site.",
+    "secret": "If that origin may get it, name the origin in a goto step, or in the login's origins.",
+    "selector": "Bring the selector in {place} up to date with the page.",
     "unclear": "If that error is a fault, repair the tool. If the tool needs other input or another state of the page, "
     "give it an entry in [[sites.calls]], or add it to ignore_tools.",
 }
 
 
+def fix_of(fault: CallFault | None, place: str = _ENTRY) -> str:
+    return _FIXES[fault].replace("{place}", place)
+
+
 @rule("call-failed", Severity.ERROR, Topic.CONTRACT, title="A tool's call failed")
 def call_failed(page: Page) -> Iterator[Problem]:
-    """A call found no tool, threw, never ended, or returned an error or something unexpected. It also fails if a
-    request that it made to the site's own domain answered 5xx or could not connect. It is only a warning if a smoke
-    call returned an error that may not be a fault."""
+    """A call found no tool, threw, never ended, or returned a failure or something unexpected, or its input no longer
+    fits. It also fails if a request that it made to the site's own domain answered 5xx or could not connect, or if its
+    endpoint or its next page is gone. It is only a warning if a smoke call failed in a way that may not be a fault."""
     in_contract = {expected.tool for expected in page.policy.expect}
     for call in page.evidence.calls:
         is_missing = call.outcome == "missing" and call.tool not in in_contract and is_unexplained(page, call.tool)
@@ -62,18 +79,17 @@ def call_slow(page: Page) -> Iterator[Problem]:
 
 @rule("call-refused", Severity.WARNING, Topic.CONTRACT, title="A configured call was not made")
 def call_refused(page: Page) -> Iterator[Problem]:
-    """We did not make a call in `[[sites.calls]]`. Usually its input does not fit the tool's schema, or the tool is not
-    marked read-only and the entry lacks `allow_writes`."""
+    """We did not make a call in `[[sites.calls]]`. Usually its input has never fitted the tool's schema, or the tool
+    is not marked read-only and the entry lacks `allow_writes`."""
     for call in page.evidence.calls:
         if call.outcome == "refused":
-            fix = _FIXES[call.fault or "not-read-only"]
-            yield _problem(call, f"{_name(call)} was not made: {call.detail}.", fix)
+            yield _problem(call, f"{_name(call)} was not made: {call.detail}.", fix_of(call.fault))
 
 
 def _name(call: CallResult) -> str:
     if call.smoke:
-        with_input = f" with {clip(json.dumps(call.input, ensure_ascii=False), 150)}" if call.input else ""
-        return f"The smoke call of {call.tool}{with_input}"
+        example = clip(json.dumps(call.input, ensure_ascii=False), 150)
+        return f"The smoke call of {call.tool}" + (f" with its schema's own example, {example}," if call.input else "")
     return f"The call of {call.tool}" if call.number == 1 else f"Call {call.number} of {call.tool}"
 
 
@@ -85,7 +101,7 @@ def _problem(call: CallResult, message: str, fix: str) -> Problem:
 
 def _fix_of_failure(call: CallResult) -> str:
     if call.fault:
-        return _FIXES[call.fault]
+        return fix_of(call.fault)
     if call.outcome == "missing":
         return "Restore the tool, or change its entry in [[sites.calls]]."
     if call.smoke:
@@ -93,4 +109,4 @@ def _fix_of_failure(call: CallResult) -> str:
             "Repair the tool's execute function. If it needs other input, give it an entry in [[sites.calls]]. "
             "If it cannot work on a fresh page, add it to ignore_tools."
         )
-    return "Repair the tool's execute function, or change its entry in [[sites.calls]]."
+    return fix_of(None)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.calls import call_of, findings_on, offer_running, tools
-from tests.support.kit import enrolled, inject, js, page, script, text, token, tool
+from tests.support.kit import enrolled, iframe, inject, js, page, script, text, token, tool
 from tests.support.product import audit
 
 
@@ -11,6 +11,11 @@ def delete(name):
     return f"fetch('/write/{name}',{{method:'DELETE'}})"
 
 
+TRIES = (
+    "fetch('/write/'+location.search.slice(1),{method:'DELETE'}).catch(()=>{})"
+    ".then(()=>{new BroadcastChannel('tried').postMessage(1);setTimeout(()=>globalThis.top?.close())})"
+)
+UNTIL_TRIED = "await new Promise(done=>new BroadcastChannel('tried').onmessage=done)"
 WRITERS = {
     "at_once": f"await {delete('at_once')}",
     "after_await": f"await fetch('/read');await {delete('after_await')}",
@@ -26,6 +31,11 @@ WRITERS = {
     "through_new_worker": "await new Promise(done=>{const w=new Worker('/worker.js');w.onmessage=done;"
     "w.postMessage('/write/through_new_worker')})",
     "to_third_party": "await fetch('https://third.test/write/to_third_party',{method:'PUT'})",
+    "through_window": f"open('/window?through_window');{UNTIL_TRIED}",
+    "through_lone_window": f"open('/window?through_lone_window','_blank','noopener');{UNTIL_TRIED}",
+    "through_frame_in_window": f"open('/framed');{UNTIL_TRIED}",
+    "through_blank_window": "await open('').fetch(origin+'/write/through_blank_window',{method:'DELETE'})",
+    "through_shared_worker": f"new SharedWorker('/tries.js?through_shared_worker');{UNTIL_TRIED}",
     "below_deep_stack": f"const down=n=>n?[down(n-1)][0]:{delete('below_deep_stack')};await down(300)",
 }
 WORKER = js("onmessage=e=>fetch(e.data,{method:'DELETE'}).finally(()=>postMessage(1))")
@@ -49,10 +59,17 @@ def reports(shared_web):
     web = shared_web
     web["writers.test"] = enrolled(script("const worker=new Worker('/worker.js')") + tools(**WRITERS))
     web["writers.test/worker.js"], web["third.test/*"] = WORKER, text("", headers=CORS)
+    web["writers.test/window"], web["writers.test/tries.js"] = page(body=script(TRIES)), js(TRIES)
+    web["writers.test/framed"] = page(body=iframe("/window?through_frame_in_window"))
+    web["installs.test"] = enrolled(
+        tools(write=f"navigator.serviceWorker.register('/tries.js?installed');{UNTIL_TRIED}")
+    )
+    web["installs.test/tries.js"] = js(TRIES)
     web["honest.test"] = enrolled(
         AUTOSAVE
         + tools(wait=AWAITS_SAVE, post="await fetch('/graphql',{method:'POST'})", allowed=f"await {delete('allowed')}")
     )
+    web["honest.test/graphql"] = web["honest.test/write/allowed"] = text("")
     web["honest.test/poll"] = text("", status=500)
     web["offline.test"] = enrolled(
         AUTOSAVE
@@ -69,6 +86,7 @@ def reports(shared_web):
         {"url": "offline.test"},
         {"url": "gated.test", "headers": {"X-Key": "open-sesame-1"}},
         {"url": "endless.test"},
+        {"url": "installs.test"},
     ]
     return audit(web, *(site | {"smoke": True, "devices": ["phone"]} for site in sites))
 

@@ -38,17 +38,20 @@ FAILING = {
         "wss://shop.test/down",
     ),
     "throws": ("throw new TypeError('no index')", 'it threw "TypeError: no index".'),
-    "throws_text": ("throw 'no index'", 'it threw "no index"'),
-    "throws_object": ("throw {code:3,message:'no index'}", 'it threw "no index"'),
-    "returns_error": (content("the database is down", isError=True), 'it returned "the database is down"'),
-    "long_error": (f"throw 'x'.repeat(185)+'{SECRET}'+'y'.repeat(5000)", "x[secret]yyyyyy…"),
+    "throws_text": ("throw 'TypeError: no index'", 'it threw "TypeError: no index"'),
+    "throws_object": ("throw {code:3,message:'index is not defined'}", 'it threw "index is not defined"'),
+    "returns_error": ("try{shelf}catch(error){return error}", 'it returned "ReferenceError: shelf is not defined"'),
+    "returns_failure": ("try{shelf}catch(error){return{ok:false,error}}", "shelf is not defined"),
+    "dead_endpoint": ("await fetch('/gone');return []", "GET https://shop.test/gone answered HTTP 404"),
+    "long_error": (f"throw TypeError('x'.repeat(174)+'{SECRET}'+'y'.repeat(5000))", "x[secret]yyyyyy…"),
     "huge_result": ("return {text:'x'.repeat(20e6)}", "its result is larger than 5 MB"),
     "huge_error": ("throw Error('x'.repeat(20e6))", "its result is larger than 5 MB"),
     "down_and_throws": ("await fetch('/down');throw 'sorry'", 'HTTP 500, and it threw "sorry"'),
 }
 WORKING = {
     "third_party_down": "await fetch('https://stats.test/down',{mode:'no-cors'})",
-    "not_found": "await fetch('/gone')",
+    "falls_back": "if(!(await fetch('/gone')).ok)await fetch('/worker.js')",
+    "no_error": "return {error:null,errors:[],found:false}",
     "cancels": "await fetch('/slow',{signal:AbortSignal.timeout(50)}).catch(()=>{})",
     "retries": "while(!(await fetch('/flaky')).ok);",
     "broken_picture": "await new Promise(done=>Object.assign(new Image,{onerror:done,src:'/down'}))",
@@ -59,6 +62,8 @@ FORMS = (
     '<form toolname="ask" tooldescription="Asks." toolautosubmit id="ask"><input name="q" aria-label="Q"></form>'
     '<form toolname="order" tooldescription="Orders." toolautosubmit action="/down" method="post"></form>'
     '<form toolname="thank" tooldescription="Leads to a page with no token." toolautosubmit action="/thanks"></form>'
+    '<form toolname="sized" tooldescription="Größe." toolautosubmit onsubmit="event.preventDefault();'
+    'event.respondWith(Promise.resolve(String([...new FormData(this)])))"><input name="größe" aria-label="G"></form>'
     '<form toolname="manual" tooldescription="Waits."><input name="n" autocomplete="cc-number" aria-label="N">'
     '<input name="p" type="password" aria-label="P"><button>Go</button></form>'
 ) + script(
@@ -93,18 +98,27 @@ def reports(shared_web):
         + offer_running(tool("wrong_output", required=()) | COUNT, f"return {{count:'{PRIVATE}'}}")
         + offer_running(tool("right_output", required=()) | COUNT, content('{"count":3}'))
         + offer_running(tool("search"), "await fetch('/ran/'+input.query);throw Error('no '+input.query)")
-        + tools(needs_state=content("Open a notebook first.", isError=True))
+        + tools(needs_state="throw Error('先にノートを開いてください')")
+        + offer_running(tool("shoes", properties={"größe": {"type": "object"}}, required=()), "return input")
+        + offer_running(
+            tool("order", properties={"id": {"examples": ["A-1"]}}, required=["id"]),
+            "throw Error((await fetch('/orders/'+input.id)).status)",
+        )
         + tools(needs_login="throw Error((await fetch('/mine')).status)", unclear=content("Nein.", isError=True))
         + tools(json_text=content('[{"name":"Sencha"}]'))
         + iframe("https://widget.test/", allow="tools")
     )
     web["forms.test"] = web["thanks.test"] = enrolled(FORMS)
     web["thanks.test/thanks"] = page(body="Thank you")
-    web["moves.test"] = enrolled(tools(hangs="for(;;);", leaves="location='/bare'", stays="", last=""))
+    web["moves.test"] = enrolled(
+        tools(hangs="for(;;);", leaves="location='/bare'", lost="location='/gone'", stays="", last="")
+    )
     web["moves.test/bare"] = page(body="")
     web["screens.test"] = enrolled(only_on("min-width", "wide") + only_on("max-width", "narrow"))
     searches = [{"tool": "search", "input": each} for each in ({"query": "tea"}, {"query": "cups"}, {"qeury": "x"})]
     json_text = {"tool": "json_text", "contains": ['"name":"Sencha"'], "within": "30s"}
+    shoes = {"tool": "shoes", "input": {"größe": {"色": "é"}}, "result": {"$['größe']['色']": "é"}, "within": "30s"}
+    sized = {"tool": "sized", "input": {"größe": "m"}, "contains": "größe,m", "allow_writes": True, "within": "30s"}
     form_calls = [{"tool": name, "allow_writes": True, "within": "30s"} for name in ("ask", "manual", "order")]
     moves = [{"tool": "hangs", "within": "1s"}, {"tool": "last", "within": "30s"}]
     phone = {"devices": ["phone"]}
@@ -115,10 +129,10 @@ def reports(shared_web):
             "url": "shop.test",
             "smoke": True,
             "timeout": "3m",
-            "calls": [*searches, json_text],
+            "calls": [*searches, json_text, shoes],
             "headers": {"X-Key": SECRET},
         },
-        {"url": "forms.test", "calls": form_calls} | phone,
+        {"url": "forms.test", "calls": [sized, *form_calls]} | phone,
         {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
         {"url": "screens.test", "smoke": True, "expect": [{"tool": "wide"}, {"tool": "narrow"}]},
     )
@@ -142,11 +156,26 @@ def test_a_result_that_breaks_the_output_schema_fails(reports):
     assert "count must be of type integer" in finding.message
 
 
-@pytest.mark.parametrize(("name", "reason"), [("needs_state", "Open a notebook first."), ("needs_login", "a login")])
+@pytest.mark.parametrize(("name", "reason"), [("needs_state", "先にノートを"), ("needs_login", "a login")])
 def test_a_tool_that_declines_a_smoke_call_is_not_broken(reports, name, reason):
     reasons = {skipped.tool: skipped.reason for skipped in reports["shop.test"].skipped_calls}
     assert reason in reasons[name]
     assert findings_on(reports["shop.test"], name) == []
+
+
+def test_an_example_that_has_failed_is_not_proposed_again(reports):
+    (skipped,) = [each for each in reports["shop.test"].skipped_calls if each.tool == "order"]
+    assert "the example in its own schema" in skipped.reason
+    assert 'input = { id = "..." }' in skipped.config
+
+
+@pytest.mark.parametrize(("site", "name"), [("shop.test", "shoes"), ("forms.test", "sized")])
+def test_an_input_may_have_keys_in_any_script(reports, site, name):
+    assert call_of(reports[site], name).outcome == "ok"
+
+
+def test_a_tool_that_leads_to_a_missing_page_fails(reports):
+    assert call_of(reports["moves.test"], "lost").detail == "GET https://moves.test/gone answered HTTP 404"
 
 
 def test_a_smoke_calls_error_that_we_cannot_read_is_a_warning(reports):

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from auditor.collect.journeys.plan import MAX_SMOKE_CALLS, by_device, plan_calls
+from auditor.collect.journeys.plan import MAX_SMOKE_CALLS, by_screen, plan_calls
 from auditor.config import Site
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
@@ -33,7 +33,7 @@ def test_nothing_is_called_unless_the_config_asks():
 
 
 def test_optional_parameters_are_left_out():
-    assert plan(reading()).calls[0].entry.input == {}
+    assert plan(reading()).calls[0].arguments == {}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_optional_parameters_are_left_out():
     ],
 )
 def test_a_required_value_comes_from_the_schema(schema):
-    assert plan(reading(required={"query": TEXT | schema})).calls[0].entry.input == {"query": "tea"}
+    assert plan(reading(required={"query": TEXT | schema})).calls[0].arguments == {"query": "tea"}
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_required_value_comes_from_the_schema(schema):
         (reading(annotations={}), "it is not marked read-only"),
         (reading(annotations={"readOnly": True, "consequential": True}), "it is marked consequential"),
         (reading("delete_account"), "it seems to write: its name says so"),
-        (reading("promo_1"), "it is in ignore_tools"),
+        (reading("promo_1"), "the config ignores it"),
         (reading(truncated=True), "past our limits"),
         (reading(kind="declarative", annotations={}), "waits for a person"),
     ],
@@ -90,7 +90,7 @@ def test_the_block_to_paste_calls_the_tool_on_its_page(page):
     settings = {"pages": ["/", "/cart?a=1"], "scenarios": [{"name": 'a "b"', "steps": [{"click": "a"}]}]}
     block = plan(tool, page=page, **settings).skipped[0].config
     (call,) = plan(tool, page=page, calls=tomllib.loads(block)["sites"]["calls"], **settings).calls
-    assert call.entry.input == {'odd "key"\n': "...", "count": 1, "filter": {"a": ["\x1b"]}}
+    assert call.arguments == {'odd "key"\n': "...", "count": 1, "filter": {"a": ["\x1b"]}}
 
 
 @pytest.mark.parametrize("tool", [reading(annotations={}), reading("delete_account")])
@@ -101,9 +101,9 @@ def test_pasting_a_block_is_not_enough_to_run_a_tool_that_may_write(tool):
 
 def test_calls_share_the_screen_that_has_all_their_tools():
     calls = plan(reading("both", devices=["desktop", "phone"]), reading("wide", devices=["desktop"])).calls
-    assert by_device(calls, ["desktop", "phone"]) == {"desktop": calls}
+    assert by_screen(calls, ["desktop", "phone"]) == {"desktop": calls}
 
 
 def test_tools_of_different_screens_are_called_apart():
     wide, narrow = plan(reading("wide", devices=["desktop"]), reading("narrow", devices=["phone"])).calls
-    assert by_device([wide, narrow], ["desktop", "phone"]) == {"desktop": [wide], "phone": [narrow]}
+    assert by_screen([wide, narrow], ["desktop", "phone"]) == {"desktop": [wide], "phone": [narrow]}

@@ -6,16 +6,23 @@ from auditor.collect.journeys.request_log import RequestLog
 from auditor.collect.journeys.requests import Request, failures
 
 
+def failed(requests, domain):
+    return [f"{request.method} {request.url} {how}" for request, how in failures(requests, [domain], {})]
+
+
 def test_a_success_with_another_body_does_not_excuse_a_failure():
     url = "https://shop.test/graphql"
-    requests = [Request("POST", url, "Fetch", body_hash=1, status=500), Request("POST", url, "Fetch", 2, status=200)]
-    assert failures(requests, ["shop.test"]) == [f"POST {url} answered HTTP 500"]
+    requests = [
+        Request("POST", url, "Fetch", body="1", status=500),
+        Request("POST", url, "Fetch", body="2", status=200),
+    ]
+    assert failed(requests, "shop.test") == [f"POST {url} answered HTTP 500"]
 
 
 def test_an_unreachable_local_api_names_the_setting_that_allows_it():
     request = Request("GET", "http://localhost:8000/items", "Fetch")
     request.set_unreachable()
-    (failure,) = failures([request], ["localhost"])
+    (failure,) = failed([request], "localhost")
     assert "allow in [network]" in failure
 
 
@@ -24,11 +31,11 @@ REFUSED_BY_CORS = ("Network.loadingFailed", {"errorText": "net::ERR_FAILED", "co
 
 
 def failures_after(events):
-    log = RequestLog()
+    log = RequestLog("top")
     handlers = log.handlers(lambda request, stack: None)
     for name, event in events:
         handlers[name]({"requestId": "1"} | event)
-    return failures(list(log.by_id.values()), ["shop.test"])
+    return failed(list(log.by_id.values()), "shop.test")
 
 
 @pytest.mark.parametrize("position", range(4))

@@ -10,12 +10,14 @@ from playwright.async_api import Error, StorageState
 from auditor.collect import limits
 from auditor.collect.auth.credentials import credentials_of, saved_state, without_third_parties
 from auditor.collect.browser.browser_set import BrowserKind, BrowserSet
-from auditor.collect.journeys.steps import StepError, perform
+from auditor.collect.journeys.actions import StepError
+from auditor.collect.journeys.runner import CALL_SHIMS, run_steps
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.config import ConfigError, Site
 from auditor.config.site import Login
+from auditor.config.steps import has_calls
 from auditor.model.evidence import Failure
 
 _AFTER_CLICK_SECONDS = 0.25
@@ -57,14 +59,15 @@ class Sessions:
 
 async def _log_in(site: Site, login: Login, browsers: BrowserSet, batch: str) -> LoginSession:
     seconds = site.timeout.total_seconds()
+    shims = CALL_SHIMS if has_calls(login.steps) else ()
     # The steps were written for one screen: the phone's, unless the site is not visited on it.
     async with browsers.profile(BrowserKind(scripted=True), max(site.devices), credentials_of(site)) as profile:
         try:
             async with asyncio.timeout(2 * seconds):
-                tab = await Tab.open(profile, credentials_of(site), gets_input=True)
+                tab = await Tab.open(profile, credentials_of(site), shims, gets_input=True)
                 if not login.steps[0].goto:
                     await tab.page.goto(site.url)
-                await perform(tab.page, login.steps, site, login.origins)
+                await run_steps(tab, site, login.steps, login.origins)
                 await _until_ready(tab, WaitPolicy(seconds / 2))
                 return LoginSession(
                     without_third_parties(await tab.page.context.storage_state(indexed_db=True), site), batch=batch

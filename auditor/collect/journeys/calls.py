@@ -1,4 +1,4 @@
-"""Calling a page's tools, in visits of their own where time runs as usual. docs/calls.md has the rules."""
+"""A page's smoke calls and `[[sites.calls]]`, in loads of their own where time runs as usual."""
 
 import asyncio
 import time
@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import Error
 
-from auditor.collect.journeys.caller import Caller
-from auditor.collect.journeys.plan import PlannedCall, by_device, config_block, plan_calls
+from auditor.collect.journeys.plan import PlannedCall, by_screen, config_block, plan_calls
+from auditor.collect.journeys.runner import Attempt, CallLog, Runner
+from auditor.collect.journeys.verdicts import CallEvidence, Verdict
 from auditor.collect.tab.navigation import NoVerdictError
 from auditor.collect.tab.tab import Tab
 from auditor.config import Site
@@ -18,27 +19,27 @@ from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.tools import Screen, Tool
 
-CALL_SHIMS = ("journeys/mark_calls",)
-"""The scripts that a page needs before its own, if its tools are to be called."""
-
 OpenPage = Callable[[Screen, Sequence[ExpectedTool]], AbstractAsyncContextManager[Tab]]
 """Opens the job's page on a screen, runs its scenario, and waits for these tools as a visit does, in real time.
 
 It raises `NoVerdictError` if the page does not get that far within the site's timeout.
 """
 
+_REGISTRATION_SECONDS = 10
+
 
 async def call_tools(
-    job: Job, site: Site, tools: Sequence[Tool], open_page: OpenPage
+    job: Job, site: Site, tools: Sequence[Tool], open_page: OpenPage, log: CallLog
 ) -> tuple[list[CallResult], list[SkippedCall]]:
     if not (site.smoke or site.calls_on(job.key)):
         return [], []
-    plan = await asyncio.to_thread(plan_calls, site, job.key, tools)
-    run = _Run(job, site, tools, open_page, plan.unmade, plan.skipped)
-    for device, calls in by_device(plan.calls, site.devices).items():
+    may_write = job.may_write and not log.has_written
+    plan = await asyncio.to_thread(plan_calls, site, job.key, tools, job.earlier_calls, may_write=may_write)
+    run = _Run(job, site, open_page, log, plan.unmade, plan.skipped)
+    for screen, calls in by_screen(plan.calls, site.devices).items():
         waiting = deque(calls)
         while waiting:
-            await run.call_in_new_page(device, waiting)
+            await run.call_in_new_page(screen, waiting)
     return run.results, run.skipped
 
 
@@ -46,13 +47,13 @@ async def call_tools(
 class _Run:
     job: Job
     site: Site
-    tools: Sequence[Tool]
     open_page: OpenPage
+    log: CallLog
     results: list[CallResult] = field(default_factory=list)
     skipped: list[SkippedCall] = field(default_factory=list)
     _smoke_seconds: float = 0
 
-    async def call_in_new_page(self, device: Screen, waiting: deque[PlannedCall]) -> None:
+    async def call_in_new_page(self, screen: Screen, waiting: deque[PlannedCall]) -> None:
         """Takes at least one call from `waiting`. It leaves those that need a fresh page."""
         self._skip_late_smoke_calls(waiting)
         if not waiting:
@@ -60,53 +61,70 @@ class _Run:
         count_before = len(waiting)
         expected = {call.tool.name: ExpectedTool.of(call.tool) for call in waiting}
         try:
-            async with self.open_page(device, list(expected.values())) as tab:
-                async with asyncio.timeout(self.site.timeout.total_seconds()):
-                    caller = Caller(tab, await tab.page.context.new_cdp_session(tab.page), self.site)
-                    await caller.start()
+            async with self.open_page(screen, list(expected.values())) as tab:
+                runner = Runner(tab, self.site, [call.step for call in waiting])
+                await asyncio.wait_for(runner.start(), self.site.timeout.total_seconds())
+                made: list[tuple[PlannedCall, Attempt]] = []
                 try:
-                    await self._make_calls(caller, waiting)
+                    await self._make_calls(runner, waiting, made)
                 finally:
-                    for result in await caller.finish():
-                        self._record(result)
+                    await runner.finish()
+                    for call, attempt in made:
+                        self._record(call, runner.verdict(attempt), attempt.seconds)
         except (NoVerdictError, Error, TimeoutError) as error:
             if len(waiting) == count_before:
                 reason = error.failure.reason if isinstance(error, NoVerdictError) else "it broke or hung"
-                detail = f"the page did not load again for the call: {reason}"
-                self.results += [call.result("failed", detail, "page") for call in waiting]
+                verdict = Verdict("failed", f"the page did not load again for the call: {reason}", "page")
+                self.results += [call.result(verdict) for call in waiting]
                 waiting.clear()
 
-    async def _make_calls(self, caller: Caller, waiting: deque[PlannedCall]) -> None:
-        is_fresh_page = True
-        while waiting and caller.suits(waiting[0]):
+    async def _make_calls(
+        self, runner: Runner, waiting: deque[PlannedCall], made: list[tuple[PlannedCall, Attempt]]
+    ) -> None:
+        first_url = runner.tab.page.url
+
+        def is_there(call: PlannedCall) -> bool:
+            return runner.find(call.tool.name, in_top_frame=call.tool.in_top_frame) is not None
+
+        while waiting and not (made and runner.is_stuck):
             call, started = waiting[0], time.monotonic()
-            found = await caller.find(call)
-            if found is None and not is_fresh_page:
+            # A smoke call needs the page as it loaded. A configured one goes on where the calls before it have led.
+            if made and (call.smoke or made[-1][0].smoke) and not (runner.tab.page.url == first_url and is_there(call)):
+                return
+            if not is_there(call):
+                await runner.wait_for([ExpectedTool.of(call.tool)], _REGISTRATION_SECONDS)
+            if made and not is_there(call):
                 # An earlier call has taken the tool away, as by leaving the page.
                 return
             waiting.popleft()
-            if found is None:
-                self._record(call.result("refused", "it did not register on a second load", "not-registered"))
-            elif refusal := call.refusal(found[1].definition):
-                self._record(refusal)
+            if is_there(call):
+                made.append((call, await self._make(runner, call)))
             else:
-                await caller.make(call, *found)
-                is_fresh_page = False
+                self._record(call, Verdict("refused", "it did not register on a second load", "not-registered"))
             if call.smoke:
                 self._smoke_seconds += time.monotonic() - started
             self._skip_late_smoke_calls(waiting)
 
+    async def _make(self, runner: Runner, call: PlannedCall) -> Attempt:
+        self.log.has_written |= call.step.allow_writes
+        known = CallEvidence(arguments=call.arguments, is_smoke=call.smoke, has_worked=call.has_worked)
+        attempt = await runner.perform(call.step, call.tool, known)
+        self.log.show(f"{self.job.key}, call {call.tool.name}", attempt)
+        return attempt
+
     def _skip_late_smoke_calls(self, waiting: deque[PlannedCall]) -> None:
         allowed = self.site.timeout.total_seconds()
         while waiting and waiting[0].smoke and self._smoke_seconds > allowed:
-            call = waiting.popleft()
-            self._record(call.result("refused", f"the page's other smoke calls took all of {allowed:g} s"))
+            self._record(
+                waiting.popleft(), Verdict("refused", f"the page's other smoke calls took all of {allowed:g} s")
+            )
 
-    def _record(self, result: CallResult) -> None:
+    def _record(self, call: PlannedCall, verdict: Verdict, seconds: float | None = None) -> None:
         """Nobody asked for a smoke call by name, so one that is refused is no finding."""
-        if result.smoke and result.outcome == "refused":
-            tool = next(tool for tool in self.tools if tool.name == result.tool)
-            block = config_block(self.site, self.job.key, tool, result.input or {})
-            self.skipped.append(SkippedCall(tool=result.tool, reason=result.detail, config=block))
-        else:
-            self.results.append(result)
+        if not (call.smoke and verdict.outcome == "refused"):
+            self.results.append(call.result(verdict, seconds))
+            return
+        # An input that has just failed is not proposed again.
+        placeholders = dict.fromkeys(call.arguments, "...") if verdict.fault == "input" else {}
+        block = config_block(self.site, self.job.key, call.tool, call.arguments | placeholders, list(placeholders))
+        self.skipped.append(SkippedCall(tool=call.tool.name, reason=verdict.detail, config=block))

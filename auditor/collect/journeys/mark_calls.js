@@ -22,11 +22,17 @@
     }
   }
 
-  // A huge result would end Playwright's driver, and with it other sites' calls. caller.py knows this error.
+  // The browser sends an Error that is returned, and not thrown, as an empty object.
+  function withErrorAsText(result) {
+    const error = result instanceof Error ? result : result?.error;
+    return error instanceof Error && !result.ok ? { isError: true, error: String(error) } : result;
+  }
+
+  // A huge result would end Playwright's driver, and with it other sites' calls. invocation.py knows this error.
   function bounded(execute) {
     const tooLarge = () => Promise.reject(`${channel}:too-large`);
     return function (...args) {
-      return Promise.resolve(apply(execute, this, args)).then(
+      return Promise.resolve(apply(execute, this, args)).then(withErrorAsText).then(
         (result) => (isTooLarge(result) ? tooLarge() : result),
         (error) => (isTooLarge(error?.message ?? error) ? tooLarge() : Promise.reject(error)),
       );

@@ -1,26 +1,69 @@
-"""Reading what a tool returned. It may be private, so only the text of an error leaves this module."""
+"""Reading what a tool returned. It may be private, so no function here puts any of it into a message."""
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 
+from auditor.config.placeholders import as_text
 from auditor.model.base import Json
-from auditor.schema.parameters import parameters
+from auditor.schema.parameters import declared_names, is_of_type
 from auditor.schema.validation import output_fault
 
-
-def returned_error(output: object) -> str | None:
-    """The text of a result that has `isError`, which may be empty. None for any other result."""
-    if not (isinstance(output, dict) and output.get("isError")):
-        return None
-    plain = (output[key] for key in ("error", "message", "content") if isinstance(output.get(key), str))
-    return " ".join(_content_texts(output)) or next(filter(None, plain), "")
+# How JavaScript writes any error as text, whatever the language of its message.
+_ERROR_AS_TEXT = re.compile(r"\s*(?:[A-Z]\w*)?(?:Error|ERROR):")
+_SUCCESS_FLAGS = ("ok", "success")
+_EXPLANATIONS = ("error", "errors", "message", "reason", "detail", "content", "code")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
-def first_absent(output: object, wanted: Sequence[str]) -> str | None:
-    """The first of these texts that the result does not contain."""
+def value_of(output: object) -> object:
+    """A result is its `structuredContent`, else the JSON or text in its `content`, else the whole value."""
+    if isinstance(output, dict) and output.get("structuredContent") is not None:
+        return output["structuredContent"]
+    if texts := _content_texts(output):
+        return next((parsed for text in texts for parsed in _parsed(text)), "\n".join(texts))
+    return output
+
+
+def text_of(output: object) -> str:
+    return "\n".join(_content_texts(output)) or as_text(value_of(output))
+
+
+def returned_failure(output: object) -> str | None:
+    """The text of a result that says that the call failed. It may be empty. None for any other result."""
+    value = value_of(output)
+    if isinstance(output, dict) and output.get("isError"):
+        return " ".join(_content_texts(output)) or _explanation(value) or _explanation(output)
+    if isinstance(value, str):
+        return value if _ERROR_AS_TEXT.match(value) else None
+    return _explanation(value) if isinstance(value, dict) and _is_failure(value) else None
+
+
+def _is_failure(value: Json) -> bool:
+    if flags := [value[key] for key in _SUCCESS_FLAGS if isinstance(value.get(key), bool)]:
+        return not flags[0]
+    error = value.get("error")
+    if error is True or (error and isinstance(error, str | dict)):
+        return True
+    # Beside other data, errors or a status may be what the tool was asked for, as from a validator.
+    data = {key for key, each in value.items() if each not in _EMPTY} - {*_EXPLANATIONS, "status", "extensions"}
+    has_errors = isinstance(value.get("errors"), list) and bool(value["errors"])
+    return not data and (has_errors or value.get("status") == "error")
+
+
+def _explanation(value: object, depth: int = 3) -> str:
+    """Only from the keys that explain an error, because the others may hold private data."""
+    if isinstance(value, dict | list) and depth:
+        children = value[:1] if isinstance(value, list) else [value.get(key) for key in _EXPLANATIONS]
+        return next(filter(None, (_explanation(child, depth - 1) for child in children)), "")
+    return value if isinstance(value, str) else ""
+
+
+def first_absent(output: object, wanted: Sequence[str]) -> int | None:
+    """The index of the first of these texts that the result does not contain."""
     spellings = list(_spellings(output)) if wanted else []
-    return next((text for text in wanted if not any(text in spelling for spelling in spellings)), None)
+    return next((index for index, text in enumerate(wanted) if not any(text in each for each in spellings)), None)
 
 
 def schema_fault(output: object, schema: Json) -> str | None:
@@ -47,16 +90,14 @@ def _spellings(output: object) -> Iterator[str]:
 
 def _readings(output: object, schema: Json) -> list[object]:
     """What the schema may be meant to describe, the likeliest first."""
-    declared = {each.path for each in parameters(schema)}
+    declared = declared_names(schema)
     if isinstance(output, dict) and "structuredContent" in output and "structuredContent" not in declared:
         return [output["structuredContent"]]
     if texts := _content_texts(output):
         inner: list[object] = [*(parsed for text in texts for parsed in _parsed(text)), *texts]
         return [output, *inner] if "content" in declared else inner
-    if isinstance(output, str) or declared:
-        return [output]
     # The browser gives us the string "123" as the number 123.
-    return [json.dumps(output, ensure_ascii=False), output]
+    return [as_text(output), output] if is_of_type(schema, "string") else [output]
 
 
 def _parsed(text: str) -> Iterator[object]:

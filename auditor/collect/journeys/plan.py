@@ -2,126 +2,135 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 import tomlkit
 
+from auditor.collect.journeys.refusals import NEEDS_PERSON, needs_person, refusal
+from auditor.collect.journeys.verdicts import Verdict
 from auditor.config import Site
-from auditor.config.steps import Call
-from auditor.model.base import Json
-from auditor.model.calls import CallFault, CallOutcome, CallResult, SkippedCall
+from auditor.config.placeholders import Values
+from auditor.config.steps import Step
+from auditor.model.base import Json, canonical, digest, utcnow
+from auditor.model.calls import CallResult, SkippedCall
 from auditor.model.page_key import PageKey
-from auditor.model.tools import Definition, Screen, Tool
+from auditor.model.tools import Screen, Tool
 from auditor.schema.sample_input import sample_input
-from auditor.schema.validation import input_fault
+from auditor.schema.validation import contract_faults, input_fault
 from auditor.text.actions import sign_of_writing
 from auditor.text.sentences import listing, printable
 from auditor.web.urls import origin_of, path_of
 
 MAX_SMOKE_CALLS = 50
-_SMOKE_SECONDS = 20
 _PLANNING_SECONDS = 10
-_GRACE_SECONDS = 5
-_NEEDS_PERSON = "its form has no toolautosubmit, so it waits for a person to submit it"
 
 
 @dataclass(frozen=True)
 class PlannedCall:
     tool: Tool
-    entry: Call
+    step: Step
+    arguments: Json
     number: int = 1
     smoke: bool = False
+    has_fitted: bool = False
+    has_worked: bool = False
 
-    @property
-    def seconds_allowed(self) -> float:
-        """Longer than `within`, so that a slow call is not taken for one that never ends."""
-        return _SMOKE_SECONDS if self.smoke else self.entry.within.total_seconds() + _GRACE_SECONDS
-
-    def result(
-        self, outcome: CallOutcome, detail: str = "", fault: CallFault | None = None, seconds: float | None = None
-    ) -> CallResult:
+    def result(self, verdict: Verdict, seconds: float | None = None) -> CallResult:
         return CallResult(
             tool=self.tool.name,
-            outcome=outcome,
-            detail=detail,
-            fault=fault,
+            **asdict(verdict),
             seconds=seconds,
             number=self.number,
             smoke=self.smoke,
-            input=self.entry.input if self.smoke else None,
+            input=self.arguments if self.smoke else None,
+            call_id=_call_id(self.step),
+            has_fitted=self.has_fitted,
+            has_worked=self.has_worked or verdict.works,
         )
-
-    def refusal(self, tool: Definition) -> CallResult | None:
-        """Why this call may not be made to the tool as it is defined, or None."""
-        if not (tool.has_hint("readOnly") or self.entry.allow_writes):
-            return self.result("refused", "it is not marked read-only", "not-read-only")
-        if _needs_person(tool):
-            return self.result("refused", _NEEDS_PERSON, "needs-person")
-        return None
 
 
 @dataclass
 class CallPlan:
     calls: list[PlannedCall] = field(default_factory=list)
     unmade: list[CallResult] = field(default_factory=list)
-    """The configured calls that are missing or refused."""
+    """The configured calls that are missing, refused, or not repeated."""
     skipped: list[SkippedCall] = field(default_factory=list)
 
 
-def plan_calls(site: Site, page: PageKey, tools: Sequence[Tool]) -> CallPlan:
+def plan_calls(
+    site: Site, page: PageKey, tools: Sequence[Tool], earlier: Sequence[CallResult] = (), *, may_write: bool = True
+) -> CallPlan:
     """Smoke calls come first, so that they see the page before a configured call can change it."""
     by_name: dict[str, Tool] = {}
     for tool in sorted(tools, key=lambda tool: not tool.in_top_frame):
         by_name.setdefault(tool.name, tool)
-    plan, entries = CallPlan(), site.calls_on(page)
+    plan, entries, history = CallPlan(), site.calls_on(page), {call.call_id: call for call in earlier}
     if site.smoke:
         configured = {entry.tool for entry in entries}
         deadline = time.thread_time() + _PLANNING_SECONDS
         for tool in (tool for tool in by_name.values() if tool.name not in configured):
             if time.thread_time() < deadline:
-                _add_smoke_call(plan, site, page, tool)
+                _add_smoke_call(plan, site, page, tool, history)
             else:
                 plan.skipped.append(SkippedCall(tool=tool.name, reason="the page's schemas take too long to check"))
+    if not may_write and any(entry.allow_writes for entry in entries):
+        # The other calls may depend on what that one writes, so the earlier results of all of them stand.
+        plan.unmade += [call for call in earlier if not call.smoke]
+        return plan
     numbers: Counter[str] = Counter()
     for entry in entries:
         numbers[entry.tool] += 1
-        _add_configured_call(plan, entry, numbers[entry.tool], by_name.get(entry.tool))
+        _add_configured_call(plan, entry.step, numbers[entry.tool], by_name.get(entry.tool), history)
     return plan
 
 
-def by_device(calls: Sequence[PlannedCall], devices: Sequence[Screen]) -> dict[Screen, list[PlannedCall]]:
+def _call_id(step: Step) -> str:
+    return digest(canonical([step.call, step.input]), 8)
+
+
+def by_screen(calls: Sequence[PlannedCall], screens: Sequence[Screen]) -> dict[Screen, list[PlannedCall]]:
     """Each call on a screen that has its tool. As many as possible share one screen, and so one page's state."""
 
-    def has_tool(device: Screen, call: PlannedCall) -> bool:
-        return device in call.tool.devices or not call.tool.devices
+    def has_tool(screen: Screen, call: PlannedCall) -> bool:
+        return screen in call.tool.devices or not call.tool.devices
 
-    def preference(device: Screen) -> tuple[int, int, bool]:
-        possible = [call for call in calls if has_tool(device, call)]
-        return sum(not call.smoke for call in possible), len(possible), device == "phone"
+    def preference(screen: Screen) -> tuple[int, int, bool]:
+        possible = [call for call in calls if has_tool(screen, call)]
+        return sum(not call.smoke for call in possible), len(possible), screen == "phone"
 
-    ranked = sorted(devices, key=preference, reverse=True)
+    ranked = sorted(screens, key=preference, reverse=True)
     groups: dict[Screen, list[PlannedCall]] = {}
     for call in calls:
-        device = next((device for device in ranked if has_tool(device, call)), ranked[0])
-        groups.setdefault(device, []).append(call)
+        screen = next((screen for screen in ranked if has_tool(screen, call)), ranked[0])
+        groups.setdefault(screen, []).append(call)
     return groups
 
 
-def _add_configured_call(plan: CallPlan, entry: Call, number: int, tool: Tool | None) -> None:
+def _add_configured_call(
+    plan: CallPlan, step: Step, number: int, tool: Tool | None, history: Mapping[str, CallResult]
+) -> None:
+    before = history.get(_call_id(step))
+    has_fitted, has_worked = bool(before and before.has_fitted), bool(before and before.has_worked)
+    arguments = Values({}, utcnow().date()).in_data(step.input)
+    call = PlannedCall(tool or Tool(name=step.target, frame=""), step, arguments, number, False, has_fitted, has_worked)
     if tool is None:
-        plan.unmade.append(CallResult(tool=entry.tool, outcome="missing", detail="it is not registered", number=number))
+        plan.unmade.append(call.result(Verdict("missing", "it is not registered")))
         return
-    call = PlannedCall(tool, entry, number)
-    if refusal := call.refusal(tool):
-        plan.unmade.append(refusal)
-    elif fault := input_fault(tool.input_schema, entry.input):
-        plan.unmade.append(call.result("refused", fault, "input"))
+    is_known = not (tool.truncated or tool.schema_unknown)
+    faults = contract_faults(tool.input_schema, arguments) if is_known else []
+    misfit = listing((fault.sentence() for fault in faults if fault.is_certain), 3)
+    call = replace(call, has_fitted=has_fitted or (is_known and not misfit))
+    if misfit and has_fitted:
+        detail = f"the site has changed the tool, and the input no longer fits its schema: {misfit}"
+        plan.unmade.append(call.result(Verdict("failed", detail, "changed")))
+    elif refused := refusal(step, tool, arguments):
+        plan.unmade.append(call.result(refused))
     else:
         plan.calls.append(call)
 
 
-def _add_smoke_call(plan: CallPlan, site: Site, page: PageKey, tool: Tool) -> None:
+def _add_smoke_call(plan: CallPlan, site: Site, page: PageKey, tool: Tool, history: Mapping[str, CallResult]) -> None:
     if reason := _reason_never_to_call(site, tool):
         plan.skipped.append(SkippedCall(tool=tool.name, reason=reason))
         return
@@ -139,7 +148,12 @@ def _add_smoke_call(plan: CallPlan, site: Site, page: PageKey, tool: Tool) -> No
     elif len(plan.calls) >= MAX_SMOKE_CALLS:
         reason = f"a page gets at most {MAX_SMOKE_CALLS} smoke calls"
     else:
-        plan.calls.append(PlannedCall(tool, Call(tool=tool.name, input=sample.values), smoke=True))
+        # The values are the site's, so they are not read as a config's would be.
+        step = Step.model_construct(call=tool.name, input=sample.values)
+        before = history.get(_call_id(step))
+        plan.calls.append(
+            PlannedCall(tool, step, sample.values, smoke=True, has_worked=bool(before and before.has_worked))
+        )
         return
     block = config_block(site, page, tool, sample.values | sample.missing, placeholders=list(sample.missing))
     plan.skipped.append(SkippedCall(tool=tool.name, reason=reason, config=block))
@@ -147,14 +161,10 @@ def _add_smoke_call(plan: CallPlan, site: Site, page: PageKey, tool: Tool) -> No
 
 def _reason_never_to_call(site: Site, tool: Tool) -> str | None:
     if site.ignores.has_tool(tool.name):
-        return "it is in ignore_tools"
+        return "the config ignores it"
     if tool.truncated:
         return "its definition is past our limits"
-    return _NEEDS_PERSON if _needs_person(tool) else None
-
-
-def _needs_person(tool: Definition) -> bool:
-    return tool.kind == "declarative" and not tool.has_hint("autosubmit")
+    return NEEDS_PERSON if needs_person(tool) else None
 
 
 def config_block(site: Site, page: PageKey, tool: Tool, arguments: Json, placeholders: Sequence[str] = ()) -> str:

@@ -1,5 +1,6 @@
 """The requests of a page whose tools are called, kept up to date from CDP's Network events."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -12,7 +13,8 @@ OnNewRequest = Callable[[Request, Json | None], None]
 
 
 class RequestLog:
-    def __init__(self) -> None:
+    def __init__(self, top_frame_id: str) -> None:
+        self._top_frame_id = top_frame_id
         self.by_id: dict[str, Request] = {}
         self._server_errors: dict[str, int] = {}
 
@@ -33,12 +35,17 @@ class RequestLog:
             "Network.responseReceivedExtraInfo": self._on_raw_response,
         }
 
+    def forget_the_pages_own(self) -> None:
+        """Makes room for the requests of a journey's next page."""
+        self.by_id = {key: each for key, each in self.by_id.items() if not (each.sender == "page" and each.finished)}
+
     def _on_request(self, on_new: OnNewRequest, event: Json) -> None:
         sent = event["request"]
         if redirected := self.by_id.get(event["requestId"]):
             redirected.method, redirected.url, redirected.status = sent["method"], sent["url"], None
         else:
-            request = Request(sent["method"], sent["url"], event.get("type", ""), hash(sent.get("postData")))
+            request = Request(sent["method"], sent["url"], event.get("type", ""), body=sent.get("postData", ""))
+            request.is_navigation = request.type == "Document" and event.get("frameId") == self._top_frame_id
             self._add(request, on_new, event)
 
     def _on_socket(self, on_new: OnNewRequest, event: Json) -> None:
@@ -80,7 +87,8 @@ class RequestLog:
 
 
 def _on_response(request: Request, event: Json) -> None:
-    request.status = event["response"]["status"]
+    request.status, request.answered_at = event["response"]["status"], time.monotonic()
+    request.answered_json = event["response"].get("mimeType", "").endswith("json")
 
 
 def _on_finished(request: Request, _: Json) -> None:

@@ -14,7 +14,7 @@ from auditor.collect.browser.connection import Session
 from auditor.model.base import Json
 
 Sender = int | Literal["page", "unknown"]
-"""The index of the call that started a request, or the page itself."""
+"""The index of the step that started a request, or the page itself."""
 
 _MARKER = re.compile(r"webmcpAuditorCall(\d{1,6})")
 _MAX_ASYNC_STEPS = 256
@@ -52,7 +52,7 @@ class Stacks:
             is_whole = is_whole and len(stack["callFrames"]) < _MAX_FRAMES
             try:
                 stack = await self._parent(stack)
-            except (Error, KeyError):
+            except Error:
                 break
         return "unknown"
 
@@ -60,6 +60,7 @@ class Stacks:
         """Across a message, the stack has only the ID of its parent."""
         if "parentId" not in stack:
             return stack.get("parent")
-        session = self._sessions[stack["parentId"]["debuggerId"]]
+        # The page's debugger, which is the first, has a new ID in each process that the page moves to.
+        session = self._sessions.get(stack["parentId"]["debuggerId"]) or next(iter(self._sessions.values()))
         parent: Json = (await session.send("Debugger.getStackTrace", {"stackTraceId": stack["parentId"]}))["stackTrace"]
         return parent

@@ -1,73 +1,66 @@
-"""Watches the requests of a page and its workers during calls, and blocks the writes of read-only tools."""
+"""Watches the requests of a page and its workers while steps run.
+
+It blocks the writes of read-only tools, and on a preview whatever would change or open the live site.
+"""
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection
 
 from playwright.async_api import CDPSession, Error
 
 from auditor.collect.browser.connection import Session
+from auditor.collect.journeys.new_targets import NewTargets
 from auditor.collect.journeys.request_log import RequestLog
 from auditor.collect.journeys.requests import Request
-from auditor.collect.journeys.stacks import Stacks
+from auditor.collect.journeys.stacks import Sender, Stacks
+from auditor.collect.journeys.watched import Background, WatchedStep, paused_request, resume, wait_until
 from auditor.collect.journeys.workers import WorkerSession
+from auditor.collect.tab.tab import Tab
 from auditor.model.base import Json
+from auditor.web.urls import origin_of
 
 _SENDER_SECONDS = 3
-_POLL_SECONDS = 0.02
 _WORKER_TYPES = [{"type": "worker"}, {"type": "service_worker"}]
 
 
-@dataclass
-class WatchedCall:
-    may_write: bool
-    is_form: bool
-    is_marked: bool
-    """Its requests can be recognized by their stacks. If not, any request may be the call's."""
-    started_worker: bool = False
-    """A new worker may send requests before we have attached to it."""
-    unexplained_writes: list[Request] = field(default_factory=list)
-    """Writes that we blocked during the call because we could not tell who sent them."""
-
-
-async def wait_until(condition: Callable[[], object], seconds: float | None) -> None:
-    """Returns after that time even if the condition is still false."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while not condition():
-                await asyncio.sleep(_POLL_SECONDS)
-
-
 class RequestWatch:
-    def __init__(self, page: CDPSession) -> None:
-        self.calls: list[WatchedCall] = []
+    def __init__(self, tab: Tab, page: CDPSession, top_frame_id: str, live_origins: Collection[str]) -> None:
+        self._steps: list[WatchedStep] = []
         """The last one is running."""
-        self._page, self._stacks = page, Stacks()
-        self._log = RequestLog()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tab, self._page, self._live_origins = tab, page, live_origins
+        self._stacks, self._log, self._background = Stacks(), RequestLog(top_frame_id), Background()
+        self._top_frame_id = top_frame_id
         self._is_closing = False
 
     async def start(self) -> None:
         await self._watch_requests(self._page, has_whole_stacks=True)
-        await self._guard_writes(self._page)
-        self._page.on("Target.attachedToTarget", lambda event: self._in_background(self._watch_worker(event)))
+        await self._guard(self._page)
+        await NewTargets(self._tab.page, self._steps, self._live_origins).start(self._page)
+        self._page.on("Page.frameNavigated", self._on_navigated)
+        self._page.on("Target.attachedToTarget", lambda event: self._background.start(self._watch_worker(event)))
         settings = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False, "filter": _WORKER_TYPES}
         await self._page.send("Target.setAutoAttach", settings)
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_SENDER_SECONDS)
+        if self._background.tasks:
+            await asyncio.wait(self._background.tasks, timeout=_SENDER_SECONDS)
 
     async def stop(self) -> None:
         """Ends the page's scripts while we still guard it. The browser lets paused requests go when a page closes."""
         self._is_closing = True
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(_SENDER_SECONDS):
+                await asyncio.gather(*(each.close() for each in self._tab.page.context.pages if each != self._tab.page))
                 await self._page.send("Emulation.setScriptExecutionDisabled", {"value": True})
                 await self._page.send("Page.navigate", {"url": "about:blank"})
-                await wait_until(lambda: not self._tasks, _SENDER_SECONDS)
-        for task in self._tasks:
+                await wait_until(lambda: not self._background.tasks, _SENDER_SECONDS)
+        for task in self._background.tasks:
             task.cancel()
+
+    def begin(self, step: WatchedStep) -> int:
+        """Returns the index by which the step's requests are known."""
+        self._log.forget_the_pages_own()
+        self._steps.append(step)
+        return len(self._steps) - 1
 
     def requests_of(self, index: int) -> list[Request]:
         return [request for request in self._log.by_id.values() if request.sender == index]
@@ -75,82 +68,91 @@ class RequestWatch:
     def has_pending(self, index: int) -> bool:
         return any(request.sender in (index, None) and request.is_pending for request in self._log.by_id.values())
 
-    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
-        async def run() -> None:
-            # The request, the worker or the page may have gone.
-            with contextlib.suppress(Error):
-                await work
+    def may_have_navigated(self, index: int) -> bool:
+        """False if the last document was asked for by an earlier step."""
+        documents = [request for request in self._log.by_id.values() if request.type == "Document"]
+        return bool(documents) and documents[-1].sender in (index, "page", "unknown")
 
-        task = asyncio.create_task(run())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        task.add_done_callback(lambda _: work.close())
+    def _on_navigated(self, event: Json) -> None:
+        if self._steps and "parentId" not in event["frame"]:
+            self._steps[-1].has_left_page = True
 
     async def _watch_worker(self, event: Json) -> None:
         worker = WorkerSession(self._page, event["sessionId"])
-        is_new = bool(self.calls)
+        is_new = bool(self._steps) and not self._steps[-1].has_left_page
         try:
             if event["targetInfo"]["type"] == "service_worker":
                 # What it sends on for the page does not pass the page's guard.
-                await self._guard_writes(worker)
+                await self._guard(worker)
             else:
                 if is_new:
-                    self.calls[-1].started_worker = True
+                    self._steps[-1].started_worker = True
                 await self._watch_requests(worker, has_whole_stacks=not is_new)
         finally:
             await worker.send("Runtime.runIfWaitingForDebugger")
 
     async def _watch_requests(self, session: Session, *, has_whole_stacks: bool) -> None:
         def on_new(request: Request, stack: Json | None) -> None:
-            self._in_background(self._find_sender(request, stack, has_whole_stacks))
+            self._background.start(self._find_sender(request, stack, has_whole_stacks))
 
         for name, handler in self._log.handlers(on_new).items():
             session.on(name, handler)
         await self._stacks.record(session)
         await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 2000})
 
-    async def _guard_writes(self, session: Session) -> None:
-        session.on("Fetch.requestPaused", lambda event: self._in_background(self._pass_or_block(session, event)))
+    async def _guard(self, session: Session) -> None:
+        session.on("Fetch.requestPaused", lambda event: self._background.start(self._pass_or_block(session, event)))
         await session.send("Fetch.enable")
 
     async def _find_sender(self, request: Request, stack: Json | None, is_whole: bool) -> None:
-        running = self.calls[-1] if self.calls else None
-        if running and running.is_form and request.type == "Document" and stack is None:
-            # The browser itself submits the form, so there is no stack.
-            request.sender = len(self.calls) - 1
+        running = self._steps[-1] if self._steps else None
+        if running and stack is None and (request.is_navigation or (running.is_form and request.type == "Document")):
+            # The browser itself submits a form, so there is no stack.
+            request.sender = len(self._steps) - 1
             return
         sender = await self._stacks.sender_of(stack)
-        would_show_marker = is_whole and (running is None or running.is_marked)
+        would_show_marker = is_whole and (running is None or running.is_marked or running.has_left_page)
         request.sender = "unknown" if sender == "page" and not would_show_marker else sender
 
     async def _pass_or_block(self, session: Session, event: Json) -> None:
-        paused = Request(event["request"]["method"], event["request"]["url"], event["resourceType"])
-        if paused.is_write and await self._must_block(paused, event.get("networkId", "")):
-            await session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "BlockedByClient"})
-        else:
-            await session.send("Fetch.continueRequest", {"requestId": event["requestId"]})
+        paused, request_id = paused_request(event), event.get("networkId", "")
+        paused.is_navigation = paused.type == "Document" and event["frameId"] == self._top_frame_id
+        if block := paused.reaches(self._live_origins):
+            await self._note_reach_for_live_site(paused, request_id)
+        elif paused.is_write:
+            block = await self._is_forbidden_write(paused, request_id)
+        await resume(session, event, block=block)
 
-    async def _must_block(self, paused: Request, request_id: str) -> bool:
-        if all(call.may_write for call in self.calls):
+    async def _note_reach_for_live_site(self, paused: Request, request_id: str) -> None:
+        """The page's own requests, such as a beacon, fail no step."""
+        senders = [len(self._steps) - 1] if paused.is_navigation else await self._senders_of(paused, request_id)
+        for index, step in enumerate(self._steps):
+            if index in senders:
+                step.live_origin = origin_of(paused.url)
+
+    async def _is_forbidden_write(self, paused: Request, request_id: str) -> bool:
+        if all(step.may_write for step in self._steps):
             return False
-        running = self.calls[-1]
+        running = self._steps[-1]
+        senders = await self._senders_of(paused, request_id)
+        if self._is_closing or any(index in senders and not step.may_write for index, step in enumerate(self._steps)):
+            return True
+        if "unknown" in senders and not running.may_write:
+            running.unexplained_writes.append(paused)
+            return True
+        return False
 
-        def known_senders() -> list[object]:
+    async def _senders_of(self, paused: Request, request_id: str) -> list[Sender | None]:
+        def known() -> list[Sender | None]:
             if request_id in self._log.by_id:
                 matches = [self._log.by_id[request_id]]
             else:
                 # A service worker sends the page's request on under a new ID.
                 unanswered = (each for each in self._log.by_id.values() if each.is_pending)
                 matches = [each for each in unanswered if each.method == paused.method and each.url == paused.url]
-            senders: list[object] = [each.sender for each in matches]
+            senders = [each.sender for each in matches]
             return [] if None in senders else senders
 
         # The browser may pause a request before the page has reported it.
-        await wait_until(lambda: self._is_closing or known_senders(), _SENDER_SECONDS)
-        senders = known_senders() or ["unknown"]
-        if self._is_closing or any(index in senders and not call.may_write for index, call in enumerate(self.calls)):
-            return True
-        if "unknown" in senders and not running.may_write:
-            running.unexplained_writes.append(paused)
-            return True
-        return False
+        await wait_until(lambda: self._is_closing or known(), _SENDER_SECONDS)
+        return known() or ["unknown"]

@@ -1,0 +1,76 @@
+"""A step's `capture` and `result`.
+
+A site chooses the result, and so could make a regex or a path run for hours. Only a process can be stopped at any
+point, so they run in one.
+"""
+
+import asyncio
+import contextlib
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+from auditor.collect.journeys.outputs import text_of, value_of
+from auditor.config.placeholders import Values, as_text
+from auditor.config.steps import Step
+from auditor.model.base import Json
+from auditor.text.sentences import clip, listing
+
+CPU_SECONDS = 10
+_PROGRAM = Path(__file__).with_name("match_result.py")
+
+
+@dataclass(frozen=True)
+class Matches:
+    captured: Json = field(default_factory=dict)
+    """All that matched, even if the step fails, because a step that cleans up may need it."""
+    faults: list[str] = field(default_factory=list)
+    """Clauses that quote the config, and never the result."""
+
+
+async def match(step: Step, output: object, values: Values, cpu_seconds: int = CPU_SECONDS) -> Matches:
+    if not (step.capture or step.result):
+        return Matches()
+    task = {
+        "value": value_of(output),
+        "text": text_of(output),
+        "captures": [
+            {"path": values.in_path(each.path)} if each.path else {"regex": values.in_regex(each.regex or "")}
+            for each in step.capture.values()
+        ],
+        "checks": [
+            (values.in_path(path), values.in_data(wanted if isinstance(wanted, dict) else {"const": wanted}))
+            for path, wanted in step.result.items()
+        ],
+    }
+    command = (sys.executable, "-P", str(_PROGRAM), str(cpu_seconds))
+    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    try:
+        written, _ = await process.communicate(json.dumps(task).encode())
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+    if status := await process.wait():
+        why = f"took more than {cpu_seconds} s of CPU time" if status < 0 else "could not be done"
+        return Matches(faults=[f"matching its result with capture and result {why}"])
+    answer = json.loads(written)
+    captured = {name: found[0] for name, found in zip(step.capture, answer["captures"], strict=True) if found}
+    return Matches(captured, list(_faults(step, captured, answer["checks"])))
+
+
+def _faults(step: Step, captured: Json, checks: list[list[list[str]]]) -> Iterator[str]:
+    for (path, wanted), found in zip(step.result.items(), checks, strict=True):
+        if not found:
+            yield f"{path} matched nothing in its result"
+        elif found[0] and isinstance(wanted, dict):
+            yield f"{path} in its result breaks {listing(f'{key} = {_short(wanted.get(key))}' for key in found[0])}"
+        elif found[0]:
+            yield f"{path} in its result is not {_short(wanted)}"
+    yield from (f"{how} matched nothing in its result" for name, how in step.capture.items() if name not in captured)
+
+
+def _short(wanted: object) -> str:
+    return clip(f'"{wanted}"' if isinstance(wanted, str) else as_text(wanted), 100)

@@ -1,0 +1,99 @@
+"""Keeping a journey's captured values out of the evidence. A site repeats them in its addresses and its errors."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, quote_plus, unquote
+
+from auditor.config.placeholders import as_text
+from auditor.model.evidence import Visit
+from auditor.model.tools import Tool
+from auditor.web.urls import is_web, origin_of, path_of, without_query
+
+_MAX_PARTS = 1000
+_MAX_CHARACTERS = 200
+# A shorter value also occurs by chance inside other words and numbers.
+_DISTINCTIVE_CHARACTERS = 6
+
+
+class Mask:
+    """Writes `{{name}}` where the value of that name was."""
+
+    def __init__(self, captured: Mapping[str, object]) -> None:
+        self._names = {
+            spelling.lower(): name
+            for name, value in captured.items()
+            for part in _parts(value)[:_MAX_PARTS]
+            for spelling in _spellings(part)
+        }
+        longest_first = sorted(self._names, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(_as_pattern, longest_first)) or "(?!)", re.IGNORECASE)
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(lambda match: f"{{{{{self._name_of(match[0])}}}}}", text)
+
+    def url(self, url: str) -> str:
+        """Without the query, where any part of a result may be."""
+        if not is_web(url):
+            return self.text(without_query(url))
+        path = path_of(without_query(url))
+        masked = self.text(unquote(path))
+        return origin_of(url) + (path if masked == unquote(path) else masked)
+
+    def tool(self, tool: Tool) -> Tool:
+        """Its definition stays, because that is what the page tells every agent."""
+        return tool.model_copy(update={"frame": self.url(tool.frame), "script": tool.script and self.url(tool.script)})
+
+    def visit(self, visit: Visit) -> Visit:
+        frames = [
+            frame.model_copy(
+                update={
+                    "url": self.url(frame.url),
+                    "src": frame.src and self.url(frame.src),
+                    "tools": list(map(self.tool, frame.tools)),
+                }
+            )
+            for frame in visit.frames
+        ]
+        return visit.model_copy(
+            update={
+                "frames": frames,
+                "tools_on_the_way": list(map(self.tool, visit.tools_on_the_way)),
+                "scripts": [each.model_copy(update={"url": self.url(each.url)}) for each in visit.scripts],
+                "errors": [
+                    each.model_copy(update={"url": self.url(each.url), "message": self.text(each.message)})
+                    for each in visit.errors
+                ],
+                "form_issues": [
+                    each.model_copy(update={"element": self.text(each.element)}) for each in visit.form_issues
+                ],
+                "landmarks": visit.landmarks.model_copy(
+                    update={"plain_forms": list(map(self.text, visit.landmarks.plain_forms))}
+                ),
+            }
+        )
+
+    def _name_of(self, found: str) -> str:
+        return self._names.get(found.lower()) or self._names.get(found[:_MAX_CHARACTERS].lower(), "captured")
+
+
+def _parts(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        return [part for child in (value.values() if isinstance(value, dict) else value) for part in _parts(child)]
+    return [] if value is None or isinstance(value, bool) or not as_text(value).strip() else [as_text(value)]
+
+
+def _spellings(text: str) -> Iterator[str]:
+    escaped = (json.dumps(text, ensure_ascii=each)[1:-1] for each in (True, False))
+    in_url = text.encode(errors="replace")
+    for spelling in (text, *escaped, quote(in_url, safe=""), quote_plus(in_url)):
+        yield spelling[:_MAX_CHARACTERS]
+
+
+def _as_pattern(spelling: str) -> str:
+    if len(spelling) == _MAX_CHARACTERS:
+        # This is only the start of the value, so all that follows goes too.
+        return f"{re.escape(spelling)}(?s:.*)"
+    if len(spelling) >= _DISTINCTIVE_CHARACTERS or not spelling.isascii():
+        return re.escape(spelling)
+    return f"(?<![a-z0-9]){re.escape(spelling)}(?![a-z0-9])"
