@@ -11,7 +11,8 @@ from auditor.collect.browser.engine import Profile
 from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.slots import Slots
 from auditor.collect.discovery.rendered_links import rendered_links
-from auditor.collect.journeys.calls import CALL_SHIMS
+from auditor.collect.journeys.journey import visit_journey
+from auditor.collect.journeys.runner import CALL_SHIMS, CallLog
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations
@@ -19,6 +20,7 @@ from auditor.collect.tab.tab import Tab
 from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.collect.visit.run import open_for_calls, visit
 from auditor.config import Site
+from auditor.config.steps import has_calls
 from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.tools import Screen
@@ -33,6 +35,7 @@ class Browsing:
     http: Http
     slots: Slots
     session: LoginSession = field(default_factory=LoginSession)
+    call_log: CallLog = field(default_factory=CallLog)
     _has_begun: bool = False
 
     @property
@@ -50,8 +53,11 @@ class Browsing:
         return VisitPlan(purpose, job, site, job.url, screen, self.credentials, site.steps_of(job.scenario))
 
     async def visit(self, plan: VisitPlan) -> VisitResult:
-        async with self._profile(plan) as profile:
-            outcome = await visit(profile, self.gate, plan)
+        if has_calls(plan.steps):
+            outcome = await visit_journey(plan, self.gate, lambda: self._profile(plan), self.call_log)
+        else:
+            async with self._profile(plan) as profile:
+                outcome = await visit(profile, self.gate, plan)
         if _lacks_an_answer(outcome.seen):
             # A browser whose network process hangs still runs pages, so it looks just like a site that is down.
             await self.browsers.check_network(plan.browser)
@@ -90,5 +96,5 @@ class Browsing:
 
 def _lacks_an_answer(seen: Visit | Failure) -> bool:
     if isinstance(seen, Visit):
-        return seen.has_open_requests or bool(seen.cut_short)
+        return seen.has_open_requests or bool(seen.cut_short or (seen.journey and seen.journey.stopped_at))
     return seen.http_status is None

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections.abc import Callable
 from typing import Self
 
 from auditor.collect.auth.credentials import credentials_of
@@ -11,6 +12,7 @@ from auditor.collect.browser.engine import BrowserLostError
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.browser.slots import Slots
 from auditor.collect.browsing import Browsing
+from auditor.collect.journeys.runner import CallLog
 from auditor.collect.lane import Lane
 from auditor.collect.network.addresses import may_use_loopback
 from auditor.collect.page import PageCollection
@@ -28,8 +30,9 @@ _ATTEMPTS = 3
 
 
 class Collector:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, on_result: Callable[[str, str], object] | None = None) -> None:
+        """`on_result` gets a label and the text of each call's result."""
+        self._config, self._on_result = config, on_result
         self.capacity = config.browser.concurrency
         self._slots = Slots(self.capacity)
         self._sessions = Sessions()
@@ -67,9 +70,10 @@ class Collector:
                 f"The scenario {job.scenario} is not in this worker's config. Give workers the coordinator's sites."
             )
         keys, lane = Keyring.of(network.trial_keys, network.edge_key), self._lane(site)
+        call_log = CallLog(self._on_result)
         for _ in range(_ATTEMPTS):
             with lane.pool.lease() as browsers:
-                browsing = Browsing(job, site, browsers, lane.gate, lane.http, self._slots)
+                browsing = Browsing(job, site, browsers, lane.gate, lane.http, self._slots, call_log=call_log)
                 try:
                     return await PageCollection(browsing, self._sessions, keys, lane.next_browser).evidence()
                 except BrowserLostError:

@@ -78,15 +78,17 @@ class PageCollection:
             sibling = None if is_limited else await self._sibling_host(None, cache.sibling_host)
             return {"failure": results[0].seen, "sibling_host": sibling and sibling.found}
         first, other = screens[0], next(iter(screens[1:]), None)
-        if job.sample:
-            return dict(first)
+        failed = {each.devices[0]: each.seen for each in results if isinstance(each.seen, Failure)}
+        decided = dict(first) | {"other_screen": other, "failed_screens": failed}
+        if job.sample or first.visit.journey:
+            return decided
         tools = join_screens(first.visit.tools, other.visit.tools if other else [])
         has_same_code = steady.has_same_code(results, job.cache)
         formless, sibling, (llms_txt, catalog), (calls, skipped_calls), (in_next, next_cache) = await asyncio.gather(
             self._without_form_tools(first.visit),
             self._sibling_host(first.visit, cache.sibling_host if has_same_code else None),
             agent_files(self._get, first.visit),
-            call_tools(job, site, tools, self.browsing.open_for_calls),
+            call_tools(job, site, tools, self.browsing.open_for_calls, self.browsing.call_log),
             check_next_browser(self.next_browser, self.browsing, screens, tools, version, has_same_code=has_same_code),
         )
         kept = {
@@ -94,9 +96,7 @@ class PageCollection:
             "sibling_host": sibling,
             "next_browser": next_cache,
         }
-        return dict(first) | {
-            "other_screen": other,
-            "failed_screens": {each.devices[0]: each.seen for each in results if isinstance(each.seen, Failure)},
+        return decided | {
             "formless": formless,
             "sibling_host": sibling and sibling.found,
             "next_browser": in_next,

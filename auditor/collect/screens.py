@@ -112,5 +112,10 @@ def _labelled(visit: Visit, screens: list[Screen]) -> Visit:
 
     frames = [frame.model_copy(update={"tools": marked(frame.tools)}) for frame in visit.frames]
     return visit.model_copy(
-        update={"devices": screens, "frames": frames, "tools_after_input": marked(visit.tools_after_input)}
+        update={
+            "devices": screens,
+            "frames": frames,
+            "tools_after_input": marked(visit.tools_after_input),
+            "tools_on_the_way": marked(visit.tools_on_the_way),
+        }
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
+from auditor.model.journeys import worst_run
 from auditor.model.report import Finding, Report
 from auditor.model.screens import join_screens
 from auditor.rules.registry import RULES
@@ -27,6 +28,7 @@ def join_reports(reports: Sequence[Report]) -> Report:
             "tools": reduce(join_screens, (report.tools for report in phone_first)),
             "dormant_tools": reduce(join_screens, (report.dormant_tools for report in phone_first)),
             "plain_forms": max(report.plain_forms for report in reports),
+            "journey": worst_run(report.journey for report in reports),
             "frames": frames,
             "errors": list({error.key: error for report in reports for error in report.errors}.values()),
             "findings": join_findings(finding for report in phone_first for finding in report.findings),

@@ -8,12 +8,13 @@ from auditor.model.base import Json
 from auditor.model.cache import PageCache
 from auditor.model.evidence import Evidence, Failure, Frame, Visit
 from auditor.model.policy import Ignores, Policy
-from auditor.model.report import Finding, Host, Report
+from auditor.model.report import Agentic, Finding, Host, Report
 from auditor.rules.across_screens import join_findings, join_reports
 from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences
 from auditor.rules.frame_reports import frame_reports
 from auditor.rules.host_reports import own_host, sibling_hosts
+from auditor.rules.journeys import with_journey
 from auditor.rules.loading import no_verdict, no_verdict_on
 from auditor.rules.next_browser import next_browser_findings, next_browser_losses
 from auditor.rules.page import Page
@@ -71,11 +72,12 @@ def _verdict(page: Page, in_next_browser: list[Finding]) -> Json:
         "chatgpt_only_tools": chatgpt_only(page),
         "plain_forms": page.visit.landmarks.plain_form_count,
         "frames": frame_reports(page),
-        "calls": page.evidence.calls,
+        "journey": page.visit.journey,
+        "calls": page.visit.journey.calls if page.visit.journey else page.evidence.calls,
         "skipped_calls": page.evidence.skipped_calls,
         "errors": page.visit.errors,
-        "agentic": pass_ratio(page),
-        "findings": _without_ignored(join_findings([*_findings(page), *in_next_browser]), page.policy),
+        "agentic": Agentic() if page.visit.journey else pass_ratio(page),
+        "findings": _without_ignored(join_findings([*with_journey(page, _findings), *in_next_browser]), page.policy),
         "screenshot": _decoded_screenshot(page.visit.screenshot),
     }
 
@@ -105,7 +107,7 @@ def _without_verdict(evidence: Evidence, failure: Failure, policy: Policy) -> Js
 
 def _failure(failure: Failure) -> Json:
     return {
-        "status": "unreachable" if failure.kind == "unreachable" else "blocked",
+        "status": "unreachable" if failure.kind in ("unreachable", "interrupted") else "blocked",
         "http_status": failure.http_status,
         "retry_after": failure.retry_after,
         "screenshot": _decoded_screenshot(failure.screenshot),

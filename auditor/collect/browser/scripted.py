@@ -21,6 +21,7 @@ from auditor.collect.browser.temporary import TemporaryFolder
 from auditor.collect.network.http import Credentials
 
 _CLOSE_SECONDS = 10
+_MAX_WINDOWS = 4
 _INSTALL_VISIBLE = "Install the full Chromium, as with `sudo apt-get install chromium`, or name one with --browser."
 
 
@@ -118,5 +119,7 @@ async def _ignoring_failure(close: Callable[[], Awaitable[None]]) -> None:
 
 
 async def _close_popup(popup: Page) -> None:
-    with contextlib.suppress(Error):
-        await popup.close()
+    """A few stay open, so that a call which writes through one is seen to do so."""
+    if len(popup.context.pages) > _MAX_WINDOWS:
+        with contextlib.suppress(Error):
+            await popup.close()

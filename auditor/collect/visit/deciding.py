@@ -32,6 +32,8 @@ def forced_plan(plan: VisitPlan, seen: Visit, shims: list[str]) -> VisitPlan:
 
 async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     outcome = await browsing.visit(plan)
+    if isinstance(outcome.seen, Visit) and outcome.seen.journey:
+        return ScreenResult([plan.screen], outcome.seen, outcome.seconds)
     seen = outcome.seen if isinstance(outcome.seen, Failure) else _or_access_failure(plan, outcome.seen)
     result = ScreenResult(
         [plan.screen], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint

@@ -11,7 +11,7 @@ from auditor.collect import limits
 from auditor.collect.browser.engine import Profile
 from auditor.collect.browser.load import is_overloaded
 from auditor.collect.gatherers.screenshot import screenshot
-from auditor.collect.journeys.steps import StepError
+from auditor.collect.journeys.actions import StepError
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError

@@ -12,7 +12,7 @@ from auditor.collect.gatherers.input_tools import tools_after_input
 from auditor.collect.gatherers.page_content import read_visit
 from auditor.collect.gatherers.refused_requests import refused_requests
 from auditor.collect.gatherers.screenshot import screenshot
-from auditor.collect.journeys.steps import perform
+from auditor.collect.journeys.runner import run_steps
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.navigation import NoVerdictError, check_status, explain, load
@@ -36,7 +36,7 @@ async def load_and_perform_steps(tab: Tab, gate: Gate, plan: VisitPlan, waiter: 
     if plan.steps:
         with contextlib.suppress(CutShortError):
             await tab.within_document(waiter.until_ready())
-        await perform(tab.page, plan.steps, plan.site)
+        await run_steps(tab, plan.site, plan.steps)
         tab.navigations = 1
 
 
