@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from auditor.config.placeholders import as_text
 from auditor.model.base import Json
-from auditor.schema.parameters import declared_names, is_of_type
+from auditor.schema.parameters import parameters
 from auditor.schema.validation import output_fault
 
 # How JavaScript writes any error as text, whatever the language of its message.
@@ -90,14 +90,14 @@ def _spellings(output: object) -> Iterator[str]:
 
 def _readings(output: object, schema: Json) -> list[object]:
     """What the schema may be meant to describe, the likeliest first."""
-    declared = declared_names(schema)
+    declared = {each.path for each in parameters(schema)}
     if isinstance(output, dict) and "structuredContent" in output and "structuredContent" not in declared:
         return [output["structuredContent"]]
     if texts := _content_texts(output):
         inner: list[object] = [*(parsed for text in texts for parsed in _parsed(text)), *texts]
         return [output, *inner] if "content" in declared else inner
     # The browser gives us the string "123" as the number 123.
-    return [as_text(output), output] if is_of_type(schema, "string") else [output]
+    return [output] if declared else [output, as_text(output)]
 
 
 def _parsed(text: str) -> Iterator[object]:
