@@ -29,7 +29,7 @@ class CommandError(click.ClickException):
 
 
 def refuse_undecodable(arguments: Sequence[str]) -> None:
-    for argument in arguments:
+    for argument in map(str, arguments):
         try:
             argument.encode()
         except UnicodeEncodeError:

@@ -1,5 +1,7 @@
 """What `auditor report` says. tests/browser/dashboard opens the report in a browser."""
 
+import contextlib
+import sqlite3
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -12,8 +14,8 @@ from auditor.model.base import utcnow
 from auditor.rules import RULES
 from dashboards.report.details import technical_detail
 from tests.support.agency import PRIVATE, SITES, serving_agency
-from tests.support.product import write_config
-from tests.support.stories import SHOP, edited, failing, loaded, made
+from tests.support.product import ROOT, write_config
+from tests.support.stories import SHOP, edited, failing, in_turn, loaded, made, with_scripts
 
 HOUR = timedelta(hours=1)
 BOTH, ONE = loaded("search", "list_stock"), loaded("search")
@@ -83,14 +85,31 @@ def test_a_token_that_ends_before_the_next_report_has_a_deadline(history):
     assert "Action is needed before " in text_of(history.report(), "#verdict")
 
 
-def test_downtime_ends_at_an_acceptance(history, story):
-    history.sweep(BOTH, ONE)
+@pytest.mark.parametrize("broken", [with_scripts("search"), with_scripts("search", "stock", missing=["stock"])])
+def test_downtime_ends_at_an_acceptance(history, story, broken):
+    history.sweep(with_scripts("search", "stock"), broken)
     with patch("auditor.service.incidents.utcnow", lambda: history.start + 1.5 * HOUR):
-        story.accept()
+        story.accept("stock")
     page = history.report()
     assert "30 minutes Accepted as intended" in text_of(page, ".losses")
     assert "75% of the 2 hours" in text_of(page, ".figures")
     assert "could use shop.test, after 1 interruption" in text_of(page, "#verdict")
+
+
+def test_a_tool_that_only_some_visitors_get_is_a_loss(history):
+    history.sweep(BOTH, in_turn(ONE, BOTH))
+    page = history.report()
+    assert "only in part" in text_of(page, "#verdict")
+    assert "List stock has a problem" in text_of(page, ".tools")
+    assert "50%" in text_of(page, ".figures")
+
+
+@pytest.mark.parametrize("dump", sorted((ROOT / "tests/formats").iterdir()), ids=lambda path: path.stem)
+def test_a_database_of_any_release_gives_a_report(tmp_path, dump):
+    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript(dump.read_text())
+    result = run(tmp_path, tmp_path / "old.db", [SHOP], "--site", SHOP, "--since", "2020-01-01")
+    assert BeautifulSoup(result.stdout, "html.parser").select(".losses tbody tr")
 
 
 def test_an_outage_that_was_too_short_to_be_sent_is_listed(history):
