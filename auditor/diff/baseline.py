@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from auditor.diff.old_baselines import without_upgrade_effects
+from auditor.diff.old_baselines import as_first_release_saw
 from auditor.diff.tools import across_pages, page_changes
 from auditor.model.base import Data
 from auditor.model.events import Impact, ToolChange
@@ -112,7 +112,7 @@ def compare(baseline: Baseline, checked: Sequence[tuple[Report, Ignores]]) -> Co
             if saved.devices:
                 old, new = _on_shared_screens(old, new, _screens(saved) & _screens(report))
             else:
-                old, new = without_upgrade_effects(old, new, _screens(report))
+                new = as_first_release_saw(new, old, _screens(report))
             changes[report.key] = page_changes([tool for tool in old if tool.name not in uncertain], new, ignores, {})
     return Comparison(
         changes=across_pages(changes),

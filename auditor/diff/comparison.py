@@ -9,7 +9,7 @@ from itertools import product
 from auditor.diff.constraints import constraint_changes, note_changes
 from auditor.diff.effects import INCOMPATIBLE, MAY_GAIN, MAY_LOSE, UNDECIDED, Effect, SchemaChange
 from auditor.diff.unions import Union, as_unions, by_tag, tag_of
-from auditor.schema.normal_form import ANYTHING, KINDS, Bound, Condition, Kind, Schema, Variant
+from auditor.schema.normal_form import KINDS, Bound, Condition, Kind, Schema, Variant
 from auditor.schema.patterns import examples
 from auditor.schema.reading import Budget, read
 from auditor.schema.validation import Validator
@@ -18,7 +18,6 @@ from auditor.text.sentences import clip, listing
 Changes = Iterator[SchemaChange]
 _MAX_PER_EFFECT = 500
 """References can put one change in a billion places."""
-_ANY_NAME = read({"type": "string"})
 
 
 def compare_schemas(old: Schema, new: Schema, verb: str) -> list[SchemaChange]:
@@ -77,7 +76,7 @@ class _Comparison:
             yield SchemaChange(effect, "type", f"no longer {self._verb} {what}")
         elif gained:
             effect = Effect.WIDER if self._exceeds(gained, before) else UNDECIDED
-            yield SchemaChange(effect, "type", f"now {self._verb} more of type {_types(gained)}")
+            yield SchemaChange(effect, "type", f"now {self._verb} more values of type {_types(gained)}")
         if not (old_kinds & new_kinds or (before.values.keys() & after.values.keys()) - {"null"}):
             # Nothing is kept whose notes we could compare, as in an enum of live IDs.
             yield from note_changes(_shared_description(old), _shared_description(new))
@@ -93,6 +92,7 @@ class _Comparison:
     def _kept_values(self, before: Union, after: Union) -> Changes:
         compared: set[tuple[int, int]] = set()
         for key in {**before.values, **after.values}:
+            self._budget.spend()
             value = json.loads(key)
             old, new = self._holder(before, key), self._holder(after, key)
             if old is None or new is None:
@@ -162,6 +162,7 @@ class _Comparison:
             yield SchemaChange(Effect.WIDER, "anyOf", f"now also {self._verb} {_form(new[j])}")
 
     def _variants(self, old: Variant, new: Variant) -> Changes:
+        self._budget.spend()
         if old.kind == "array":
             old, new = self._with_length(old), self._with_length(new)
             yield from self._items(old, new)
@@ -217,7 +218,9 @@ class _Comparison:
             yield from self._below(
                 f"./{pattern}/", old.patterned.get(pattern, old.rest), new.patterned.get(pattern, new.rest)
             )
-        yield from self._below(".(keys)", *(_ANY_NAME if each.names is ANYTHING else each.names for each in (old, new)))
+        if old.names.parts or new.names.parts:
+            any_name = read({"type": "string"})
+            yield from self._below(".(keys)", *(each.names if each.names.parts else any_name for each in (old, new)))
 
     def _conditions(self, old: Variant, new: Variant) -> Changes:
         """A condition that is added narrows, and one that is dropped widens, unless the other side implies it."""

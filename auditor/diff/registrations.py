@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from auditor.diff.definitions import definition_differences
+from auditor.diff.redaction import redacted_like
 from auditor.model.events import Difference, Impact
 from auditor.model.screens import on_screens
 from auditor.model.tools import Screen, Tool
@@ -73,7 +74,7 @@ def _pair(old: Tool, new: Tool, sees_more: bool) -> Iterator[Difference]:
         if sees_more:
             title = new.title if old.title is None else old.title
             old = old.model_copy(update={"annotations": new.annotations | old.annotations, "title": title})
-        yield from definition_differences(old, new)
+        yield from definition_differences(redacted_like(old, new), new)
 
 
 def _lacks_schema(tool: Tool) -> bool:

@@ -24,17 +24,18 @@ class Ignores(Data):
     used: dict[str, list[Json]] = {}
     """Each tool that the config expects or calls, with the inputs that it names for it."""
     only_used: bool = False
-    """All other tools are ignored too."""
+    """All other tools are ignored too, and a change of a used tool is classed by its effect on those inputs."""
+    keeps_unused: bool = False
 
     @property
     def for_history(self) -> "Ignores":
         """What is not even recorded. A tool that is merely not used keeps its history."""
-        return self.model_copy(update={"only_used": False})
+        return self.model_copy(update={"keeps_unused": True})
 
     def has_tool(self, name: str) -> bool:
         matches = [pattern for pattern in self.tools if fnmatchcase(name, pattern.removeprefix("!"))]
         is_listed = bool(matches) and not any(pattern.startswith("!") for pattern in matches)
-        return is_listed or (self.only_used and name not in self.used)
+        return is_listed or (self.only_used and not self.keeps_unused and name not in self.used)
 
     def has_finding(self, finding: Finding) -> bool:
         """Whether its rule is ignored, or it concerns only ignored tools."""

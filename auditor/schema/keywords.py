@@ -21,6 +21,7 @@ _CLASSES: dict[str, Any] = {
     "discriminator": dict,
     "const": object,
 }
+_MAX_PATTERNS = 20
 _MEANINGLESS = ("$schema", "$id", "$anchor", "$comment", "$defs", "definitions")
 
 
@@ -61,6 +62,8 @@ def _is_well_formed(keyword: str, value: Any) -> bool:
     if keyword in ("required", "dependentRequired"):
         lists = [value] if keyword == "required" else value.values()
         return all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists)
+    if keyword == "patternProperties":
+        return len(value) <= _MAX_PATTERNS
     if _CLASSES[keyword] == (int, float):
         # To Python, true is a number too.
         return not isinstance(value, bool) and abs(value) < math.inf and (keyword != "multipleOf" or value > 0)

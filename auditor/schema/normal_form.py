@@ -171,9 +171,7 @@ class Variant:
     @property
     def is_empty(self) -> bool:
         """Whether its list or its range has no value."""
-        low, high = self.edges
-        is_point = low.limit == -high.limit
-        return self.values == {} or low.limit > -high.limit or (is_point and (low.is_exclusive or high.is_exclusive))
+        return self.values == {} or _is_empty_range(*self.edges)
 
     def item(self, index: int) -> Schema:
         return self.prefix[index] if index < len(self.prefix) else self.items
@@ -182,6 +180,8 @@ class Variant:
         """The schema of a property, declared or not."""
         if name in self.properties:
             return self.properties[name]
+        if not self.patterned:
+            return self.rest
         answers = {pattern: matches(pattern, name) for pattern in self.patterned}
         applying = [self.patterned[pattern] for pattern, answer in answers.items() if answer]
         return reduce(and_, applying, ANYTHING) if applying or None in answers.values() else self.rest
@@ -229,7 +229,7 @@ def overlap(ones: Sequence[Variant], others: Sequence[Variant]) -> bool:
 def _share_values(one: Variant, other: Variant) -> bool:
     if one.values is not None and other.values is not None:
         return not one.values.keys().isdisjoint(other.values)
-    return not Variant(one.kind, low=max(one.low, other.low), high=max(one.high, other.high)).is_empty
+    return not _is_empty_range(max(one.low, other.low), max(one.high, other.high))
 
 
 def _share_required(one: Variant, other: Variant) -> bool:
@@ -267,6 +267,10 @@ def common_step(one: Fraction | None, other: Fraction | None) -> Fraction | None
     if one is None or other is None:
         return one or other
     return Fraction(math.lcm(one.numerator, other.numerator), math.gcd(one.denominator, other.denominator))
+
+
+def _is_empty_range(low: Bound, high: Bound) -> bool:
+    return low.limit > -high.limit or (low.limit == -high.limit and (low.is_exclusive or high.is_exclusive))
 
 
 def _on_step(bound: Bound, step: Fraction | None) -> Bound:

@@ -8,7 +8,7 @@ from itertools import product
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-_MAX_PATTERN, _MAX_REPEATS = 1000, 100
+_MAX_PATTERN, _MAX_TEXT, _MAX_REPEATS = 1000, 10_000, 100
 # In JavaScript these mean ASCII only.
 _CLASSES = {r"\d": "[0-9]", r"\D": "[^0-9]", r"\w": "[0-9A-Za-z_]", r"\W": "[^0-9A-Za-z_]", r"\b": r"(?-u:\b)"}
 _CLASSES |= {r"\<": "<", r"\>": ">"}
@@ -21,7 +21,7 @@ _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " "
 
 def matches(pattern: str, text: str) -> bool | None:
     """None if that engine cannot run the pattern as JavaScript would, as with a lookahead."""
-    validator = _compiled(pattern)
+    validator = _compiled(pattern) if len(text) <= _MAX_TEXT else None
     return validator.isinstance_python(text) if validator else None
 
 

@@ -1,5 +1,6 @@
 """From the JSON of an untrusted site's schema to its normal form. No `$ref` is fetched, and the work is bounded."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -29,7 +30,7 @@ from auditor.schema.normal_form import (
 )
 from auditor.schema.patterns import matches
 
-_MAX_STEPS = 200_000
+_MAX_STEPS, _MAX_SECONDS = 200_000, 3
 _MAX_COMBINATIONS = 32
 _SAFE_INTEGER = 2**53 - 1
 """JavaScript has no exact integer beyond this, so a bound there excludes nothing. zod 4 writes one on every integer."""
@@ -37,12 +38,17 @@ _OBJECT, _STRING = {"type": "object"}, {"type": "string"}
 
 
 class Budget:
+    """A limit on one piece of work. Processor time is limited too, because a single pattern can be slow to compile."""
+
     def __init__(self) -> None:
-        self._left = _MAX_STEPS
+        self._left, self._deadline = _MAX_STEPS, time.thread_time() + _MAX_SECONDS
+
+    def allows(self, steps: int = 1) -> bool:
+        self._left -= steps
+        return self._left >= 0 and time.thread_time() < self._deadline
 
     def spend(self, steps: int = 1) -> None:
-        self._left -= steps
-        if self._left < 0:
+        if not self.allows(steps):
             raise TooComplexError
 
 
@@ -177,12 +183,13 @@ class _Reader:
         if kind == "object":
             declared = {name: self._untitled(node, name) for name, node in rules.get("properties", {}).items()}
             patterned = rules.get("patternProperties", {})
-            self._budget.spend(len(declared) * len(patterned))
             # A discriminator must be sent, though pydantic leaves it out of `required` when it has a default.
             tag = rules.get("discriminator", {}).get("propertyName")
             fields |= {
                 "properties": {
-                    name: self.schema(node, *(also for pattern, also in patterned.items() if matches(pattern, name)))
+                    name: self.schema(
+                        node, *(also for pattern, also in patterned.items() if self._matches(pattern, name))
+                    )
                     for name, node in declared.items()
                 },
                 "patterned": {pattern: self.schema(node) for pattern, node in patterned.items()},
@@ -192,6 +199,10 @@ class _Reader:
                 "lists_properties": "properties" in rules,
             }
         return fields
+
+    def _matches(self, pattern: str, name: str) -> bool | None:
+        self._budget.spend()
+        return matches(pattern, name)
 
     def _union(self, around: list[Variant], keyword: str, members: list[Schema]) -> list[Variant]:
         """A member of `oneOf` also excludes each other member that one of its values may fit."""

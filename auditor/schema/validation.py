@@ -29,7 +29,7 @@ _MAX_FAULTS = 3
 _TYPO_SIMILARITY = 0.75
 _ROUNDING = Fraction(1, 10**9)
 """A computed price may be this far from a multiple of its step."""
-_NOT_A_PARAMETER = "is not a parameter"
+_NOT_A_PARAMETER, _TOO_COMPLEX = "is not a parameter", "is too complex to check"
 
 
 class Fault(NamedTuple):
@@ -74,7 +74,7 @@ def _input_faults(root: Json | None, arguments: Json, *, is_strict: bool) -> lis
         named = {each.path for each in undeclared}
         return undeclared + [fault for fault in validator.faults(schema, value) if fault.path not in named]
     except TOO_COMPLEX:
-        return [Fault("", "is too complex to check", is_certain=False)]
+        return [Fault("", _TOO_COMPLEX, is_certain=False)]
 
 
 class Validator:
@@ -89,7 +89,8 @@ class Validator:
 
     def faults(self, schema: Schema, value: object, path: str = "") -> list[Fault]:
         """Of a union, those of the variants that the value comes closest to."""
-        self._budget.spend()
+        if not self._budget.allows():
+            return [Fault(path, _TOO_COMPLEX, is_certain=False)]
         kind = kind_of(value)
         candidates = [variant for variant in schema.unlisted if variant.kind == kind]
         candidates += schema.listed.get(key_of(value), []) if schema.listed else []
@@ -108,6 +109,7 @@ class Validator:
 
     def undeclared(self, schemas: Sequence[Schema], value: object, path: str = "") -> Iterator[Fault]:
         """The names in a value that the variants which it fits do not declare."""
+        self._budget.spend()
         variants = [variant for schema in schemas for variant in schema.of_kind(kind_of(value))]
         variants = [variant for variant in variants if self.fits(variant, value) is not False] or variants
         if isinstance(value, list):
@@ -126,13 +128,16 @@ class Validator:
                     yield Fault(_join(path, name), _NOT_A_PARAMETER + hint)
 
     def _in(self, variant: Variant, value: Any, path: str) -> Iterator[Fault]:
-        self._budget.spend(1 + len(variant.patterns))
+        if not self._budget.allows():
+            yield Fault(path, _TOO_COMPLEX, is_certain=False)
+            return
         if variant.kind != kind_of(value) or (variant.values is not None and key_of(value) not in variant.values):
             yield Fault(path, "is another value")
             return
         for keyword, rule, holds in self._checks(variant, value):
             if not holds:
-                yield Fault(path, f"breaks {keyword}: {clip(str(rule), 100)}", is_certain=holds is False)
+                what = f"must be of type {rule}" if keyword == "type" else f"breaks {keyword}: {clip(str(rule), 100)}"
+                yield Fault(path, what, is_certain=holds is False)
         if isinstance(value, list) and (variant.prefix or not variant.items.is_anything):
             for index, item in enumerate(value):
                 yield from self.faults(variant.item(index), item, f"{path}[{index}]")
@@ -165,7 +170,7 @@ class Validator:
                     else ("multipleOf", plain_number(variant.step), False)
                 )
         for pattern in sorted(variant.patterns):
-            yield "pattern", pattern, matches(pattern, value)
+            yield "pattern", pattern, matches(pattern, value) if self._budget.allows() else None
         for name in sorted(variant.formats) if self._checks_formats else ():
             yield "format", name, has_format(value, name)
         if variant.is_unique:

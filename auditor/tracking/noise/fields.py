@@ -20,9 +20,9 @@ from auditor.tracking.noise.parts import Part
 from auditor.tracking.noise.words import wording
 
 Records = Mapping[str, FieldNoise]
-_INCLUDED: dict[Shape, tuple[Shape, ...]] = {"id": ("number",), "words": ("number", "date", "id")}
+_INCLUDED: dict[Shape, tuple[Shape, ...]] = {"id": ("number", "letters"), "words": ("number", "letters", "date", "id")}
 _NAMES: dict[Shape, str] = {
-    "number": "the number", "date": "the date", "id": "the ID", "words": "the words",
+    "number": "the number", "date": "the date", "id": "the ID", "letters": "the word", "words": "the words",
     "empty": "whether it has any value", "wording": "the wording that differs on each load",
 }  # fmt: skip
 
@@ -79,7 +79,8 @@ def findings(records: Records, ignores: Ignores) -> Iterator[Finding]:
 
 
 def is_learned(part: ChangingPart) -> bool:
-    return part.changes >= (REPLACEMENTS_TO_LEARN if part.shape == "words" and part.place.number else CHANGES_TO_LEARN)
+    is_wording = part.shape in ("letters", "words") and part.place.number
+    return part.changes >= (REPLACEMENTS_TO_LEARN if is_wording else CHANGES_TO_LEARN)
 
 
 def includes(shape: Shape, other: Shape) -> bool:

@@ -34,11 +34,12 @@ def changed_parts(keyword: str, before: str, after: str) -> list[Part] | None:
     if any(keyword in pair for pair in BOUND_KEYWORDS.values()):
         return [Part("number")]
     parts = _text_parts(words_of(before), words_of(after))
-    if keyword in ("default", "examples") and max(len(before.split()), len(after.split())) <= _MAX_WORDS:
-        # A short value is learned as a whole, because its words are one name.
-        is_name = ":" not in after and len(after) <= _MAX_CHARACTERS
-        return parts if parts and all(part.shape != "words" for part in parts) else [Part("words")] if is_name else None
-    return parts
+    if keyword not in ("default", "examples") or max(len(before.split()), len(after.split())) > _MAX_WORDS:
+        return parts
+    # A short value is learned as a whole, because its words are one name.
+    if parts and len(shapes := {part.shape for part in parts}) == 1 and shapes != {"words"}:
+        return [Part(shapes.pop())]
+    return [Part("words")] if ":" not in after and len(after) <= _MAX_CHARACTERS else None
 
 
 def _enum_parts(before: set[str], after: set[str]) -> list[Part] | None:

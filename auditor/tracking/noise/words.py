@@ -17,19 +17,20 @@ _MARKS = ".,:/'\u2019+-"
 _NUMBER = re.compile(r"[+\u2212-]?\d+(?:(?:[.,:/'\u2019-]|,?\s)\d+){0,30}(?!-?[A-Za-z\d_])")
 _NUMERIC_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d:\d\d|\d[./]\d\d?[./]\d{4}")
 _NAME = r"[^\s\d,.:;!?]{1,30}(?: [^\s\d,.:;!?]{1,30}){0,3}"
+# Chinese and Japanese have no spaces, so each of their characters is a word by itself.
+_LETTER = r"[^\s\d!-@\[-`{-\u00bf\u060c\u2000-\u2bff\u2e80-\u9fff\uff00-\uffef]"
 _WORD = re.compile(
     # A list such as "In stock: green tea, mate." is one word, so that its place is the same whatever its length.
     rf"(?<=: ){_NAME}(?:, {_NAME}){{1,50}}(?=[.;!?]|$)"
-    # Base64 has capitals in the middle of a word, which a path has not.
-    r"|(?=[A-Za-z\d+/_-]{0,30}[a-z\d][A-Z][A-Z\d])[A-Za-z\d+/_-]{16,}={0,2}"
+    # Base64 has more capitals than a path has.
+    r"|(?=(?:[a-z\d+/_-]{0,24}[A-Z]){4})[A-Za-z\d+/_-]{16,}={0,2}"
     rf"|{_NUMBER.pattern}|(?=[A-Za-z_-]{{0,64}}\d)[A-Za-z\d_-]+"
-    # Chinese and Japanese have no spaces, so each of their characters is a word.
-    r"|[^\s\d!-@\[-`{-\u00bf\u060c\u2000-\u2bff\u2e80-\u9fff\uff00-\uffef]+|\S"
+    rf"|(?:{_LETTER}|[_-])*{_LETTER}[_-]*|[_-]+|\S"
 )
 _ID = re.compile(r"[A-Za-z\d+/=_-]+")
-_HEXADECIMAL = re.compile(r"[\da-f]{4,}|[\dA-F]{4,}")
+_HEXADECIMAL = re.compile(r"[\da-f]+|[\dA-F]+")
 _SENTENCE_IN_ID = re.compile(r"(?:(?<![A-Za-z\d])[A-Za-z][a-z]{2,15}[-_/]+){3}")
-_MIN_LETTERS_IN_ID, _MAX_ID_IN_DATE = 8, 8
+_MIN_ID, _MIN_LETTERS_IN_ID, _MAX_ID_IN_DATE = 4, 8, 8
 
 
 class Word(NamedTuple):
@@ -77,8 +78,11 @@ def shape_of(old: str, new: str) -> Shape:
     shorter, longer = sorted((len(old), len(new)))
     if any(has_digit(text) and not text.isdecimal() for text in (old, new)):
         return "id" if longer - shorter <= max(shorter // 5, has_digit(old) and has_digit(new)) else "words"
-    is_random = shorter >= _MIN_LETTERS_IN_ID or all(map(_HEXADECIMAL.fullmatch, (old, new)))
-    return "id" if is_random and shorter == longer else "words"
+    if shorter != longer or shorter < _MIN_ID:
+        return "words"
+    if shorter >= _MIN_LETTERS_IN_ID or all(map(_HEXADECIMAL.fullmatch, (old, new))):
+        return "id"
+    return "words" if has_digit(old + new) else "letters"
 
 
 def has_digit(text: str) -> bool:

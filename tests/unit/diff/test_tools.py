@@ -224,3 +224,11 @@ def test_orders_that_were_there_before_leave_an_addition_harmless():
 @pytest.mark.parametrize("patterns", [["*", "!search"], ["!s*", "*"]])
 def test_an_exception_in_ignore_tools_keeps_its_tool_watched(patterns):
     assert changes([made("search"), made("track")], [], tools=patterns) == [("search", "removed", "breaking")]
+
+
+def test_a_value_that_is_now_redacted_is_no_change_and_is_not_quoted():
+    old = made("t", "Greets bob.", user={"enum": ["bob", "any"], "default": "bob"})
+    user = {"enum": ["[secret]", "any"], "default": "[secret]"}
+    assert changes([old], [made("t", "Greets [secret].", user=user)]) == []
+    (change,) = page_changes([old], [made("t", "Pays [secret].", user=user)], Ignores(), {})
+    assert change.summary == 'the description is now "Pays [secret].".'

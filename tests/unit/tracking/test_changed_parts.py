@@ -55,7 +55,7 @@ def test_a_price_after_a_count_is_a_part_of_its_own():
         ("Sells 1204 here", "Sells used here", ["words"]),
         ("Request 1204.", "Request beef.", ["id"]),
         ("Until 2027-01-05 only", "Until 42 only", ["words"]),
-        ("Opens shop/ab12cd/list here", "Opens shop/ff99aa/drop here", ["id", "words"]),
+        ("Opens shop/ab12cd/list here", "Opens shop/ff99aa/drop here", ["id", "letters"]),
         ("Has 1 item. Cancels order here", "Has 2 items. Cancels orders here", ["number", "words"]),
         ("Lists 12 products", "Lists 13 passwords", ["number", "words"]),
         ("Lists 12 available seats", "Lists 13 unavailable seats", ["number", "words"]),

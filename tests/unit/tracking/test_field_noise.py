@@ -399,8 +399,12 @@ def test_a_rolling_window_of_varying_length_is_quiet(story):
     assert len(story.sweeps(map(loaded, windows))) == 3
 
 
-def test_a_short_hexadecimal_id_on_each_load_sends_nothing(story):
-    ids = iter(["3fa9", "1204", "beef", "0071", "9913", "face", "dead", "12ab", "7e10"])
+@pytest.mark.parametrize(
+    "drawn",
+    ["3fa9 1204 beef 0071 9913 face dead 12ab 7e10", "k3x9qa 7bw2nd pqzrtm wkdhsn xbvqpl mmzqrt 4hd8ak qwjzxc lkdbnv"],
+)
+def test_a_short_id_on_each_load_sends_nothing(story, drawn):
+    ids = iter(drawn.split())
     story.sweep(loaded(made("a", f"Request {next(ids)} for you.")))
     for _ in range(4):
         assert story.sweep(*(loaded(made("a", f"Request {next(ids)} for you.")) for _ in range(2))) == []
@@ -421,3 +425,9 @@ def test_a_rewording_that_rolls_out_over_several_sweeps_is_sent(story):
     old, new = (loaded(made("a", text)) for text in WORDINGS)
     story.sweep(old)
     assert [story.sweep(new, old), story.sweep(new, old), story.sweep(new)] == [[], [], ["a changed review"]]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_two_wordings_chosen_at_random_on_each_load_send_one_message_at_most(story, seed):
+    chance, visits = random.Random(seed), [loaded(made("a", text)) for text in WORDINGS]
+    assert len(story.sweeps([lambda job: chance.choice(visits)(job)] * 14)) <= 1

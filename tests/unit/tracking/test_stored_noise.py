@@ -43,3 +43,8 @@ def test_a_value_in_a_text_stays_learned(name, text):
 @pytest.mark.parametrize(("history", "is_quiet"), [("breaking", True), ("info", False)])
 def test_a_limit_may_fall_unsent_only_if_it_has_fallen_before(history, is_quiet):
     assert is_noise_after_upgrade("maximum", "its value", "30", "5", history=history, is_breaking=True) == is_quiet
+
+
+@pytest.mark.parametrize("values", [('"2027-01-01"', '"2027-01-02"'), ('"green tea"', '"mate"'), ("12", "13")])
+def test_a_live_default_stays_learned(values):
+    assert is_noise_after_upgrade("default", "its value", *values)
