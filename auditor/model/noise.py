@@ -23,8 +23,9 @@ class Timed(Data):
     changed_at: datetime
 
 
-Shape = Literal["number", "date", "id", "words", "empty", "wording"]
-"""What changes: a value of one of four kinds, an enum that has no value, or the whole wording on each load."""
+Shape = Literal["number", "date", "id", "letters", "words", "empty", "wording"]
+"""What changes. `letters` is a short word that keeps its length, and so may be an ID that has no digit by chance.
+`empty` is an enum without a value, and `wording` a whole text that differs on each load."""
 
 
 class Place(NamedTuple):
