@@ -25,8 +25,9 @@ async def check(
     *,
     forced: bool = False,
     expected: Mapping[PageKey, Sequence[ExpectedTool]] | None = None,
+    on_result: Callable[[str, str], object] | None = None,
 ) -> list[Report]:
-    """`progress` is called with the number of pages that are done, and the total."""
+    """`progress` is called with the number of pages that are done, and the total. For `on_result`, see `Collector`."""
     done, total = 0, sum(len(site.targets) for site in config.sites)
 
     async def check_page(page: Assignment) -> Report | None:
@@ -51,7 +52,7 @@ async def check(
         return [with_site_fixes(report, reports) for report in reports]
 
     progress(done, total)
-    async with Collector(config) as collector:
+    async with Collector(config, on_result) as collector:
         inspector = Inspector(config, collector)
         return [report for reports in await all_of(map(check_site, config.sites)) for report in reports]
 
