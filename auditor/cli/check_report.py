@@ -1,7 +1,7 @@
 """The report for a terminal. Each page has its verdict, then its faults with their fixes, then its facts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from rich.console import RenderableType
@@ -27,6 +27,12 @@ def show_result(result: CheckResult) -> None:
             show("")
     show(_summary(result.reports))
     show_conclusion(result)
+
+
+def show_call_results(results: Mapping[str, str]) -> None:
+    for label, text in results.items():
+        show(plain(f"Result of {label}", "bold"))
+        show_verbatim([*text.split("\n"), ""], 2)
 
 
 def show_conclusion(result: CheckResult) -> None:

@@ -71,6 +71,17 @@ def test_a_config_brings_its_contract(web, tmp_path):
     assert "home" not in result.stdout
 
 
+def test_only_a_flag_shows_results_and_only_in_the_terminal(web, tmp_path):
+    web["shop.test"] = enrolled(offer("search", execute="({id:'tea-'+6*7})"))
+    steps = [{"call": "search", "input": {"query": "tea"}}]
+    site = {"url": "shop.test", "devices": "desktop", "scenarios": [{"name": "find", "steps": steps}]}
+    config, junit = write_config(tmp_path, network=web.network, sites=[site]), tmp_path / "junit.xml"
+    results, _, report = auditor("check", "--config", config, "--show-results", "--junit", junit).stdout.partition("✓")
+    assert "tea-42" in results
+    assert "1. call search" in report
+    assert "tea-42" not in report + junit.read_text()
+
+
 @pytest.mark.parametrize(
     ("args", "says"),
     [
@@ -78,6 +89,7 @@ def test_a_config_brings_its_contract(web, tmp_path):
         (["--base-url", "localhost:9"], "add --config or --baseline"),
         (["localhost:9", "--wait", "5"], "write it with a unit"),
         (["ftp://shop.test"], "not a web address"),
+        (["localhost:9", "--show-results", "--json"], "Choose one"),
         (["list.txt"], "use --sites list.txt"),
         (["localhost:9", "--connect-to", "nonsense"], "HOST:PORT:HOST2:PORT2"),
         (["localhost:9", "--trial-key", "abc"], "32 bytes"),

@@ -26,7 +26,7 @@ _STEPS = [
     StepResult(number=4, action="call", target="empty_cart", outcome="ok", seconds=0.25, always=True),
 ]
 _RUN = JourneyRun(screen="desktop", steps=_STEPS)
-STOPPED_JOURNEY = a_report("search", journey=_RUN, calls=_RUN.calls, findings=[a_finding("call-failed")])
+STOPPED_JOURNEY = a_report("search", journey=_RUN, calls=_RUN.calls, findings=[a_finding("journey-failed")])
 
 
 @pytest.fixture(params=["terminal", "markdown"])

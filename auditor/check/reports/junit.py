@@ -107,6 +107,8 @@ def _why_not_checked(rule: Rule, report: Report, plan: Plan) -> str | None:
         return "WebMCP was forced on, so tokens were not checked."
     if rule.id in _RULES_OF_CALLS and not report.calls:
         return "No tool was called."
+    if rule.id == "journey-failed" and not report.journey:
+        return "It is not a journey."
     if rule.id == "breaks-in-next-browser" and not plan.config.browser.next:
         return "No next browser is set."
     return None

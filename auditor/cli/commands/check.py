@@ -14,7 +14,7 @@ from auditor.check.reports.annotations import annotations
 from auditor.check.reports.junit import write_junit
 from auditor.check.reports.markdown import markdown_report
 from auditor.check.reports.result import CheckResult
-from auditor.cli.check_report import failures_and_notices, show_conclusion, show_result
+from auditor.cli.check_report import failures_and_notices, show_call_results, show_conclusion, show_result
 from auditor.cli.options import DURATION, FILE, Url, json_option
 from auditor.cli.output import marked, print_csv, print_json, stderr
 from auditor.cli.running import run_until_signal
@@ -52,6 +52,7 @@ _MAX_SITES_IN_FULL = 3
 @click.option("--force", is_flag=True, help="Force WebMCP on, for a preview host that has no token.")
 @click.option("--wait", type=DURATION, help="Watch each page for at least this long after its load, as in 5s.")
 @click.option("--smoke", is_flag=True, help="Call each read-only tool whose input follows from its schema.")
+@click.option("--show-results", is_flag=True, help="Print each call's result, for writing a journey.")
 @click.option("--browser", metavar="PATH", help="The Chromium or Chrome to use.")
 @click.option("--next-browser", metavar="PATH", help="Also visit in this newer browser, and warn of what breaks there.")
 @click.option("--connect-to", multiple=True, metavar="HOST:PORT:HOST2:PORT2", help="Connect elsewhere, as in curl.")
@@ -74,6 +75,7 @@ def check(
     force: bool,
     wait: timedelta | None,
     smoke: bool,
+    show_results: bool,
     browser: str | None,
     next_browser: str | None,
     connect_to: Sequence[str],
@@ -81,8 +83,8 @@ def check(
     trial_key: Sequence[str],
 ) -> None:
     """Audit these pages now. Needs no config or database."""
-    if as_json + markdown + as_csv > 1:
-        raise click.UsageError("Choose one of --json, --markdown and --csv.")
+    if as_json + markdown + as_csv + show_results > 1:
+        raise click.UsageError("Choose one of --json, --markdown, --csv and --show-results.")
     if urls and sites_file:
         raise click.UsageError("Name pages or give --sites, not both.")
     if not (urls or sites_file or config_path or baseline):
@@ -106,7 +108,7 @@ def check(
         base_url=base_url,
         send_credentials=send_credentials,
     )
-    result = plan.result(_in_order(_audit(plan, force), pages))
+    result = plan.result(_in_order(_audit(plan, force, show_results), pages))
     threshold = None if fail_on == "never" else Severity(fail_on)
     try:
         _print(result, plan, as_json=as_json, as_csv=as_csv, markdown=markdown, is_survey=bool(sites_file))
@@ -121,7 +123,9 @@ def check(
     raise SystemExit(int(result.fails(threshold)))
 
 
-def _audit(plan: Plan, force: bool) -> list[Report]:
+def _audit(plan: Plan, force: bool, show_results: bool) -> list[Report]:
+    # The first result of each call. They are printed afterwards, so that the progress bar does not mix with them.
+    results: dict[str, str] = {}
     parts = ("Auditing", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*parts, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         task = bar.add_task("")
@@ -129,7 +133,13 @@ def _audit(plan: Plan, force: bool) -> list[Report]:
         def show_progress(done: int, total: int) -> None:
             bar.update(task, completed=done, total=total)
 
-        return run_until_signal(audit.check(plan.config, show_progress, forced=force, expected=plan.expected_tools()))
+        on_result = results.setdefault if show_results else None
+        work = audit.check(
+            plan.config, show_progress, forced=force, expected=plan.expected_tools(), on_result=on_result
+        )
+        reports = run_until_signal(work)
+    show_call_results(results)
+    return reports
 
 
 def _in_order(reports: list[Report], pages: Sequence[str]) -> list[Report]:
