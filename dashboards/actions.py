@@ -8,12 +8,12 @@ from aiohttp import web
 from multidict import MultiDict
 from yarl import URL
 
-from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
 from auditor.rules import RULES
+from auditor.store import changes, tool_details
 from auditor.web.dashboard_paths import site_path
 from dashboards.context import Context
-from dashboards.inputs import named_site
+from dashboards.inputs import moment, named_event, named_site
 
 _PAGES_WITH_DELIVERIES = re.compile(r"(deliveries|changes/\w+)(\?[\w=&]*)?", re.ASCII)
 
@@ -27,24 +27,49 @@ async def check_now(context: Context) -> web.Response:
 async def mute(context: Context) -> web.Response:
     """Without a rule, it mutes the whole site. Without a date, it ends the mute."""
     site, fields = await named_site(context), await _fields(context)
-    rule, typed = (str(fields.get(name) or "").strip() for name in ("rule", "until"))
+    rule, until = str(fields.get("rule") or "").strip(), _until(fields)
     if rule and rule not in RULES:
         raise web.HTTPBadRequest(text="rule must be the ID of a rule.")
-    await context.controls.mute(site["url"], rule, _future(typed) if typed else None)
-    return _done(context, f"{site_path(site['url'])}?done={'muted' if typed else 'unmuted'}")
+    await context.controls.mute(site["url"], rule, until)
+    return _done(context, f"{site_path(site['url'])}?done={'muted' if until else 'unmuted'}")
 
 
 async def accept(context: Context) -> web.Response:
     """Without a tool, it accepts every lost tool. So an unknown field, which may be a typo, is refused."""
     site, fields = await _watched_site(context), await _fields(context)
-    tools = [tool for tool in fields.getall("tool", []) if isinstance(tool, str) and tool]
-    if len(tools) < len(fields):
-        raise web.HTTPBadRequest(text='Send {"tool": NAME} to accept one lost tool, or {} to accept all.')
-    accepted = await context.controls.accept(site["url"], tools)
-    if tools and not accepted and context.address.is_api:
+    tools, until = [tool for tool in fields.getall("tool", []) if isinstance(tool, str) and tool], _until(fields)
+    if len(tools) + bool(until) < len(fields) or (until and not tools):
+        raise web.HTTPBadRequest(
+            text='Send {"tool": NAME} to accept one lost tool, or {} to accept all. '
+            'Send {"tool": NAME, "until": DATE} to plan a removal.'
+        )
+    if until and not all([await context.read(tool_details.version_spans, site["url"], tool) for tool in tools]):
+        raise web.HTTPNotFound(text="This site has had no such tool.")
+    accepted = await context.controls.accept(site["url"], tools, until)
+    if tools and not (accepted or until) and context.address.is_api:
         raise web.HTTPNotFound(text="This site has no lost tool of that name.")
-    outcome = "accepted" if accepted else "nothing-to-accept"
+    outcome = "planned" if until else "accepted" if accepted else "nothing-to-accept"
     return _done(context, f"{site_path(site['url'])}?done={outcome}", answer={"accepted": accepted})
+
+
+async def cancel_plan(context: Context) -> web.Response:
+    site, tool = await _watched_site(context), (await _fields(context)).get("tool")
+    if not isinstance(tool, str):
+        raise web.HTTPBadRequest(text="tool must be the name of a tool whose removal is planned.")
+    if not await context.controls.cancel_plan(site["url"], tool):
+        raise web.HTTPNotFound(text="No removal of that tool is planned. It may have happened already.")
+    return _done(context, f"{site_path(site['url'])}?done=cancelled")
+
+
+async def accept_everywhere(context: Context) -> web.Response:
+    """Accepts what an event's cause has removed, on every site that is still without it."""
+    row = await named_event(context)
+    lost = await context.read(changes.lost_in_group, row["data"].get("group") or "")
+    accepted = {site: await context.controls.accept(site, tools) for site, tools in lost.items()}
+    if not accepted and context.address.is_api:
+        raise web.HTTPNotFound(text="No site is without a tool because of this change.")
+    outcome = "accepted-everywhere" if accepted else "nothing-to-accept"
+    return _done(context, f"changes/{row['id']}?done={outcome}", answer={"accepted": accepted})
 
 
 async def forget_noise(context: Context) -> web.Response:
@@ -89,14 +114,11 @@ async def _fields(context: Context) -> MultiDict[object]:
         raise web.HTTPBadRequest(text="The body is neither a form nor a JSON object.") from None
 
 
-def _future(typed: str) -> datetime:
-    try:
-        moment = parse_moment(typed)
-    except (ValueError, OverflowError):
-        raise web.HTTPBadRequest(text="until must be a date, like 2027-01-31.") from None
-    if moment <= utcnow():
+def _until(fields: MultiDict[object]) -> datetime | None:
+    until = moment(fields.get("until"), "until")
+    if until and until <= utcnow():
         raise web.HTTPBadRequest(text="until is in the past.")
-    return moment
+    return until
 
 
 def _done(context: Context, page: str, status: int = 200, answer: Json | None = None) -> web.Response:

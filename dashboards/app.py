@@ -14,10 +14,11 @@ from auditor.store import Store
 from dashboards import actions, resources, security
 from dashboards.context import Context, Handler
 from dashboards.controls import Controls
+from dashboards.for_clients import for_client
 from dashboards.metrics import Metrics
 from dashboards.rendering import render_page
 from dashboards.routing import Dispatcher, Routes
-from dashboards.views import changes, deliveries, lists, site, tool
+from dashboards.views import changes, deliveries, lists, site, tags, tool
 
 View = Callable[[Context], Awaitable[Json]]
 
@@ -31,12 +32,14 @@ SHARED_PAGES: dict[str, View] = {
     "/tokens": lists.tokens,
     "/rules": lists.rules,
 }
-PAGES: dict[str, View] = SHARED_PAGES | {"/deliveries": deliveries.deliveries}
+PAGES: dict[str, View] = SHARED_PAGES | {"/deliveries": deliveries.deliveries, "/tags": tags.tags}
 ACTIONS: dict[str, Handler] = {
     "/sites/{slug}/check": actions.check_now,
     "/sites/{slug}/mute": actions.mute,
     "/sites/{slug}/accept": actions.accept,
+    "/sites/{slug}/cancel": actions.cancel_plan,
     "/sites/{slug}/forget": actions.forget_noise,
+    "/changes/{id}/accept": actions.accept_everywhere,
     "/deliveries/{id:[0-9]{1,18}}/retry": actions.send_again,
 }
 
@@ -65,6 +68,7 @@ def all_routes() -> Routes:
         **shared_routes(),
         **_page_routes(PAGES),
         **{("POST", api + path): action for path, action in ACTIONS.items() for api in ("", "/api")},
+        ("GET", "/report"): tags.report,
         ("GET", "/healthz"): resources.healthz,
         ("GET", "/metrics"): Metrics().handle,
     }
@@ -97,9 +101,14 @@ def _page_routes(pages: dict[str, View]) -> Routes:
     }
 
 
+async def _data(view: View, context: Context) -> Json:
+    data = await view(context)
+    return await asyncio.to_thread(for_client, data) if context.is_shared else data
+
+
 def _page(view: View) -> Handler:
     async def page(context: Context) -> web.Response:
-        html = await render_page(context, f"{view.__name__}.html", await view(context))
+        html = await render_page(context, f"{view.__name__}.html", await _data(view, context))
         return web.Response(text=html, content_type="text/html")
 
     return page
@@ -107,6 +116,8 @@ def _page(view: View) -> Handler:
 
 def _json(view: View) -> Handler:
     async def answer(context: Context) -> web.Response:
-        return web.Response(body=await asyncio.to_thread(to_json, await view(context)), content_type="application/json")
+        return web.Response(
+            body=await asyncio.to_thread(to_json, await _data(view, context)), content_type="application/json"
+        )
 
     return answer

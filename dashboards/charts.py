@@ -7,13 +7,15 @@ from datetime import datetime
 from itertools import groupby
 
 from auditor.model.base import Json
+from auditor.model.journeys import StepResult
 from auditor.store.sites import STRIP_LENGTH
 
 _NARROWEST_BAR = 0.4
 _STRIP_STEP = 6
 STRIP_WIDTH, STRIP_HEIGHT = STRIP_LENGTH * _STRIP_STEP, 22
 # The worse a sweep, the taller its bar. "vacant" fills the places that have no sweep yet.
-_BAR_HEIGHTS, _TALLEST_BAR = {"vacant": 3, "healthy": 9, "warning": 14}, 20
+_BAR_HEIGHTS, _TALLEST_BAR = {"vacant": 3, "skipped": 5, "healthy": 9, "warning": 14}, 20
+_HEALTH_OF_STEP = {"ok": "healthy", "slow": "warning", "failed": "error", "skipped": "skipped"}
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,28 @@ class Run:
     path: str
 
 
-def strip(sweeps: Sequence[Json]) -> list[Run]:
+def strip(sweeps: Sequence[Json], *, joined: bool = True) -> list[Run]:
+    """Unless they are `joined`, each has a path of its own, and so can have its own title."""
     places = [{"health": "vacant"}] * (STRIP_LENGTH - len(sweeps)) + list(sweeps)
     runs, start = [], 0
-    for health, group in groupby(places, key=lambda sweep: sweep["health"]):
-        members, height = list(group), _BAR_HEIGHTS.get(health, _TALLEST_BAR)
+    for _, group in groupby(places, key=lambda place: place["health"] if joined else place):
+        members = list(group)
+        health = members[0]["health"]
+        height = _BAR_HEIGHTS.get(health, _TALLEST_BAR)
         lefts = (place * _STRIP_STEP + 1 for place in range(start, start + len(members)))
         runs.append(Run(health, members, "".join(f"M{x} {STRIP_HEIGHT - 1}v-{height}h4v{height}z" for x in lefts)))
         start += len(members)
     return runs
+
+
+def runs_of_step(step: StepResult, history: Sequence[Json]) -> list[Json]:
+    """For a strip, the oldest first. A run from before an edit of the journey may have had another step here."""
+    return [
+        {"at": run["at"], "step": past, "health": _HEALTH_OF_STEP[past.outcome]}
+        for run in reversed(history[:STRIP_LENGTH])
+        for past in run["steps"]
+        if (past.number, past.action, past.target) == (step.number, step.action, step.target)
+    ]
 
 
 def ratio_chart(axis: Axis, sweeps: Sequence[Json]) -> Chart:

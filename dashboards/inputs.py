@@ -1,12 +1,15 @@
 """Reading and checking the parameters of a request."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from aiohttp import web
 
+from auditor.config.values import parse_moment
 from auditor.model.base import Json, utcnow
+from auditor.model.report import Severity
 from auditor.rules import RULES
-from auditor.store import sites
+from auditor.store import changes, sites
 from auditor.store.rows import Paged, Paging
 from auditor.store.sites import SiteFilter
 from dashboards.context import Context
@@ -38,7 +41,16 @@ def site_filter(context: Context) -> SiteFilter:
     rule = word(context, "rule")
     if rule and rule not in RULES:
         raise web.HTTPBadRequest(text="rule must be the ID of a rule.")
-    return SiteFilter(context.query.get("q", "").strip(), word(context, "tag"), rule)
+    severity = choice(context, "severity", list(Severity))
+    return SiteFilter(context.query.get("q", "").strip(), word(context, "tag"), rule, severity)
+
+
+def moment(typed: object, name: str) -> datetime | None:
+    text = str(typed or "").strip()
+    try:
+        return parse_moment(text) if text else None
+    except (ValueError, OverflowError):
+        raise web.HTTPBadRequest(text=f"{name} must be a date, like 2027-01-31.") from None
 
 
 async def named_site(context: Context) -> Json:
@@ -47,6 +59,13 @@ async def named_site(context: Context) -> Json:
     if site is None:
         raise web.HTTPNotFound(text="No site has that name.")
     return site
+
+
+async def named_event(context: Context) -> Json:
+    row = await context.read(changes.find_event, context.path_values["id"])
+    if row is None:
+        raise web.HTTPNotFound(text="No change has that ID.")
+    return row
 
 
 def _number(context: Context, name: str, default: int, maximum: int) -> int:

@@ -12,7 +12,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 
 from auditor.model.base import Json, utcnow
 from auditor.store import history
-from auditor.store.site_metrics import Checkpoint, changed_sites
+from auditor.store.site_metrics import Checkpoint, changed_sites, mutes_in_force
 from dashboards.context import Context
 
 
@@ -26,10 +26,23 @@ class Gauge:
 HEALTHY = Gauge("auditor_healthy", "1 unless sweeps have stopped.")
 BEHIND = Gauge("auditor_sites_behind", "Sites whose sweeps outlast their interval.")
 DELIVERIES = Gauge("auditor_deliveries", "Undelivered alerts.", ["status"])
+MUTED = Gauge("auditor_site_muted", "1 for each mute in force. An empty rule is the whole site.", ["site", "rule"])
 STATE = Gauge("auditor_site_state", "1 for the state that a site is in.", ["site", "state"])
 FINDINGS = Gauge("auditor_site_findings", "Open findings.", ["site", "rule", "severity"])
 CALLS = Gauge("auditor_site_calls", "A tool's calls in the last sweep, by outcome.", ["site", "tool", "outcome"])
 CALL_SECONDS = Gauge("auditor_site_call_duration_seconds", "A tool's slowest call in the last sweep.", ["site", "tool"])
+BAD_LOADS = Gauge(
+    "auditor_site_tool_bad_loads_ratio",
+    "The share of loads in which an intermittent tool fails.",
+    ["site", "tool", "cause"],
+)
+JOURNEY = Gauge("auditor_site_journey_finished", "1 if a journey's last run finished, else 0.", ["site", "journey"])
+STEP = Gauge(
+    "auditor_site_journey_step", "1 for a step's outcome in that run.", ["site", "journey", "step", "target", "outcome"]
+)
+STEP_SECONDS = Gauge(
+    "auditor_site_journey_step_duration_seconds", "A step's time in that run.", ["site", "journey", "step", "target"]
+)
 _BY_COLUMN = {
     column: Gauge(f"auditor_site_{name}", text, ["site"])
     for column, name, text in (
@@ -40,8 +53,8 @@ _BY_COLUMN = {
         ("swept_at", "last_sweep_timestamp_seconds", "When a site's last sweep ended."),
     )
 }
-_SITE_GAUGES = (STATE, FINDINGS, *_BY_COLUMN.values(), CALLS, CALL_SECONDS)
-GAUGES = (HEALTHY, BEHIND, DELIVERIES, *_SITE_GAUGES)
+_SITE_GAUGES = (STATE, FINDINGS, *_BY_COLUMN.values(), CALLS, CALL_SECONDS, BAD_LOADS, JOURNEY, STEP, STEP_SECONDS)
+GAUGES = (HEALTHY, BEHIND, DELIVERIES, MUTED, *_SITE_GAUGES)
 
 Sample = tuple[Gauge, list[str], float | datetime | None]
 """A gauge, the values of its labels, and its value."""
@@ -58,6 +71,7 @@ class Metrics:
     async def handle(self, context: Context) -> web.Response:
         status = await context.controls.status()
         undelivered = await context.read(history.count_undelivered)
+        muted = await context.read(mutes_in_force, utcnow())
         async with self._updating:
             checkpoint, changed = await context.read(changed_sites, self._checkpoint, utcnow())
             if changed:
@@ -65,6 +79,8 @@ class Metrics:
             self._checkpoint = checkpoint
         samples: list[Sample] = [(HEALTHY, [], not status.faults), (BEHIND, [], status.behind)]
         samples += [(DELIVERIES, [name], number) for name, number in undelivered.items()]
+        # A mute ends without any write, so these lines are never kept.
+        samples += [(MUTED, [], None), *((MUTED, [row["url"], row["rule"]], 1) for row in muted)]
         body = _text(samples) + self._site_text
         return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
@@ -92,6 +108,15 @@ def _samples(site: Json) -> Iterator[Sample]:
     timed = [call for call in site["calls"] if call.seconds is not None]
     for tool in dict.fromkeys(call.tool for call in timed):
         yield CALL_SECONDS, [url, tool], max(call.seconds for call in timed if call.tool == tool)
+    for finding in site["intermittent"]:
+        for tool in finding.tools:
+            yield BAD_LOADS, [url, tool, finding.mix.cause or ""], finding.mix.bad_loads / finding.mix.loads
+    for journey in site["journeys"]:
+        yield JOURNEY, [url, journey["name"]], journey["stopped_at"] is None
+        for step in journey["run"].steps:
+            labels = [url, journey["name"], str(step.number), step.target]
+            yield STEP, [*labels, step.outcome], 1
+            yield STEP_SECONDS, labels, step.seconds
 
 
 @dataclass

@@ -17,6 +17,9 @@ from dashboards.views.deliveries import failing_receivers
 # An action sends the browser back with `done` in the query. The text is ours, so a link cannot put words on a page.
 _MESSAGES = {
     "accepted": "The loss is accepted, and stays in the history.",
+    "accepted-everywhere": "The loss is accepted on every site, and stays in the history.",
+    "planned": "The removal is planned.",
+    "cancelled": "The plan is cancelled, so a loss of the tool opens an incident again.",
     "nothing-to-accept": "Nothing was accepted, because the tool is no longer lost.",
     "forgotten": "The noise is forgotten. Its next change will be sent.",
     "muted": "The alerts are muted.",

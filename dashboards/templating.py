@@ -1,5 +1,7 @@
 """The templates, and the filters that they use. The dashboard and the report share them."""
 
+import operator
+import shlex
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
@@ -13,6 +15,7 @@ from auditor.model.calls import WORKING_OUTCOMES, CallOutcome
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
 from auditor.rules.history import NOISE_RULES
+from auditor.store.sites import OUTDATED_STATES
 from auditor.text import events, site_names
 from auditor.text import sentences as text
 from auditor.text.deliveries import UNSENT_REASONS
@@ -98,6 +101,10 @@ TEMPLATES.filters |= {
     "minute": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M}",
     "duration": _duration,
     "span": lambda length: text.span(length.total_seconds()),
+    "milliseconds": lambda seconds: "\N{EN DASH}" if seconds is None else f"{round(seconds * 1000):,} ms",
+    "command": shlex.join,
+    "origin": urls.origin_of,
+    "by_vendor": lambda tokens: {token["vendor"]: token for token in tokens},
     "traits": traits,
     "counted": text.count,
     "clip": text.clip,
@@ -120,9 +127,9 @@ TEMPLATES.filters |= {
     "definition_lines": definition_lines,
 }
 TEMPLATES.tests |= {
+    "contains": operator.contains,
     "web": urls.is_web,
-    # In these states, what we know of a site's tools comes from an earlier sweep.
-    "outdated": lambda state: state in ("down", "stale", "removed"),
+    "outdated": lambda state: state in OUTDATED_STATES,
 }
 TEMPLATES.globals |= {
     "charts": charts,

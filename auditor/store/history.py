@@ -63,9 +63,8 @@ def totals(db: Database, site: str) -> Json:
     )[0]
 
 
-def find_event(db: Database, event_id: str) -> Json | None:
-    found = select(db, f"{_EVENTS} WHERE id = :id", id=event_id)
-    return found[0] | {"deliveries": select(db, f"{_DELIVERIES} WHERE e.id = :id", id=event_id)} if found else None
+def deliveries_of(db: Database, event_id: str) -> list[Json]:
+    return select(db, f"{_DELIVERIES} WHERE e.id = :id", id=event_id)
 
 
 def list_deliveries(db: Database, paging: Paging, status: str = "") -> Paged:
@@ -90,6 +89,12 @@ def sweep_trigger(db: Database, site: str | None, at: datetime) -> str | None:
     sql = "SELECT trigger FROM sweeps WHERE site_id = :site_id AND at = :at"
     trigger: str | None = scalar(db, sql, site_id=site_id(db, site), at=at)
     return trigger
+
+
+def sweep_before(db: Database, site: str, moment: datetime) -> datetime | None:
+    sql = "SELECT max(at) AS at FROM sweeps WHERE site_id = :site_id AND at < :moment"
+    found: datetime | None = select(db, sql, site_id=site_id(db, site), moment=moment)[0]["at"]
+    return found
 
 
 def list_visits(db: Database, site: str, since: datetime | None) -> list[Json]:

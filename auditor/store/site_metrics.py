@@ -7,8 +7,10 @@ from sqlite_utils import Database
 
 from auditor.model.base import Json
 from auditor.model.calls import CallResult
+from auditor.store.current_journeys import current_journeys
 from auditor.store.rows import scalar, select
 from auditor.store.sites import STATE
+from auditor.store.state import findings_of
 
 
 class Checkpoint(NamedTuple):
@@ -30,10 +32,14 @@ def changed_sites(db: Database, since: Checkpoint, now: datetime) -> tuple[Check
         now=now,
     )
     checkpoint = Checkpoint(scalar(db, "SELECT max(revision) FROM site_revisions") or 0, now)
-    return checkpoint, [site | _findings_and_calls(db, site["id"]) for site in sites]
+    return checkpoint, [site | _details(db, site["id"], site["url"]) for site in sites]
 
 
-def _findings_and_calls(db: Database, site_id: int) -> Json:
+def mutes_in_force(db: Database, now: datetime) -> list[Json]:
+    return select(db, "SELECT url, rule FROM mutes JOIN sites ON id = site_id WHERE active AND until > :now", now=now)
+
+
+def _details(db: Database, site_id: int, url: str) -> Json:
     findings = "SELECT rule, severity, count(*) AS number FROM findings WHERE site_id = :site_id GROUP BY 1, 2"
     # A page that is down keeps its last report, whose calls are not current.
     calls = (
@@ -43,4 +49,6 @@ def _findings_and_calls(db: Database, site_id: int) -> Json:
     return {
         "findings": select(db, findings, site_id=site_id),
         "calls": [CallResult(**row["data"]) for row in select(db, calls, site_id=site_id)],
+        "intermittent": [finding for finding in findings_of(db, site_id) if finding.mix],
+        "journeys": [journey for journey in current_journeys(db, url) if not journey["page_is_down"]],
     }

@@ -17,6 +17,8 @@ from auditor.text.site_names import SiteSearch
 STRIP_LENGTH = 24
 """How many recent sweeps a site lists, and the overview draws."""
 STATE = "CASE WHEN NOT active THEN 'removed' WHEN stale_at < :now THEN 'stale' ELSE health END"
+OUTDATED_STATES = ("down", "stale", "removed")
+"""In these, all that we know of a site's tools comes from an earlier sweep."""
 
 _WORST_FIRST = "CASE state " + " ".join(f"WHEN '{name}' THEN {n}" for n, name in enumerate(get_args(Health))) + " END"
 _SITES = (
@@ -33,6 +35,8 @@ class SiteFilter:
     search: str = ""
     tag: str = ""
     rule: str = ""
+    severity: str = ""
+    """Of the findings of `rule`."""
 
     def __bool__(self) -> bool:
         return bool(self.search or self.tag or self.rule)
@@ -44,8 +48,9 @@ def matching_ids(db: Database, wanted: SiteFilter) -> list[int] | None:
         return None
     rows = db.execute(
         "SELECT id, url, name FROM sites WHERE active AND (:tag = '' OR :tag IN (SELECT value FROM json_each(tags)))"
-        " AND (:rule = '' OR id IN (SELECT site_id FROM findings WHERE rule = :rule))",
-        {"tag": wanted.tag, "rule": wanted.rule},
+        " AND (:rule = '' OR id IN"
+        " (SELECT site_id FROM findings WHERE rule = :rule AND :severity IN ('', severity)))",
+        vars(wanted),
     )
     search = SiteSearch(wanted.search)
     return [row_id for row_id, url, name in rows if not wanted.search or search.matches(url, name)]
@@ -79,16 +84,27 @@ def known_sites(db: Database) -> list[str]:
     return [row["url"] for row in select(db, "SELECT url FROM sites ORDER BY url")]
 
 
+def with_tag(db: Database, tag: str) -> list[str]:
+    sql = "SELECT url FROM sites WHERE active AND :tag IN (SELECT value FROM json_each(tags))"
+    return [row["url"] for row in select(db, sql, tag=tag)]
+
+
 def all_tags(db: Database) -> list[str]:
     sql = "SELECT DISTINCT value FROM (SELECT DISTINCT tags FROM sites WHERE active), json_each(tags) ORDER BY 1"
     return [row["value"] for row in select(db, sql)]
 
 
-def sites_by_rule(db: Database) -> dict[str, int]:
-    sql = (
-        "SELECT rule, count(DISTINCT site_id) AS sites FROM findings JOIN sites ON id = site_id WHERE active GROUP BY 1"
-    )
-    return {row["rule"]: row["sites"] for row in select(db, sql)}
+def sites_by_rule(db: Database) -> dict[str, Json]:
+    """For each rule that is open somewhere: on how many `sites`, and on how many `by_severity`, the worst first."""
+    counts = ", ".join(f"count(DISTINCT site_id) FILTER (WHERE severity = '{each}') AS {each}" for each in Severity)
+    sql = f"SELECT rule, count(DISTINCT site_id) AS sites, {counts} FROM findings JOIN sites ON id = site_id"
+    return {
+        row["rule"]: {
+            "sites": row["sites"],
+            "by_severity": {each: row[each] for each in reversed(Severity) if row[each]},
+        }
+        for row in select(db, f"{sql} WHERE active GROUP BY 1")
+    }
 
 
 def list_tokens(db: Database, now: datetime, paging: Paging) -> Paged:
@@ -101,6 +117,11 @@ def list_tokens(db: Database, now: datetime, paging: Paging) -> Paged:
         paging,
         now=now,
     )
+
+
+def frame_tokens(db: Database, site: str) -> list[Json]:
+    sql = "SELECT host, vendor, status, origin, expires FROM tokens JOIN sites ON id = site_id"
+    return select(db, f"{sql} WHERE url = :site AND in_frame ORDER BY host, expires DESC", site=site)
 
 
 def others_are_down(db: Database, site: str, min_sites: int) -> bool:
@@ -130,9 +151,15 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
         " ORDER BY number DESC LIMIT 1"
     )
     mutes = "SELECT nullif(rule, '') AS rule, until FROM mutes WHERE site_id = :site_id AND until > :now"
+    first_token = (
+        "SELECT host, in_frame, vendor FROM tokens WHERE site_id = :site_id AND status = 'valid' AND expires = :expires"
+        " ORDER BY in_frame, vendor, rowid"
+    )
     findings = sorted(findings_of(db, site_id), key=lambda finding: -finding.severity.rank)
     return site | {
+        "last_known": site["state"] in OUTDATED_STATES or _has_page_without_verdict(db, site_id, findings),
         "token_status": _token_status(db, site_id, site["token_expires"], findings),
+        "first_token": next(iter(select(db, first_token, site_id=site_id, expires=site["token_expires"])), None),
         "findings": [public_finding(finding) for finding in findings],
         "recent_sweeps": select(db, recent, site_id=site_id, limit=STRIP_LENGTH)[::-1],
         "last_change": next(iter(select(db, last_change, site_id=site_id)), None),
@@ -140,10 +167,22 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
     }
 
 
+def _has_page_without_verdict(db: Database, site_id: int, findings: list[OpenFinding]) -> bool:
+    """A page that fails on one screen only has a finding, and one whose finding is ignored has a failed visit."""
+    sql = (
+        "SELECT 1 FROM pages WHERE site_id = :site_id AND state NOT NULL"
+        " AND (SELECT status FROM visits WHERE page_id = id ORDER BY at DESC LIMIT 1) != 'loaded'"
+    )
+    return Topic.LOADING in _topics_of_errors(findings) or bool(scalar(db, sql, site_id=site_id))
+
+
+def _topics_of_errors(findings: list[OpenFinding]) -> set[Topic]:
+    return {RULES[each.rule].topic for each in findings if each.severity == Severity.ERROR and each.rule in RULES}
+
+
 def _token_status(db: Database, site_id: int, expires: datetime | None, findings: list[OpenFinding]) -> str | None:
     """A bad token beside a working one counts only while an error about tokens is open. Chrome's token comes first."""
-    errors = [RULES[each.rule] for each in findings if each.severity == Severity.ERROR and each.rule in RULES]
-    if expires and not any(rule.topic in (Topic.TOKENS, Topic.FRAMES) for rule in errors):
+    if expires and _topics_of_errors(findings).isdisjoint((Topic.TOKENS, Topic.FRAMES)):
         return "valid"
     sql = "SELECT status FROM tokens WHERE site_id = :site_id ORDER BY vendor != 'chrome', status = 'valid' LIMIT 1"
     status: str | None = scalar(db, sql, site_id=site_id)

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.model.base import Json
-from auditor.store.rows import Paged, Paging, select, select_page
+from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import site_id
 
 
@@ -15,6 +15,7 @@ class Span:
     """The time for which one version was on one page."""
 
     page: str
+    frame: str
     version: str
     since: datetime
     until: datetime | None
@@ -40,7 +41,8 @@ def version_spans(db: Database, site: str, name: str) -> list[Span]:
         page, version, before = row["key"], row["version"], latest.get((row["key"], row["frame"]))
         has_ended = before and before.until and before.until <= row["since"]
         previous = before.version if before and has_ended and before.version != version else None
-        span = Span(page, version, row["since"], row["until"], previous, bool(previous) and (page, version) in seen)
+        is_rollback = bool(previous) and (page, version) in seen
+        span = Span(page, row["frame"], version, row["since"], row["until"], previous, is_rollback)
         spans.append(span)
         latest[page, row["frame"]] = span
         seen.add((page, version))
@@ -74,6 +76,15 @@ def registrations(db: Database, site: str, name: str) -> list[Json]:
             }
         )
     return found
+
+
+def are_watched(db: Database, site: str, pages: list[str]) -> bool:
+    """Whether the site is in the config, and any of these pages is still swept."""
+    sql = (
+        "SELECT 1 FROM pages JOIN sites ON sites.id = site_id"
+        " WHERE url = :site AND active AND state NOT NULL AND key IN (SELECT value FROM json_each(:pages))"
+    )
+    return bool(scalar(db, sql, site=site, pages=pages))
 
 
 def list_calls(db: Database, site: str, name: str, paging: Paging) -> Paged:

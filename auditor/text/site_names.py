@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from yarl import URL
 
-from auditor.web.urls import normalize_url, short_name, without_query
+from auditor.web.urls import normalize_url, short_name, without_query, without_version
 
 _CACHED_SITES = 50_000
 
@@ -31,18 +31,29 @@ class SiteSearch:
 
     def __init__(self, typed: str) -> None:
         self._text = _folded(typed.strip())
+        self._without_www = re.sub(r"^(https?://)?www\.", "//", self._text)
         try:
             self._address = _bare_address(normalize_url(typed)) if re.search("[./]", typed) else None
         except ValueError:
             self._address = None
 
     def matches(self, url: str, name: str | None) -> bool:
-        if self._text in _searched_text(url, name):
+        searched = _searched_text(url, name)
+        if self._text in searched or self._without_www in searched:
             return True
         if self._address is None:
             return False
         address = _bare_address(url)
         return self._address.startswith(address) or address.startswith(self._address)
+
+
+def searched_address(typed: str) -> str:
+    """Events name a script without its version, so a pasted address must lose its own. Other text stays as it is."""
+    try:
+        has_path = re.search(r"\.\w+(:\d+)?/.", typed)
+        return without_version(normalize_url(typed)).partition("://")[2].lower() if has_path else typed.lower()
+    except ValueError:
+        return typed.lower()
 
 
 def with_readable_host(text: str, url: str) -> str:

@@ -1,32 +1,52 @@
 """The list of events, and one event."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import get_args
 
-from aiohttp import web
 from sqlite_utils import Database
 
-from auditor.model.base import Json
+from auditor.model.base import Json, utcnow
 from auditor.model.events import Event, EventType, ToolChange, ToolsChanged
+from auditor.store import changes as events
 from auditor.store import history, outbox, sites, tool_details
+from auditor.store.changes import EventFilter
+from auditor.store.rows import Paged, Paging
+from auditor.store.sites import SiteFilter
+from auditor.text.site_names import searched_address
 from dashboards.context import Context
-from dashboards.inputs import choice, named_site, paged, paging, site_filter
+from dashboards.inputs import choice, named_event, named_site, paged, paging, site_filter, word
 from dashboards.views.deliveries import mark_held
 
 
 async def changes(context: Context) -> Json:
-    asked, kind = paging(context), choice(context, "type", get_args(EventType))
+    """A page has one row for a group. A program gets every event, since it may be looking for one site's."""
+    asked, of_sites = paging(context), site_filter(context)
     site = await named_site(context) if context.query.get("site") else None
-    ids = await context.read(sites.matching_ids, site_filter(context))
-    url, hides_noise = site["url"] if site else None, bool(choice(context, "noise", ["hide"]))
-    events = await context.read(history.list_events, asked, url, kind, site_ids=ids, without_noise=hides_noise)
-    return {**paged("events", events, asked), "site": site, "tags": await context.read(sites.all_tags)}
+    wanted = EventFilter(
+        site=site["url"] if site else None,
+        kind=choice(context, "type", get_args(EventType)),
+        group=word(context, "group"),
+        without_noise=bool(choice(context, "noise", ["hide"])),
+        site_ids=await context.read(sites.matching_ids, replace(of_sites, search="")),
+        text=searched_address(of_sites.search),
+        sites_with_text=await context.read(sites.matching_ids, SiteFilter(of_sites.search)),
+    )
+    found = await context.read(events.list_events if context.address.is_api or wanted.group else _rows, wanted, asked)
+    return {**paged("events", found, asked), "site": site, "tags": await context.read(sites.all_tags)}
+
+
+def _rows(db: Database, wanted: EventFilter, asked: Paging) -> Paged:
+    found = events.list_grouped(db, wanted, asked)
+    for row in found.items:
+        if row["sites"] > 1 and row["type"] != "finding.resolved":
+            row["sites_with_loss"] = len(events.lost_in_group(db, row["data"]["group"]))
+    return found
 
 
 async def change(context: Context) -> Json:
-    row = await context.read(history.find_event, context.path_values["id"])
-    if row is None:
-        raise web.HTTPNotFound(text="No change has that ID.")
+    row = await named_event(context)
+    row["deliveries"] = await context.read(history.deliveries_of, row["id"])
     # To a shared link the deliveries look empty, so any reason for that would be false.
     row["unsent_reason"] = None if context.is_shared else await context.read(outbox.unsent_reason, row["id"])
     await mark_held(context, row["deliveries"])
@@ -35,6 +55,7 @@ async def change(context: Context) -> Json:
         "event": row,
         "diffs": await context.read(_diffs, event),
         "trigger": await context.read(history.sweep_trigger, event.site, event.timestamp),
+        "group_sites": await context.read(events.sites_of_group, event.group, utcnow()) if event.group else [],
     }
 
 

@@ -10,6 +10,7 @@ from auditor.rules import RULES
 from auditor.store import sites
 from auditor.store.rows import Paging
 from auditor.store.sites import SiteFilter
+from auditor.text.for_clients import explain
 from dashboards.context import Context
 from dashboards.inputs import choice, paged, paging, site_filter
 
@@ -47,8 +48,8 @@ async def rules(context: Context) -> Json:
                 "title": rule.title,
                 "severity": rule.severity,
                 "advice": rule.advice,
-                "text": rule.text,
-                "sites": open_on.get(rule.id, 0),
+                "text": explain(rule.id, rule.severity).meaning if context.is_shared else rule.text,
+                **open_on.get(rule.id, {"sites": 0, "by_severity": {}}),
             }
             for rule in ordered
         ]

@@ -1,15 +1,17 @@
 """One tool of one site."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 
 from aiohttp import web
+from sqlite_utils import Database
 
 from auditor.diff.definitions import definition_differences
-from auditor.model.base import Json
+from auditor.model.base import Json, utcnow
 from auditor.model.tools import Definition
 from auditor.schema.parameters import is_cut_short, parameters
-from auditor.store import history, state, tool_details
+from auditor.store import changes, history, incident_evidence, state, tool_details
 from auditor.store.tool_details import Span
 from dashboards.context import Context
 from dashboards.inputs import named_site, paged, paging
@@ -21,7 +23,9 @@ async def tool(context: Context) -> Json:
     spans = await context.read(tool_details.version_spans, site["url"], name)
     if not spans:
         raise web.HTTPNotFound(text="This site has had no such tool.")
-    new = context.query.get("to") or _default_version(spans)
+    latest = _default_version(spans)
+    latest_place = next((span.page, span.frame) for span in reversed(spans) if span.version == latest)
+    new = context.query.get("to") or latest
     old = context.query.get("from") or _previous_version(new, spans)
     after = await _definition(context, new, spans)
     before = await _definition(context, old, spans) if old else None
@@ -37,20 +41,63 @@ async def tool(context: Context) -> Json:
         "tool": after,
         "parameters": listed,
         "parameters_are_cut": is_cut_short(listed),
-        "registrations": await context.read(tool_details.registrations, site["url"], name),
+        **await context.read(_whereabouts, site, name, spans),
         "calls": calls.items,
         "calls_page": asked_calls.number,
         "next_calls_page": asked_calls.number + 1 if calls.more else None,
         **paged("versions", versions, asked),
         "version_count": len({span.version for span in spans}),
-        "first_version": spans[0].version,
-        "latest_version": _default_version(spans),
+        "first_version": next(span.version for span in spans if (span.page, span.frame) == latest_place),
+        "latest_version": latest,
+        "first_and_latest": _first_and_latest(spans),
+        "compared_pages": sorted(_pages_with(old, spans) & _pages_with(new, spans)),
         "from": old,
         "to": new,
         "is_rollback": any(span.is_rollback and span.previous == old for span in spans if span.version == new),
         "previous": before,
         "differences": await asyncio.to_thread(definition_differences, before, after) if before else [],
     }
+
+
+def _whereabouts(db: Database, site: Json, name: str, spans: Sequence[Span]) -> Json:
+    """Where the tool is, and where it is lost. If it is neither, `ending` says why."""
+    registrations = tool_details.registrations(db, site["url"], name)
+    losses = [loss for loss in incident_evidence.losses(db, site["url"]) if loss["tool"] == name]
+    ending = None if registrations or losses else _ending(db, site["url"], name, spans)
+    mixes = (
+        each["mix"] | {"pages": each["pages"]} for each in site["findings"] if each["mix"] and name in each["tools"]
+    )
+    return {
+        "registrations": registrations,
+        "losses": losses,
+        "ending": ending,
+        "mix": next(mixes, None),
+        "plans": [plan for plan in state.planned_removals(db, site["url"], utcnow()) if plan["tool"] == name],
+    }
+
+
+def _ending(db: Database, site: str, name: str, spans: Sequence[Span]) -> str:
+    ended = max(span.until or span.since for span in spans)
+    if not tool_details.are_watched(db, site, [span.page for span in spans if (span.until or span.since) == ended]):
+        return "page-left"
+    return "accepted" if changes.last_resolution(db, site, name, ended) == "accepted" else "removed"
+
+
+def _first_and_latest(spans: Sequence[Span]) -> list[Json]:
+    """For each group of pages on which the tool has changed alike. Pages may differ without any change."""
+    by_place: defaultdict[tuple[str, str], list[Span]] = defaultdict(list)
+    for span in spans:
+        by_place[span.page, span.frame].append(span)
+    pages: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for (page, _), (first, *later) in by_place.items():
+        changed = [span for span in later if span.previous]
+        if changed and changed[-1].version != first.version:
+            pages[first.version, changed[-1].version].append(page)
+    return [{"from": first, "to": latest, "pages": keys} for (first, latest), keys in pages.items()]
+
+
+def _pages_with(version: str | None, spans: Sequence[Span]) -> set[str]:
+    return {span.page for span in spans if span.version == version}
 
 
 def _default_version(spans: Sequence[Span]) -> str:

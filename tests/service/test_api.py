@@ -94,7 +94,7 @@ def test_a_tag_that_no_site_has_matches_no_change(agency):
         ("rules", "rules"),
     ],
 )
-def test_an_answer_has_the_fields_of_the_first_release(agency, path, fields):
+def test_an_answer_has_the_public_fields(agency, path, fields):
     assert agency.api(path).keys() >= set(fields.split())
 
 
@@ -118,6 +118,12 @@ def test_an_answer_has_the_fields_of_the_first_release(agency, path, fields):
         ("sites/shop.test/accept", {"tool": ""}, 400),
         ("sites/shop.test/accept", {"tool": ["search"]}, 400),
         ("sites/shop.test/accept", {"tool": "search"}, 404),
+        ("sites/shop.test/accept", {"until": "2099-01-01"}, 400),
+        ("sites/shop.test/accept", {"tool": "search", "until": "2001-01-01"}, 400),
+        ("sites/shop.test/accept", {"tool": "serach", "until": "2099-01-01"}, 404),
+        ("sites/shop.test/cancel", {}, 400),
+        ("sites/shop.test/cancel", {"tool": "search"}, 404),
+        ("changes/x/accept", {}, 404),
         ("sites/removed.test/accept", {}, 409),
         ("sites/shop.test/forget", {}, 400),
         ("sites/shop.test/forget", {"subject": "x"}, 404),

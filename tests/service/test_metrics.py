@@ -82,3 +82,11 @@ def test_a_write_through_another_connection_shows_at_once(board):
         board.run(incidents.accept(other, board.story.config, SHOP, []))
     assert states(board)[SHOP] == "healthy"
     assert samples(board, "site_findings") == {}
+
+
+def test_a_mute_shows_until_it_ends(board, monkeypatch):
+    board.post("/api/sites/shop.test/mute", {"until": "2099-01-01"})
+    board.post("/api/sites/other.test/mute", {"until": "2098-01-01", "rule": "tool-lost"})
+    assert samples(board, "site_muted") == {("", SHOP): 1, ("tool-lost", OTHER): 1}
+    monkeypatch.setattr("dashboards.metrics.utcnow", lambda: utcnow().replace(year=2098, month=6, day=1))
+    assert samples(board, "site_muted") == {("", SHOP): 1}

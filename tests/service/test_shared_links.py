@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import pytest
 from click.testing import CliRunner
 
-from auditor.cli.commands.share import share
+from auditor.cli import main
 from auditor.store.rows import select
 from auditor.store.scope import Scope, within
 from dashboards.app import all_routes, shared_routes
@@ -37,7 +37,7 @@ def agency(tmp_path_factory, shared_web):
 @pytest.fixture
 def run_share(agency, tmp_path):
     config = write_config(tmp_path, database=str(agency.story.store.path), sites=SITES)
-    return lambda *args: CliRunner().invoke(share, [*args, "--config", config])
+    return lambda *args: CliRunner().invoke(main, ["share", *args, "--config", config])
 
 
 def filled(path, agency, site):

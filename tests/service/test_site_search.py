@@ -20,6 +20,8 @@ BOOKS = "https://xn--bcher-kva.example"
         "shop.example/cart",
         "https://shop.example:443/",
         "https://sho",
+        "www.shop.example",
+        "www.shop",
         "acme t",
     ],
 )
@@ -27,7 +29,9 @@ def test_a_site_is_found(typed):
     assert SiteSearch(typed).matches("https://shop.example", "Acme Tea")
 
 
-@pytest.mark.parametrize("typed", ["https://shop.example.org/", "https://myshop.example/", "shop.example:8443", "%"])
+@pytest.mark.parametrize(
+    "typed", ["https://shop.example.org/", "https://myshop.example/", "shop.example:8443", "%", "www.hop"]
+)
 def test_another_site_is_not_found(typed):
     assert not SiteSearch(typed).matches("https://shop.example", None)
 
@@ -35,6 +39,10 @@ def test_another_site_is_not_found(typed):
 @pytest.mark.parametrize("typed", ["bücher", "BÜCH", "bu\u0308cher", "https://bücher.example/neu", "xn--bcher"])
 def test_an_international_name_is_found(typed):
     assert SiteSearch(typed).matches(BOOKS, None)
+
+
+def test_the_www_host_finds_a_site_that_has_a_port():
+    assert SiteSearch("www.shop.example").matches("https://shop.example:8443", None)
 
 
 def test_a_pasted_origin_finds_a_site_below_it():

@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from auditor.collect.browser.executable import find_browser
 from tests.support.agency import serving_agency
 from tests.support.dashboard import serving_board
+from tests.support.platform import serving_platform
 from tests.support.stories import SHOP
 from tests.support.web import serving
 
@@ -24,6 +25,13 @@ def browser():
 def agency(tmp_path_factory):
     """For tests that change nothing."""
     with serving() as web, serving_agency(tmp_path_factory.mktemp("agency"), web) as board:
+        yield board
+
+
+@pytest.fixture(scope="package")
+def platform(tmp_path_factory):
+    """For tests that change nothing."""
+    with serving_platform(tmp_path_factory.mktemp("platform")) as board:
         yield board
 
 

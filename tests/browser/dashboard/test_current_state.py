@@ -1,5 +1,6 @@
 """A page never shows what is not so."""
 
+import re
 from datetime import timedelta
 from unittest.mock import AsyncMock
 
@@ -7,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from auditor.model.base import utcnow
-from auditor.model.evidence import Frame, Sighting
-from auditor.model.status import Status
+from auditor.model.evidence import Frame, PolicyBlock, Refusal, Sighting
+from auditor.model.status import Progress, Status
 from tests.support.kit import token
-from tests.support.stories import SHOP, loaded, made
+from tests.support.stories import CART, HOME, SHOP, by_screen, failing, loaded, made
 
 SITE = "/sites/shop.test"
 
@@ -19,7 +20,11 @@ def cell(page, slug, label):
     return page.locator(f'[id="site-{slug}"] td[data-label="{label}"]')
 
 
-def with_widget(visit, days):
+def seen_hours_ago(hours, visit):
+    return lambda job: visit(job).model_copy(update={"at": utcnow() - timedelta(hours=hours)})
+
+
+def with_widget(visit, days, **frame_fields):
     """The page has a frame from another origin, with a tool and a token of its own."""
 
     def evidence(job):
@@ -27,6 +32,7 @@ def with_widget(visit, days):
         tool = made("chat").model_copy(update={"frame": url, "in_top_frame": False})
         tokens = [Sighting(text=token("widget.test", days), source="meta")]
         frame = Frame(id="widget", parent_id="top", url=url, api=True, tools_allowed=True, tokens=tokens, tools=[tool])
+        frame = frame.model_copy(update=frame_fields)
         return seen.model_copy(update={"visit": seen.visit.model_copy(update={"frames": [*seen.visit.frames, frame]})})
 
     return evidence
@@ -112,3 +118,79 @@ def test_the_strip_draws_the_recent_sweeps_in_order(visit, agency):
     strip = cell(visit(agency, "/"), "down.test", "Recent sweeps").get_by_role("img")
     expect(strip).to_have_accessible_name("1 of the last 2 sweeps healthy")
     expect(strip.locator("path")).to_have_class(["vacant", "healthy", "down"])
+
+
+def test_a_token_that_is_not_the_pages_own_says_whose_it_is(visit, board):
+    board.sweep(with_widget(loaded("search", days=95), days=20))
+    expect(cell(visit(board, "/"), "shop.test", "Token")).to_have_text("19 days in a frame from widget.test")
+    page = visit(board, SITE)
+    expect(page.locator("#stats")).to_contain_text("in a frame from widget.test")
+    expect(page.locator("#host-table tbody tr")).to_contain_text(["shop.test", "In a frame"])
+
+
+def test_a_blocked_frames_token_is_listed(visit, board):
+    refusal = Refusal(tool="chat", error="NotAllowedError", message="")
+    blocked = {"tools": [], "tools_allowed": False, "blocked": PolicyBlock(frame_id="widget", by="attribute")}
+    board.sweep(with_widget(loaded("search"), days=20, refusals=[refusal], **blocked))
+    expect(visit(board, "/tokens").locator("tbody tr").first).to_contain_text("In a frame from widget.test")
+
+
+def test_the_count_of_tools_is_last_known_while_one_page_is_down(visit, board):
+    board.configure({"url": SHOP, "pages": ["/", "/cart"]})
+    board.sweep({HOME: loaded("search"), CART: loaded("pay")})
+    board.sweep({HOME: loaded("search"), CART: failing()})
+    expect(cell(visit(board, "/"), "shop.test", "Tools")).to_have_text("2 last known")
+    expect(visit(board, SITE).locator("#stats .last-known").first).to_have_text("2 last known")
+    board.sweep({HOME: loaded("search"), CART: loaded("pay")})
+    expect(cell(visit(board, "/"), "shop.test", "Tools")).to_have_text("2")
+
+
+def test_a_failing_audit_leads_to_the_pages_on_which_it_fails(visit, board):
+    paths = [f"/p{number}" for number in range(12)]
+    board.configure({"url": SHOP, "pages": paths})
+    board.sweep({SHOP + path: loaded("search", llms_status=500 if path == "/p11" else 404) for path in paths})
+    page = visit(board, SITE)
+    page.locator("#failing-audits").get_by_role("link", name="llms-txt").click()
+    expect(page.locator(".page h3")).to_have_text([f"{SHOP}/p11"])
+
+
+def test_a_harmless_finding_is_not_counted_as_an_error(visit, board):
+    def with_spare_token(job):
+        seen = loaded("search")(job)
+        seen.visit.frames[0].tokens.append(Sighting(text=token("shop.test", -5), source="meta"))
+        return seen
+
+    board.configure({"url": SHOP}, {"url": "https://other.test"})
+    board.sweep(with_spare_token)
+    board.sweep(loaded("search", days=-1), site="https://other.test")
+    page = visit(board, "/rules")
+    expect(page.locator("#token-expired a")).to_have_text(["1 site", "1 site as info"])
+    page.locator("#token-expired a").first.click()
+    expect(page.locator("#sites .name strong")).to_have_text(["other.test"])
+
+
+def test_a_broken_config_does_not_look_like_a_notice(visit, board, monkeypatch):
+    status = Status(config_error="Line 3 is not TOML.", notices=["Line 3 is not TOML.", "Chromium is old."])
+    monkeypatch.setattr(board.monitor, "status", AsyncMock(return_value=status))
+    banners = visit(board, "/").locator("#banners p")
+    expect(banners).to_contain_text(["The config is broken. Line 3", "Notice. Chromium is old."])
+    assert len(set(banners.evaluate_all("all => all.map((each) => getComputedStyle(each).borderLeftColor)"))) == 2
+
+
+def test_a_long_first_sweep_shows_its_progress_and_its_end(visit, board, monkeypatch):
+    progress = Progress(done=250, total=1000, expected_end=utcnow() + timedelta(minutes=30, seconds=59))
+    monkeypatch.setattr(board.monitor, "status", AsyncMock(return_value=Status(first_sweep=progress)))
+    banner = visit(board, "/").locator("#first-sweep")
+    expect(banner).to_contain_text("250 of 1,000 sites are done. It should end in 30 minutes")
+    expect(banner.get_by_role("progressbar")).to_have_js_property("position", 0.25)
+
+
+def test_a_page_says_when_each_screen_was_last_seen(visit, board):
+    desktop = loaded("search", "compare")
+    board.story.time_passed = timedelta(hours=-3)
+    board.sweep(by_screen(phone=seen_hours_ago(3, loaded("search")), desktop=seen_hours_ago(3, desktop)))
+    board.story.time_passed = timedelta()
+    board.sweep(by_screen(phone=loaded("search")))
+    page = visit(board, SITE).locator(".page")
+    expect(page).to_contain_text(re.compile(r"on desktop 3 hours ago, on phone (just now|\d+ \w+ ago)"))
+    expect(page.get_by_role("row").filter(has_text="compare")).to_contain_text("desktop only")

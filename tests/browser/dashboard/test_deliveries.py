@@ -81,3 +81,35 @@ def test_an_alert_that_was_not_sent_says_why(visit, board, shared_web, filters, 
     page = visit(board, "/changes")
     page.get_by_role("link", name="list_teas added").click()
     expect(page.locator(".empty")).to_contain_text(reason)
+
+
+def test_a_muted_event_has_a_mark_that_a_client_does_not_see(visit, board, shared_web):
+    board.configure({"url": SHOP, "tags": ["acme"]}, webhooks=[{"url": shared_web.local("/hook")}])
+    board.sweep(loaded("search"))
+    board.sweep(loaded("search", "list_cups"))
+    board.post("/api/sites/shop.test/mute", {"until": "2099-01-01"})
+    board.sweep(loaded("search", "list_cups", "list_teas"))
+    muted = visit(board, "/changes").locator(".event", has_text="muted")
+    expect(muted).to_contain_text(["list_teas added"])
+    assert "muted" not in visit(board, board.share("acme") + "changes").content()
+
+
+def test_send_again_shows_that_it_is_sending(visit, outage):
+    page = visit(outage, "/deliveries")
+    # A page that is being left cannot be read, so the form is stopped after our script has seen it.
+    page.evaluate("addEventListener('submit', (event) => event.preventDefault())")
+    send_row(page, "list_teas added")
+    expect(page.get_by_role("button", name="Sending…")).to_be_disabled()
+
+
+def test_the_error_of_send_again_goes_when_a_later_try_succeeds(visit, outage, shared_web):
+    page = visit(outage, None)
+    page.clock.install()
+    page.goto("/deliveries")
+    send_row(page, "list_teas added")
+    expect(page.locator("#message")).to_contain_text("It did not get through")
+    expect(page.locator("#age")).to_contain_text("Updated")
+    shared_web[shared_web.local("/hook")] = text("")
+    outage.run(Sender(outage.story.store, outage.story.config).flush())
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#message")).to_have_text("It was delivered to ops.")

@@ -13,7 +13,17 @@ SLUGS = ("shop", "xn--bcher-kva", "clinic", "down", "stale", "new", "removed")
 
 
 def every_path(agency):
-    paths = ["/", "/?q=nothing", "/changes", "/tokens", "/deliveries", "/rules", "/no/such/page", agency.share("acme")]
+    paths = [
+        "/",
+        "/?q=nothing",
+        "/changes",
+        "/tokens",
+        "/deliveries",
+        "/tags",
+        "/rules",
+        "/no/such/page",
+        agency.share("acme"),
+    ]
     paths += [f"/sites/{slug}.test" for slug in SLUGS]
     paths += [
         "/sites/clinic.test/tool?name=search",
@@ -37,6 +47,16 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(visit, age
         assert violations(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") == 375, path
         assert page.locator("img[src=x], main i, a[href^=javascript]").count() == 0, path
+
+
+def test_journeys_mixes_and_groups_are_accessible_and_fit_a_phone(visit, platform):
+    page = visit(platform, None, viewport={"width": 360, "height": 800})
+    page.add_init_script(scripts.axe())
+    group = platform.api("changes")["events"][0]["id"]
+    for path in ("/sites/shop.test", "/sites/canary.test/tool?name=pay", "/changes", f"/changes/{group}"):
+        page.goto(path)
+        assert violations(page) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
 
 def test_the_dark_theme_is_accessible_and_fits_a_desktop(visit, agency):

@@ -73,3 +73,20 @@ def test_changes_are_filtered_by_tag_and_keep_their_type(visit, agency):
     page.get_by_label("Tag").select_option("rival")
     page.get_by_role("button", name="Filter").click()
     expect(page.locator(".event .subtle")).to_have_text(["Rival Coffee"])
+
+
+@pytest.mark.parametrize(
+    ("query", "heading"),
+    [("q=clinic&state=healthy", "No site matches"), ("state=healthy", "1 of 8 sites is healthy")],
+)
+def test_the_heading_follows_the_state_tab(visit, agency, query, heading):
+    expect(visit(agency, f"/?{query}").get_by_role("heading", level=1)).to_have_text(heading)
+
+
+def test_a_page_past_the_end_of_a_list_says_so(visit, agency):
+    page, tool = visit(agency, None), "/sites/bakery.test/tool?name=menu&"
+    for path in ("/?", "/changes?", "/tokens?", "/deliveries?", "/tags?", "/sites/shop.test?", tool, f"{tool}calls_"):
+        page.goto(f"{path}page=9")
+        expect(page.get_by_text("This list ends before page 9")).to_be_visible()
+    page.get_by_role("link", name="Go to its first page").click()
+    expect(page.locator("#call-table")).to_be_visible()

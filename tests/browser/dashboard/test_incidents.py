@@ -1,9 +1,11 @@
 """Working an incident: from the overview to its evidence, and what a person can do about it."""
 
+from unittest.mock import patch
+
 from playwright.sync_api import expect
 
 from auditor.model.evidence import PageError
-from tests.support.stories import SHOP, loaded, made, reported
+from tests.support.stories import SHOP, failing, loaded, made, reported
 
 SITE = "/sites/shop.test"
 
@@ -42,11 +44,33 @@ def test_an_incident_shows_its_screenshot(visit, agency):
     expect(image).not_to_have_js_property("naturalWidth", 0)
 
 
-def test_a_fix_is_copied_by_keyboard(visit, agency):
-    page = visit(agency, "/sites/clinic.test", permissions=["clipboard-read", "clipboard-write"])
-    incident(page, "The trial token has expired").get_by_role("button", name="Copy").press("Enter")
+def test_an_outage_without_a_picture_does_not_show_an_earlier_incidents(visit, board):
+    board.configure({"url": SHOP, "outage_after": 1})
+    board.sweep(loaded("search", "list_teas"))
+    board.sweep(loaded("search"))
+    with patch("tests.support.stories.SCREENSHOT", None):
+        board.sweep(failing())
+    page = visit(board, SITE)
+    expect(incident(page, "A tool is gone").get_by_role("img")).to_have_count(1)
+    expect(incident(page, "The page did not load").get_by_role("img")).to_have_count(0)
+
+
+def test_an_earlier_incident_does_not_show_an_outages_picture(visit, board):
+    board.configure({"url": SHOP, "outage_after": 1})
+    for seen in (loaded("search", "list_teas"), loaded("search"), failing()):
+        board.sweep(seen)
+    page = visit(board, SITE)
+    expect(incident(page, "The page did not load").get_by_role("img")).to_have_count(1)
+    expect(incident(page, "A tool is gone").get_by_role("img")).to_have_count(0)
+
+
+def test_copy_takes_only_the_code_of_a_fix(visit, board):
+    board.sweep(loaded("search", "list_teas"))
+    board.sweep(loaded("search"))
+    page = visit(board, SITE, permissions=["clipboard-read", "clipboard-write"])
+    incident(page, "A tool is gone").get_by_role("button", name="Copy").press("Enter")
     expect(page.get_by_role("status")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()").startswith("Renew the token for https://clinic.test")
+    assert page.evaluate("navigator.clipboard.readText()") == f"auditor accept {SHOP} list_teas"
 
 
 def test_a_loss_is_accepted_without_script(visit, board):
@@ -129,6 +153,6 @@ def test_a_rule_is_muted_and_unmuted(visit, board):
     expired.get_by_text("Mute").click()
     expired.get_by_label("Until").fill("2099-01-31")
     expired.get_by_role("button", name="Save").click()
-    expect(expired).to_contain_text("muted until 2099-01-31")
+    expect(expired).to_contain_text("muted until 2099-01-31 00:00:00 UTC")
     page.get_by_role("button", name="Unmute").click()
     expect(expired).not_to_contain_text("muted")

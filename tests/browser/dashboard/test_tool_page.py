@@ -107,3 +107,48 @@ def test_a_tools_screens_script_and_debugging_annotation_are_shown(visit, board)
 
 def test_a_tool_that_is_gone_says_so(visit, agency):
     expect(visit(agency, "/sites/clinic.test/tool?name=search").get_by_role("heading", level=1)).to_contain_text("gone")
+
+
+def test_the_first_is_compared_with_the_latest_within_a_page_that_is_named(visit, board):
+    sweep_pages(board, search_with("home"), search_with())
+    sweep_pages(board, search_with("home"), search_with("size"))
+    sweep_pages(board, search_with("home"), search_with("size", "colour"))
+    page = visit(board, TOOL)
+    page.get_by_role("link", name="Compare the first with the latest").click()
+    expect(differences(page)).to_contain_text(["colour is new", "size is new"])
+    expect(differences(page)).to_have_count(2)
+    expect(page.locator("#compared")).to_have_text("Both versions were on /cart.")
+
+
+def test_versions_of_two_pages_are_never_called_a_breaking_change(visit, board):
+    sweep_pages(board, search_with("home"), search_with("cart"))
+    first, second = (each["version"] for each in board.api(TOOL[1:])["versions"])
+    page = visit(board, f"{TOOL}&from={first}&to={second}")
+    expect(page.locator("#compared")).to_contain_text("not a change that happened")
+    expect(differences(page).locator(".mark")).to_contain_text(["differs", "differs"])
+
+
+def test_a_tool_that_is_lost_on_some_pages_says_so_until_that_is_accepted(visit, board):
+    board.configure({"url": SHOP, "pages": ["/", "/cart", "/help"]})
+    board.sweep(loaded("search", "list_teas"))
+    board.sweep({HOME: loaded("search", "list_teas"), CART: loaded("list_teas"), f"{SHOP}/help": loaded("list_teas")})
+    page = visit(board, TOOL)
+    expect(page.locator("h1 .pill.bad")).to_contain_text("lost on 2 of 3 pages")
+    expect(page.locator("#losses")).to_contain_text("/cart and /help")
+    board.post("/api/sites/shop.test/accept", {})
+    page.reload()
+    expect(page.locator("h1 .pill")).to_contain_text("registered")
+
+
+def test_a_tool_whose_loss_was_accepted_is_not_red(visit, board):
+    board.sweep(loaded("search", "list_teas"))
+    board.sweep(loaded("list_teas"))
+    board.post("/api/sites/shop.test/accept", {})
+    expect(visit(board, TOOL).locator("h1 .pill.none")).to_contain_text("removal accepted")
+
+
+def test_a_tool_whose_page_was_unlisted_is_not_called_gone(visit, board):
+    sweep_pages(board, loaded("list_teas"), loaded("search"))
+    board.configure({"url": SHOP})
+    board.sweep(loaded("list_teas"))
+    expect(visit(board, TOOL).locator("h1 .pill.none")).to_contain_text("not watched")
