@@ -16,9 +16,9 @@ def with_site_fixes(report: Report, site_reports: Sequence[Report]) -> Report:
         token = longest_valid(other.tokens, "chrome")
         if token and origin_of(other.final_url or "") == origin_of(report.final_url or ""):
             how = {
-                "header": f"Send the same Origin-Trial header with this page, or add that token in a tag: {META_TAG}",
+                "header": f"Send the same Origin-Trial header with this page, or add that token in a tag: `{META_TAG}`",
                 "script": "Load the script that adds its meta tag on this page too",
-            }.get(token.source or "", f"Add the same meta tag to the head of this page: {META_TAG}")
+            }.get(token.source or "", f"Add the same meta tag to the head of this page: `{META_TAG}`")
             fix = f"{other.final_url} has a working token. {how}."
             findings = [
                 each.model_copy(update={"fix": fix}) if each.rule == "token-missing" else each

@@ -64,7 +64,7 @@ def read_only_writes(page: Page) -> Iterator[Problem]:
                 call,
                 f"{call.tool} is marked read-only, but {call.detail}. We kept that from reaching the server.",
                 "Remove readOnlyHint from the tool, or the write from its execute function. "
-                "If the request changes nothing, give the tool an entry in [[sites.calls]] with allow_writes = true.",
+                "If the request changes nothing, give the tool an entry in [[sites.calls]] with `allow_writes = true`.",
             )
 
 

@@ -22,10 +22,15 @@ def _frames(page: Page, parent: Frame, depth: int) -> Iterator[FrameReport]:
                 url=frame.url,
                 api=frame.api,
                 tools_allowed=frame.tools_allowed,
-                tokens=best_by_vendor(page.tokens_of(frame)) if frame.tools or page.dormant_in(frame) else {},
+                tokens=best_by_vendor(page.tokens_of(frame)) if _offers_tools(page, frame) else {},
                 depth=depth,
                 allow=frame.allow,
                 blocked_by=blocked_by(page, frame),
                 breaks_chain=bool(frame.blocked and (frame.id in blocking_ids or parent.tools_allowed)),
             )
             yield from _frames(page, frame, depth + 1)
+
+
+def _offers_tools(page: Page, frame: Frame) -> bool:
+    """Or tries to: a blocked frame's token matters as soon as the block is lifted."""
+    return bool(frame.tools or frame.refusals or frame.has_tool_forms or page.dormant_in(frame))

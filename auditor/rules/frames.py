@@ -52,7 +52,7 @@ def policy_blocks_tools(page: Page) -> Iterator[Problem]:
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, which turns tools off."
             + would_register(_refused_tools(page.top), "without it"),
-            fix=f"Write {_header_members([])} in that header, or leave the feature out of it.",
+            fix=f"Write `{_header_members([])}` in that header, or leave the feature out of it.",
             subject=page.origin,
         )
 
@@ -66,7 +66,7 @@ def policy_ignored(page: Page) -> Iterator[Problem]:
         yield Problem(
             f"{page.origin} sends Permissions-Policy: {page.top.policy_header}, but the browser ignores its tools "
             "entry while the token is in a meta tag. The tools will stop registering when the API ships.",
-            fix=f"To keep the tools, write {_header_members([])}. To turn them off, remove the token.",
+            fix=f"To keep the tools, write `{_header_members([])}`. To turn them off, remove the token.",
             subject=page.origin,
         )
 
@@ -180,13 +180,13 @@ def _attribute_fix(page: Page, blocker: Frame) -> str:
         frame for frame in page.visit.frames if without_query(frame.src or frame.url) == without_query(src)
     ]
     shown = src if len(with_same_src) > 1 else without_query(src)
-    return f'Write allow="{_attribute(blocker, origins)}" on the iframe with src {shown}.'
+    return f'Write `allow="{_attribute(blocker, origins)}"` on the iframe with src {shown}.'
 
 
 def _header_fix(blocker: Frame, frames: list[Frame]) -> str:
     kept = [word for word in header_allowlist(blocker.policy_header) or [] if word != "self"]
     origins = dict.fromkeys([*kept, *(origin_of(frame.url) for frame in frames if frame is not blocker)])
-    return f"Send Permissions-Policy: {_header_members(list(origins))} with {without_query(blocker.url)}."
+    return f"Send `Permissions-Policy: {_header_members(list(origins))}` with {without_query(blocker.url)}."
 
 
 @rule("frame-token-missing", Severity.ERROR, Topic.FRAMES, title="A frame has no working token", explains_loss=True)
@@ -205,7 +205,7 @@ def frame_token_missing(page: Page) -> Iterator[Problem]:
             why = f"has a token that {fault(cause, origin)}" if cause else "has no token of its own"
             problem = Problem(
                 f"The frame {without_query(frame.url)} {why}.{would_register(lost, 'with a valid token')}",
-                fix=f"Write {META_TAG} in the head of the frame's document, with a token for {origin} "
+                fix=f"Write `{META_TAG}` in the head of the frame's document, with a token for {origin} "
                 f"from {CONSOLES['chrome']}.",
                 subject=origin,
                 tools=lost,
@@ -265,6 +265,6 @@ def frame_wildcard(page: Page) -> Iterator[Problem]:
             origin = origin_of(frame.url)
             yield Problem(
                 f"{without_query(frame.url)} is embedded with `tools *`.",
-                fix=f'Write allow="{_attribute(frame, [origin] if is_web(origin) else [])}".',
+                fix=f'Write `allow="{_attribute(frame, [origin] if is_web(origin) else [])}"`.',
                 subject=origin,
             )

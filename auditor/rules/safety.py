@@ -44,7 +44,7 @@ def consequential_hint_missing(page: Page) -> Iterator[Problem]:
             message = (
                 f"{tool.name} seems to do something that is hard to undo ({sign}), but is not marked consequential."
             )
-            yield tool_problem(tool, message, f"Add annotations: {{ consequentialHint: true }}. {CHECK_LIBRARY}")
+            yield tool_problem(tool, message, f"Add `annotations: {{ consequentialHint: true }}`. {CHECK_LIBRARY}")
 
 
 @rule("sensitive-parameter", Severity.WARNING, Topic.SAFETY, title="A tool takes a secret from the agent")

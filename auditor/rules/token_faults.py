@@ -74,7 +74,7 @@ def token_fix(token: Token, origin: str) -> str:
         case "insecure":
             return f"Serve the site over HTTPS, and register that origin at {console}."
         case "misplaced":
-            return f"Write {META_TAG} at the top of the head, or send an Origin-Trial header with the page itself."
+            return f"Write `{META_TAG}` at the top of the head, or send an Origin-Trial header with the page itself."
         case "malformed":
             return (
                 f"Copy the whole token from {console}, with no white space. "

@@ -60,7 +60,7 @@ def token_missing(page: Page) -> Iterator[Problem]:
         problem = Problem(
             f"{page.origin} has no WebMCP token for Chrome.{others_note}{_dormant_note(page)}"
             + (" No tool would register with one either." if harmless else ""),
-            fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write {META_TAG} at the top of the head.",
+            fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write `{META_TAG}` at the top of the head.",
             subject=page.origin,
             severity=Severity.WARNING if harmless else None,
         )
@@ -129,7 +129,7 @@ def token_too_late(page: Page) -> Iterator[Problem]:
             yield Problem(
                 f"{name_of(tokens[0], origin)} is injected after the page has looked for the API."
                 + would_register(lost, "if it came first"),
-                fix=f"Serve {META_TAG} in the head, or register the tools once the token is in.",
+                fix=f"Serve `{META_TAG}` in the head, or register the tools once the token is in.",
                 subject=origin,
                 tools=lost,
                 party=party_of(tokens[0], origin),

@@ -71,8 +71,11 @@ class Monitor:
     async def check_now(self, site: str) -> None:
         self._schedule.request(site, "manual")
 
-    async def accept(self, site: str, tools: Sequence[str]) -> list[str]:
-        return await incidents.accept(self._store, self.config, site, tools)
+    async def accept(self, site: str, tools: Sequence[str], until: datetime | None = None) -> list[str]:
+        return await incidents.accept(self._store, self.config, site, tools, until)
+
+    async def cancel_plan(self, site: str, tool: str) -> bool:
+        return await incidents.cancel_plan(self._store, self.config, site, tool)
 
     async def forget_noise(self, site: str, subject: str) -> bool:
         return await incidents.forget_noise(self._store, self.config, site, subject)

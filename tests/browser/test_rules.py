@@ -378,7 +378,7 @@ def test_near_miss(reports, rule):
         ("unrun-legacy", "legacy-api", "warning", "calls unregisterTool"),
         ("header-stops", "frame-not-delegated", "error", 'tools=(self "https://widget.test")'),
         ("bare-middle", "frame-token-missing", "error", "https://outer.test/bare has no token"),
-        ("form-denied", "frame-not-delegated", "error", 'Write allow="tools; tool-composition"'),
+        ("form-denied", "frame-not-delegated", "error", 'Write `allow="tools; tool-composition"`'),
         ("injected-refusal", "registration-failed", "error", "Duplicate"),
         ("wrong-certificate", "page-unreachable", "error", "Hostname mismatch"),
     ],
