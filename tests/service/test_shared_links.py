@@ -37,7 +37,7 @@ def agency(tmp_path_factory, shared_web):
 @pytest.fixture
 def run_share(agency, tmp_path):
     config = write_config(tmp_path, database=str(agency.story.store.path), sites=SITES)
-    return lambda *args: CliRunner().invoke(main, ["share", *args, "--config", config])
+    return lambda *args: CliRunner().invoke(main, ["share", *args, "--config", str(config)])
 
 
 def filled(path, agency, site):
