@@ -43,6 +43,9 @@ def load_config(path: Path, role: Role = "reader") -> Config:
         table = tomllib.loads(text := read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: not valid TOML: {error}{_syntax_hint(text)}") from None
+    # Editors empty a file while they save it. A monitor would drop every site, and the dashboard's password.
+    if not table and role in ("worker", "sweeper", "server"):
+        raise ConfigError(f"{path} is empty. To watch no site, write sites = [].")
     # Without the sites first, so that a fault in [defaults] is reported once, and not for each site.
     shared = validate(table | {"sites": [], "webhooks": []}, path)
     sites = table.get("sites", [])

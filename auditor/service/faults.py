@@ -1,5 +1,6 @@
 """Keeps track of the monitor's own faults. Each sends one alert when it opens, and one when it is resolved."""
 
+import asyncio
 import logging
 from collections.abc import Collection, Mapping
 from datetime import timedelta
@@ -12,18 +13,29 @@ from auditor.config import Config
 from auditor.model.base import AuditorError, utcnow
 from auditor.model.state import SiteState
 from auditor.store import Store, StoreError, sites, writes
-from auditor.store.state import findings_of
+from auditor.store.state import findings_of, load_state
 from auditor.tracking.monitor import MIN_SITES_FOR_NETWORK_FAULT, Fault, Kind, update_findings
 
 log = logging.getLogger(__name__)
 
 NETWORK = "our network"
+NO_SITE_ANSWERS = "No site gave any answer, so the fault is probably in our own network or browser."
 _MAX_MESSAGES_PER_KIND = 5
+_SITES_COMPARED = 20
+_SERVICE_LOCK = "service"
 
 
 def suspects_own_network(db: Database, site: str, state: SiteState) -> bool:
-    """Whether this site is down together with all others, so that its outage is probably our fault."""
-    return state.health == "down" and sites.others_are_down(db, site, MIN_SITES_FOR_NETWORK_FAULT)
+    """Whether neither this site nor the others gave an HTTP answer. One of any status shows that our network works."""
+    if not (_gave_no_answer(state) and sites.others_are_down(db, site, MIN_SITES_FOR_NETWORK_FAULT)):
+        return False
+    others = sites.latest_swept(db, _SITES_COMPARED)
+    return all(_gave_no_answer(load_state(db, other)) for other in others if other != site)
+
+
+def _gave_no_answer(state: SiteState) -> bool:
+    outages = [page.outage for page in state.pages.values() if page.outage]
+    return state.health == "down" and all(each.status == "unreachable" and not each.http_status for each in outages)
 
 
 def describe(error: Exception, activity: str) -> tuple[Kind, str]:
@@ -36,24 +48,25 @@ def describe(error: Exception, activity: str) -> tuple[Kind, str]:
 
 
 class Faults:
-    """Failures are recorded in memory by their source, which is usually a site's key. `save` sends the alerts."""
+    """Failures are recorded in memory by their source, which is usually a site's key. `save` sends the alerts.
 
-    def __init__(self, store: Store, quiet_period: timedelta = timedelta(0)) -> None:
+    Several processes may share a database. A fault belongs to the one that holds its lock, and no other opens or
+    resolves it. A single run leaves all faults to a service that is running, which would resolve them when it exits.
+    """
+
+    def __init__(self, store: Store, quiet_period: timedelta = timedelta(0), *, is_service: bool = False) -> None:
         self._store = store
-        self._quiet_period = quiet_period
+        self._quiet_period, self._is_service = quiet_period, is_service
         self._faults: dict[Kind, Fault] = {}
+        self._locks = store.locks.claims()
+        self._saving = asyncio.Lock()
 
     async def load(self, due_sites: Collection[str]) -> None:
         """A fault that an earlier process left open stays open until these sites have been swept."""
-        stored = {finding.subject: finding.message for finding in await self._store.read(findings_of, None)}
-        for kind in (kind for kind in get_args(Kind) if kind in stored):
-            waiting_for = [NETWORK] if kind == "network" else due_sites
-            self._faults[kind] = Fault(
-                self._quiet_period,
-                failures=dict.fromkeys(waiting_for, stored[kind]),
-                last_message=stored[kind],
-                recovered_at=None if waiting_for else utcnow(),
-            )
+        await self._claim(due_sites)
+
+    def release(self) -> None:
+        self._locks.release_all()
 
     def fail(self, kind: Kind, source: str, message: str, traceback: Exception | None = None) -> None:
         now = utcnow()
@@ -92,17 +105,49 @@ class Faults:
 
     async def save(self, config: Config) -> None:
         """Writes only when a fault has opened or been resolved."""
-        stored = {finding.subject for finding in await self._store.read(findings_of, None)}
-        open_faults: dict[str, str] = {kind: fault.last_message for kind, fault in self._open().items()}
-        if stored != open_faults.keys():
-            await self._store.write(_save, config, open_faults)
+        async with self._saving:
+            owned, stored = await self._claim(())
+            open_faults: dict[str, str] = {
+                kind: fault.last_message for kind, fault in self._open().items() if kind in owned
+            }
+            if stored.keys() & owned != open_faults.keys():
+                await self._store.write(_save, config, owned, open_faults)
+            for kind in owned - open_faults.keys():
+                self._locks.release(f"fault {kind}")
+
+    async def _claim(self, due_sites: Collection[str]) -> tuple[set[Kind], dict[str, str]]:
+        """Takes the faults that no other process owns. Returns the kinds that are ours, and all stored messages."""
+        is_only_process = self._locks.claim(_SERVICE_LOCK)
+        if not self._is_service:
+            self._locks.release(_SERVICE_LOCK)
+            if not is_only_process:
+                return set(), {}
+        stored = await self._stored()
+        wanted = [kind for kind in get_args(Kind) if kind in stored or kind in self._open()]
+        new = [kind for kind in wanted if not self._locks.holds(f"fault {kind}") and self._locks.claim(f"fault {kind}")]
+        if new:
+            # Its last owner may have resolved it since we looked.
+            stored = await self._stored()
+        for kind in (kind for kind in new if kind in stored and kind not in self._open()):
+            waiting_for = [NETWORK] if kind == "network" else due_sites
+            self._faults[kind] = Fault(
+                self._quiet_period,
+                failures=dict.fromkeys(waiting_for, stored[kind]),
+                last_message=stored[kind],
+                recovered_at=None if waiting_for else utcnow(),
+            )
+        return {kind for kind in get_args(Kind) if self._locks.holds(f"fault {kind}")}, stored
+
+    async def _stored(self) -> dict[str, str]:
+        return {finding.subject: finding.message for finding in await self._store.read(findings_of, None)}
 
     def _open(self) -> dict[Kind, Fault]:
         now = utcnow()
         return {kind: fault for kind, fault in self._faults.items() if fault.is_open(now)}
 
 
-def _save(db: Database, config: Config, open_faults: Mapping[str, str]) -> None:
-    findings, events = update_findings(findings_of(db, None), open_faults, utcnow())
-    writes.save_findings(db, None, findings)
+def _save(db: Database, config: Config, owned: Collection[str], open_faults: Mapping[str, str]) -> None:
+    stored = findings_of(db, None)
+    ours, events = update_findings([each for each in stored if each.subject in owned], open_faults, utcnow())
+    writes.save_findings(db, None, [*(each for each in stored if each.subject not in owned), *ours])
     publish(db, config, events)

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -18,7 +18,6 @@ from auditor.service.collectors import CollectorProtocol
 from auditor.web.urls import host_of
 
 T = TypeVar("T")
-_PROBES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,11 @@ class Inspector:
         self.config, self._collector = config, collector
         # There are more jobs than visits, so that first visits, which may wait long, start before short later ones.
         self._jobs = Turns(collector.capacity * 3)
-        # Probes have their own limit, so that probes and sweeps never wait for each other.
-        self._probes = asyncio.Semaphore(_PROBES_AT_ONCE)
         self._hosts: defaultdict[str, Turns] = defaultdict(lambda: Turns(self.config.network.per_host))
         self.allows_spare_turn: Callable[[str], bool] = lambda _site: True
         """Whether a site's sweep may go on loading a page in doubt. The monitor's schedule decides."""
+        self._begun: dict[str, set[PageKey]] = {}
+        """By site: the pages that have had a job since the site's last whole sweep."""
 
     def configure(self, config: Config) -> None:
         if config.network.per_host != self.config.network.per_host:
@@ -71,6 +70,17 @@ class Inspector:
             async with self.turn(page.job.url):
                 yield True
 
+    @contextmanager
+    def attempt(self, site: Site) -> Iterator[None]:
+        """One attempt at a sweep. If it fails, the next attempt repeats no write that this one may have made."""
+        begun = self._begun.setdefault(site.key, set())
+        try:
+            yield
+        except asyncio.CancelledError:
+            begun.clear()
+            raise
+        begun.clear()
+
     async def assign(self, site: Site, search: DiscoveryJob) -> list[Assignment]:
         """The site's listed pages and scenarios, then its discovered pages. The first also checks the sibling host."""
         found = Discovered(urls=[])
@@ -96,13 +106,16 @@ class Inspector:
 
     async def inspect(self, page: Assignment) -> Report:
         """The caller must hold `turn`."""
+        if (begun := self._begun.get(page.job.site)) is not None:
+            page = page.changed(may_write=False) if page.job.key in begun else page
+            begun.add(page.job.key)
         evidence = await self._collector.collect(_with_contract(page.job, page.site))
         evidence = evidence.model_copy(update={"cut_short": [*evidence.cut_short, *page.cut_short]})
         policy = self.config.policy(page.site, page.job.key, discovered=page.discovered)
         return await asyncio.to_thread(judge, evidence, policy)
 
     async def probe(self, job: ProbeJob) -> Reading:
-        async with self._hosts[host_of(job.url)].take(), self._probes:
+        async with self._hosts[host_of(job.resource.url)].take():
             return await self._collector.probe(job)
 
 

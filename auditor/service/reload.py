@@ -1,61 +1,41 @@
-"""Notices that the config, or its list of sites, has been edited."""
+"""Puts each edit of the config in force, or says why not."""
 
-import asyncio
-import contextlib
-import itertools
-from collections.abc import AsyncIterator
-from pathlib import Path
+import logging
+from collections.abc import Awaitable, Callable
 
-from auditor.config import Config, ConfigError, load_config
-from auditor.config.loading import Role
+from auditor.config import Config, ConfigError
+from auditor.service.config_file import EDIT_NOT_IN_USE, ConfigFile
+from auditor.service.faults import describe
+from auditor.service.restart_keys import config_in_force, keys_needing_restart
+from auditor.text.sentences import count, listing
 
-EDIT_NOT_IN_USE = "The edited config is not in use, and the old one keeps running."
-POLL_SECONDS = 1.0
-_POLLS_BETWEEN_RETRIES = 3
+log = logging.getLogger(__name__)
 
 
-class ConfigFile:
-    def __init__(self, path: Path, role: Role) -> None:
-        self._path = path
-        self._role = role
-        self._loaded_version = _version(path)
-        self.config = load_config(path, role)
-        """The latest version of the file that was valid."""
-        self._loaded_version += _version(self.config.sites_file)
+class Reloader:
+    def __init__(self, file: ConfigFile, replace_config: Callable[[Config], Awaitable[None]]) -> None:
+        self._file, self._replace_config = file, replace_config
+        self._in_force = file.config
+        self.error: str | None = None
+        """Why the latest edit is not in use."""
+        self.notice: str | None = None
+        """Which keys of the config in force wait for a restart."""
 
-    async def edits(self) -> AsyncIterator[Config | ConfigError]:
-        """Each new config, or why it cannot be used. A file is read once it has stopped changing."""
-        previous, problem = self._loaded_version, None
-        for poll in itertools.count():
-            await asyncio.sleep(POLL_SECONDS)
-            current = _version(self._path) + _version(self.config.sites_file)
-            is_settled, previous = current == previous, current
-            is_edited = current != self._loaded_version
-            # A broken config may be fixed in any file that it names, such as a list that did not exist yet.
-            is_retry = problem is not None and poll % _POLLS_BETWEEN_RETRIES == 0
-            if not (is_settled and (is_edited or is_retry)):
-                continue
-            self._loaded_version = current
+    async def follow(self) -> None:
+        async for edit in self._file.edits():
             try:
-                self.config = await asyncio.to_thread(load_config, self._path, self._role)
+                if isinstance(edit, ConfigError):
+                    raise edit
+                await self._apply(edit)
             except Exception as error:
-                refusal = error if isinstance(error, ConfigError) else self._unexpected(error)
-                if is_edited or str(refusal) != problem:
-                    problem = str(refusal)
-                    yield refusal
-            else:
-                problem = None
-                yield self.config
+                kind, reason = describe(error, "Applying it")
+                self.error = f"{EDIT_NOT_IN_USE} {reason}"
+                log.error("%s", self.error, exc_info=kind == "crash")
 
-    def _unexpected(self, error: Exception) -> ConfigError:
-        # The text of an unexpected exception may quote a secret.
-        return ConfigError(f"{self._path}: reading it failed with {type(error).__name__}; undo the last edit")
-
-
-def _version(path: Path | None) -> tuple[int, ...]:
-    """Changes whenever the file is written or replaced."""
-    with contextlib.suppress(OSError):
-        if path:
-            status = path.stat()
-            return status.st_mtime_ns, status.st_size, status.st_ino
-    return ()
+    async def _apply(self, edited: Config) -> None:
+        new = config_in_force(self._in_force, edited)
+        await self._replace_config(new)
+        self._in_force, self.error, self.notice = new, None, None
+        if keys := keys_needing_restart(new, edited):
+            self.notice = f"The config was reloaded, but a change of {listing(keys, 10)} needs a restart."
+        log.info("%s", self.notice or f"The config was reloaded: {count(len(new.sites), 'site')}.")

@@ -18,7 +18,7 @@ MIN_SITES_FOR_NETWORK_FAULT = 3
 MAX_QUIET_PERIOD = timedelta(hours=2)
 _QUIET_PERIOD_FACTOR = 5
 _FIXES: dict[str, str] = {
-    "network": "Run `auditor doctor` on the monitor's machine. While all sites fail, none is reported as down.",
+    "network": "Run `auditor doctor` on the monitor's machine. While no site answers, none is reported as down.",
     "collector": "Run `auditor doctor` on the monitor's machine. Failed sweeps are tried again, and blame no site.",
     "database": "Run `auditor doctor` on the monitor's machine. Failed sweeps are tried again.",
     "crash": "This is a bug in webmcp-auditor. Please report it, with the traceback from the log.",

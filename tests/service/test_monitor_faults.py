@@ -7,6 +7,7 @@ import pytest
 
 from auditor.collect.browser.executable import BrowserError
 from auditor.config import load_config
+from auditor.service.faults import NO_SITE_ANSWERS
 from auditor.service.run import run_once
 from auditor.tracking.monitor import MAX_QUIET_PERIOD, Fault
 from tests.support.kit import PUBLIC_KEY
@@ -41,6 +42,26 @@ def raising(error):
 
 
 NO_BROWSER = raising(BrowserError("Our browser does not answer."))
+SHOPS = [f"https://shop{number}.test" for number in range(3)]
+
+
+async def attempted(watched, site):
+    watched.collector.jobs.clear()
+    await watched.monitor.check_now(site)
+    await until(lambda: any(job.site == site for job in watched.collector.jobs))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """`auditor run` on these sites, in this process."""
+
+    def start(evidence, sites=(GOOD, BAD)):
+        (tmp_path / "run").mkdir(exist_ok=True)
+        table = {"sites": list(sites), "network": {"trial_keys": [PUBLIC_KEY]}, "database": "../auditor.db"}
+        monkeypatch.setattr("auditor.service.run.open_collector", lambda config: WrittenCollector(config, evidence))
+        return run_once(load_config(write_config(tmp_path / "run", **table)))
+
+    return start
 
 
 @in_event_loop
@@ -64,10 +85,8 @@ async def test_a_browser_fault_blames_no_site(tmp_path):
 async def test_a_fault_stays_open_while_other_sites_pass(tmp_path):
     async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as watched:
         for _ in range(3):
-            await watched.monitor.check_now(BAD)
-            await watched.idle()
-            await watched.monitor.check_now(GOOD)
-            await watched.idle()
+            for site in (BAD, GOOD):
+                await attempted(watched, site)
         assert await watched.fault_events() == [OPENED]
 
 
@@ -76,8 +95,8 @@ async def test_a_site_that_fails_and_passes_in_turn_sends_one_alert(tmp_path):
     async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
         for evidence in (NO_BROWSER, HEALTHY) * 3:
             watched.collector.evidence = evidence
-            await watched.monitor.check_now(BAD)
-            await watched.idle()
+            await attempted(watched, BAD)
+        await watched.idle()
         assert await watched.fault_events() == [OPENED]
         assert "It works again now" in await watched.status_with("faults", "does not answer")
 
@@ -114,32 +133,69 @@ async def test_a_restart_does_not_send_an_open_fault_again(tmp_path):
 
 @in_event_loop
 async def test_a_network_that_comes_and_goes_sends_one_alert(tmp_path):
-    sites = [f"https://shop{number}.test" for number in range(3)]
-    async with monitoring(tmp_path, HEALTHY, **CONFIG | {"sites": sites}) as watched:
-        for evidence in (HEALTHY, failing()) * 3:
+    async with monitoring(tmp_path, HEALTHY, **CONFIG | {"sites": SHOPS}) as watched:
+        for evidence in (HEALTHY, failing(None)) * 3:
             watched.collector.evidence = evidence
-            for site in sites:
+            for site in SHOPS:
                 await watched.monitor.check_now(site)
                 await watched.idle()
         assert await watched.fault_events() == ["finding.opened network"]
 
 
-def test_runs_in_which_some_sweeps_fail_send_one_alert_and_a_clean_run_resolves_it(tmp_path, story, monkeypatch):
-    config = load_config(write_config(tmp_path, sites=[GOOD, BAD], network={"trial_keys": [PUBLIC_KEY]}))
-
-    def run(evidence):
-        monkeypatch.setattr("auditor.service.run.open_collector", lambda config: WrittenCollector(config, evidence))
-        asyncio.run(run_once(config))
+def test_runs_in_which_some_sweeps_fail_send_one_alert_and_a_clean_run_resolves_it(run, story):
+    def events_after(evidence):
+        asyncio.run(run(evidence))
         return story.read(lambda db: [row[0] for row in db.execute("SELECT type FROM events ORDER BY number")])
 
-    assert run(NO_BROWSER) == ["finding.opened"]
-    assert run(NO_BROWSER) == ["finding.opened"]
-    assert run(HEALTHY) == ["finding.opened", "finding.resolved"]
+    assert events_after(NO_BROWSER) == ["finding.opened"]
+    assert events_after(NO_BROWSER) == ["finding.opened"]
+    assert events_after(HEALTHY) == ["finding.opened", "finding.resolved"]
+
+
+def test_a_run_in_which_no_site_answers_reports_our_network_and_no_site(run):
+    assert asyncio.run(run(failing(None), SHOPS)) == ([], [NO_SITE_ANSWERS])
+
+
+@pytest.mark.parametrize("statuses", [(503, 503, 503), (None, None, 503), (403, None, None)], ids=str)
+def test_an_http_answer_of_any_status_shows_that_our_network_works(run, story, statuses):
+    for _ in range(2):
+        sweeps, faults = asyncio.run(run(lambda job: failing(statuses[SHOPS.index(job.site)])(job), SHOPS))
+    assert faults == []
+    assert [swept.state.health for swept in sweeps] == ["down"] * 3
+    assert [row["site_id"] is None for row in story.rows("SELECT site_id FROM events")] == [False] * 3
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_second_monitor_does_not_resolve_the_fault_of_the_first_until_that_has_gone(tmp_path):
+    async with monitoring(tmp_path, HEALTHY, **CONFIG) as healthy:
+        await healthy.idle()
+        async with monitoring(tmp_path, NO_BROWSER, **CONFIG) as broken:
+            for _ in range(3):
+                await attempted(broken, BAD)
+                await until(broken.fault_events)
+                await attempted(healthy, GOOD)
+                await healthy.idle()
+            assert await healthy.fault_events() == [OPENED]
+        await until(lambda: healthy.column("SELECT 1 FROM events WHERE type = 'finding.resolved'"))
+        assert await healthy.fault_events() == [OPENED, RESOLVED]
+
+
+@pytest.mark.parametrize(("served", "ran", "events"), [(NO_BROWSER, HEALTHY, [OPENED]), (HEALTHY, NO_BROWSER, [])])
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_a_run_leaves_the_faults_to_a_running_monitor(tmp_path, run, served, ran, events):
+    async with monitoring(tmp_path, served, **CONFIG) as watched:
+        await (until(watched.fault_events) if events else watched.idle())
+        for _ in range(2):
+            _, faults = await run(ran)
+            assert bool(faults) == (ran is NO_BROWSER)
+        assert await watched.fault_events() == events
 
 
 @in_event_loop
 async def test_a_schedule_that_stays_behind_sends_one_alert_and_stays_healthy(tmp_path, monkeypatch):
-    monkeypatch.setattr("auditor.service.monitor.ALERT_WHEN_BEHIND_FOR", timedelta(0))
+    monkeypatch.setattr("auditor.service.health.ALERT_WHEN_BEHIND_FOR", timedelta(0))
     monkeypatch.setattr("auditor.service.schedule.schedule.interval", lambda site, now: timedelta(0))
     async with monitoring(tmp_path, HEALTHY, **CONFIG) as watched:
         await watched.idle()

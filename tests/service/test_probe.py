@@ -27,19 +27,21 @@ def registered_by(url):
 @pytest.fixture(autouse=True)
 def _shop(monkeypatch, web):
     shorten_waits(monkeypatch)
+    monkeypatch.setattr("auditor.tracking.probe.history.RESTART_TIME", timedelta(seconds=0.05))
     web[PAGE], web[SCRIPT] = WITH_SCRIPT, js(register("search"))
 
 
 class Probing:
     def __init__(self, store, collector, config):
         self.collector, self.site = collector, config.sites[0]
-        self.runner = SweepRunner(store, Inspector(config, collector), 1)
+        self.runner = SweepRunner(store, Inspector(config, collector))
 
     async def sweep(self, trigger="deploy"):
         await self.runner.sweep(self.site, trigger=trigger)
 
     async def probe(self):
-        return await self.runner.prober.of(self.site).reason_to_sweep()
+        self.reason = await self.runner.prober.of(self.site).reason_to_sweep()
+        return self.reason and self.reason.text
 
     async def reasons(self, times):
         return [reason for _ in range(times) if (reason := await self.probe())]
@@ -132,7 +134,7 @@ async def test_another_status_starts_a_sweep(probing, web, reply):
 @pytest.mark.parametrize(("outage_after", "follow_ups"), [(2, 1), (9, 3)])
 @in_event_loop
 async def test_a_deploy_that_takes_a_page_down_is_swept_again(probing, web, monkeypatch, outage_after, follow_ups):
-    monkeypatch.setattr("auditor.tracking.probe.deploys._MIN_GAP", timedelta(0))
+    monkeypatch.setattr("auditor.tracking.probe.detector._MIN_GAP", timedelta(0))
     async with probing(outage_after=outage_after) as shop:
         web[PAGE], shop.collector.evidence, reasons = text("", status=500), failing(500), []
         while reason := await shop.probe():
@@ -233,7 +235,8 @@ async def test_a_header_that_changes_behind_an_unchanged_etag_is_found_within_tw
     async with probing() as shop:
         blocked = enrolled('<script src="/tools.js"></script>', headers={"Permissions-Policy": "tools=()"})
         web[PAGE] = with_etag(blocked, '"1"')
-        assert await shop.reasons(2) == [f"{PAGE} changed"]
+        await shop.reasons(2)
+        assert shop.reason.text == f"{PAGE} changed"
 
 
 @pytest.mark.parametrize("status", [429, 503])
@@ -260,10 +263,10 @@ async def test_sites_on_one_host_share_its_limit(web, store):
     web[f"{SHOP}/*"] = slow
     config = configured(web, *({"url": f"{SHOP}/{number}", "probe": "15s"} for number in range(6)))
     async with WrittenCollector(config, loaded("search")) as collector:
-        runner = SweepRunner(store, Inspector(config, collector), 6)
+        runner = SweepRunner(store, Inspector(config, collector))
         await runner.sweeper.register()
         await asyncio.gather(*map(runner.sweep, config.sites))
-    assert len(most) == 6
+    assert len(most) == 6 * len(config.sites[0].devices)
     assert max(most) <= config.network.per_host
 
 
@@ -307,6 +310,140 @@ async def test_a_site_that_refuses_the_probe_is_named_in_a_notice(probing, web):
     async with probing() as shop:
         assert await shop.probe() is None
         assert f"{SHOP} (it answered HTTP 403)" in shop.runner.prober.notice()
+
+
+def serve_in_turn(web, url, *replies):
+    turns = itertools.cycle(replies)
+    web[url] = lambda _: next(turns)
+
+
+@in_event_loop
+async def test_a_lost_comma_starts_a_sweep(probing, web):
+    async with probing() as shop:
+        web[SCRIPT] = js(register("search").replace(",", "", 1))
+        assert await shop.probe() == f"{SCRIPT} changed"
+
+
+@in_event_loop
+async def test_two_versions_in_turn_start_one_sweep_and_another_when_one_has_won(probing, web):
+    async with probing() as shop:
+        serve_in_turn(web, SCRIPT, js(register("find")), js(register("search")))
+        assert await shop.probe() == f"{SCRIPT} changed"
+        assert shop.runner.prober.of(shop.site).sees_new_mix()
+        for _ in range(12):
+            if await shop.probe():
+                await shop.sweep()
+        assert await shop.reasons(12) == []
+        web[SCRIPT] = js(register("find"))
+        assert await shop.reasons(12)
+
+
+@in_event_loop
+async def test_each_screen_asks_in_turn_and_is_compared_with_itself(probing, web):
+    def serve(phone_tool):
+        web[SCRIPT] = lambda request: js(register(phone_tool if "Mobile" in request.headers["User-Agent"] else "wide"))
+
+    serve("narrow")
+    async with probing() as shop:
+        web.seen.clear()
+        assert await shop.reasons(4) == []
+        assert ["Mobile" in each.headers["user-agent"] for each in web.requests(SCRIPT)] == [True, False] * 2
+        serve("broken")
+        assert await shop.reasons(1) == [f"{SCRIPT} changed"]
+
+
+@in_event_loop
+async def test_a_url_is_asked_for_as_the_browser_wrote_it_also_after_a_redirect(probing, web):
+    asked = []
+    query = "?load%5B%5D=a%2Cb&sig=%7Ex%2f"
+
+    def note(reply):
+        return lambda request: asked.append(request.raw_path) or reply
+
+    web[SCRIPT], web[f"{SHOP}/moved.js"] = note(redirect(f"/moved.js{query}")), note(js(register("search")))
+    async with probing(script=SCRIPT + query):
+        assert set(asked) == {f"/tools.js{query}", f"/moved.js{query}"}
+
+
+@in_event_loop
+async def test_a_pinned_scenario_is_probed_with_its_pins(probing, web):
+    def serve(tool_of_b):
+        web[SCRIPT] = lambda request: js(register(tool_of_b if request.cookies.get("arm") == "b" else "search"))
+
+    serve("find")
+    pins = {"name": "b", "cookies": {"arm": "b"}, "headers": {"X-Canary": "1"}, "locale": "de-DE"}
+    async with probing(scenarios=[pins]) as shop:
+        assert await shop.reasons(2) == []
+        sent = {(each.headers["accept-language"][:5], each.headers.get("x-canary")) for each in web.requests(SCRIPT)}
+        assert sent == {("en-US", None), ("de-DE", "1")}
+        serve("broken")
+        assert await shop.probe() == f"{SCRIPT} changed"
+
+
+@in_event_loop
+async def test_a_configured_cookie_is_sent_beside_those_of_the_login(probing, web, tmp_path):
+    (tmp_path / "state.json").write_text('{"cookies": [{"name": "session", "value": "1", "domain": "shop.test"}]}')
+    async with probing(storage_state=str(tmp_path / "state.json"), headers={"Cookie": "arm=b"}):
+        assert {each.headers["cookie"] for each in web.requests(PAGE)} == {"session=1; arm=b"}
+
+
+@pytest.mark.parametrize("failed_requests", [1, 2])
+@in_event_loop
+async def test_a_server_that_restarts_starts_no_sweep(probing, web, failed_requests):
+    web[PAGE] = with_etag(WITH_SCRIPT, '"before"')
+    async with probing() as shop:
+        failures = [text("", status=503)] * failed_requests
+        web[PAGE] = lambda request: failures.pop() if failures else with_etag(WITH_SCRIPT, '"after"')(request)
+        assert await shop.reasons(4) == []
+
+
+@in_event_loop
+async def test_an_outage_and_its_end_are_swept_but_are_no_deploy(probing, web):
+    async with probing() as shop:
+        for reply in (text("", status=503), WITH_SCRIPT):
+            web[PAGE] = reply
+            assert await shop.probe() == f"{PAGE} stopped or began to answer"
+            assert shop.reason.trigger == "outage"
+            await shop.sweep("outage")
+        assert await shop.reasons(4) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "requests"),
+    [({}, 1), ({"locale": "de"}, 4), ({"cookies": {"arm": "b"}}, 4), ({"headers": {"X-Key": "1"}}, 4)],
+    ids=["plain", "locale", "cookie", "header"],
+)
+@in_event_loop
+async def test_sites_share_a_fetch_unless_they_have_credentials_or_pins(web, store, monkeypatch, settings, requests):
+    platform, hosts = "https://cdn.test/tools.js", [f"shop{number}.test" for number in range(4)]
+    web[platform] = js(register("search"))
+    for host in hosts:
+        web[host] = enrolled(f'<script src="{platform}"></script>')
+    config = configured(web, *({"url": host, "probe": "1h", "devices": "phone", **settings} for host in hosts))
+    monkeypatch.setattr("auditor.service.probe.site_probe.MAX_SHARED_AGE_SECONDS", 600)
+    async with WrittenCollector(config, registered_by(platform)) as collector:
+        runner = SweepRunner(store, Inspector(config, collector))
+        await runner.sweeper.register()
+        await asyncio.gather(*map(runner.sweep, config.sites))
+        probes = [runner.prober.of(site) for site in config.sites]
+        web.seen.clear()
+        assert await asyncio.gather(*(probe.reason_to_sweep() for probe in probes)) == [None] * 4
+        assert len(web.requests(platform)) == requests
+        web[platform] = js(register("find"))
+        reasons = await asyncio.gather(*(probe.reason_to_sweep() for probe in probes))
+    assert {reason.text for reason in reasons} == {f"{platform} changed"}
+    assert len({reason.changes for reason in reasons}) == 1
+
+
+@in_event_loop
+async def test_a_first_reading_outside_a_sweep_is_stored(probing, web, store):
+    async with probing():
+        await store.write(lambda db: db.execute("DELETE FROM probe_states"))
+    async with probing(sweep=False) as shop:
+        assert await shop.reasons(2) == []
+    web[SCRIPT] = js(register("find"))
+    async with probing(sweep=False) as shop:
+        assert await shop.probe() == f"{SCRIPT} changed"
 
 
 @in_event_loop

@@ -55,6 +55,28 @@ async def test_an_edit_that_cannot_be_applied_leaves_the_old_config_whole(tmp_pa
         assert await watched.column("SELECT url FROM sites WHERE active") == [SHOP]
 
 
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "# Sites\n"], ids=["nothing", "BOM", "comment"])
+@in_event_loop
+async def test_an_emptied_config_keeps_the_old_one_and_says_why(tmp_path, text):
+    async with monitoring(tmp_path, HEALTHY, **CONFIG, dashboard={"password": "old"}) as watched:
+        (tmp_path / "config.toml").write_text(text, "utf-8")
+        notice = await watched.status_with("notices", "config.toml is empty")
+        assert (await watched.monitor.status()).config_error == notice
+        assert watched.monitor.config.dashboard.password.reveal() == "old"
+        assert await watched.column("SELECT url FROM sites WHERE active") == [SHOP]
+        edit(tmp_path, sites=[])
+        await until(lambda: not watched.monitor.config.sites)
+
+
+@in_event_loop
+async def test_an_emptied_site_list_keeps_its_sites(tmp_path):
+    (tmp_path / "sites.txt").write_text("other.test\n")
+    async with monitoring(tmp_path, HEALTHY, **CONFIG, sites_file="sites.txt") as watched:
+        (tmp_path / "sites.txt").write_text("")
+        await watched.status_with("notices", "sites.txt: lists no site")
+        assert OTHER in watched.monitor.config.sites_by_key
+
+
 def with_scenario(name):
     return [{"url": SHOP, "scenarios": [{"name": name, "steps": [{"click": "#cart"}]}]}]
 

@@ -6,11 +6,13 @@ import functools
 import inspect
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from auditor.collect.collector import Collector
 from auditor.model.base import utcnow
+from auditor.model.evidence import BrowserInfo
+from auditor.service.config_file import ConfigFile
 from auditor.service.monitor import Monitor
-from auditor.service.reload import ConfigFile
 from auditor.store import Store
 from benchmarks.processes import AUDITOR
 from tests.support.kit import PUBLIC_KEY
@@ -83,6 +85,9 @@ class WrittenCollector(Collector):
         super().__init__(config)
         self.evidence, self.jobs = evidence, []
 
+    async def browser(self):
+        return BrowserInfo(version="156.0.1")
+
     async def collect(self, job):
         self.jobs.append(job)
         found = self.evidence(job)
@@ -137,10 +142,11 @@ async def monitoring(folder, evidence, **table):
 
 
 def shorten_waits(monkeypatch):
-    monkeypatch.setattr("auditor.service.reload.POLL_SECONDS", 0.02)
-    monkeypatch.setattr("auditor.service.schedule.schedule.FIRST_RETRY_SECONDS", 0.02)
-    monkeypatch.setattr("auditor.service.monitor.HEALTH_POLL_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.config_file.POLL_SECONDS", 0.02)
+    monkeypatch.setattr("auditor.service.schedule.retries.FIRST_RETRY", timedelta(seconds=0.02))
+    monkeypatch.setattr("auditor.service.health.POLL_SECONDS", 0.02)
     monkeypatch.setattr("auditor.service.probe.site_probe.RECHECK_SECONDS", 0)
+    monkeypatch.setattr("auditor.service.probe.site_probe.MAX_SHARED_AGE_SECONDS", 0)
 
 
 def far_off_schedule():

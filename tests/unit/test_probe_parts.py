@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.collect.probe.markup import MAX_ELEMENTS, relevant_elements
+from auditor.collect.probe.markup import MAX_ELEMENTS, relevant_fragments
 from auditor.collect.probe.parts import MAX_SPLIT_CHARACTERS, document_parts, header_parts, script_parts
+from auditor.model.probe import OTHER_INLINE_PART
 from tests.support.kit import inject, meta, register, token
 
 URL = "https://shop.test/"
@@ -31,13 +32,17 @@ PAGE = f"""<!doctype html><html><head><title>Shop <b></title>
 {register("search", "track")}</script></body></html>"""
 
 
+def page_parts(html):
+    return document_parts(URL, relevant_fragments(html))
+
+
 def differing(before, after):
     return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
 
 
 def parts_changed_by(old, new):
     assert old in PAGE
-    return differing(document_parts(URL, PAGE), document_parts(URL, PAGE.replace(old, new)))
+    return differing(page_parts(PAGE), page_parts(PAGE.replace(old, new)))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +98,9 @@ def test_what_cannot_affect_tools_changes_nothing(old, new):
         (register("search", "track"), register("search"), "code"),
         ('"track"', '"trace"', "code value"),
         ('"string"', '"number"', "code value"),
+        ('"search", "description"', '"search" "description"', "code"),
+        ('import("/entry.111.js")', 'import("/entry.111.js"', "code"),
+        ("window.state = {", "window.state = ", OTHER_INLINE_PART),
     ],
     ids=lambda text: text[:20],
 )
@@ -112,6 +120,42 @@ def test_live_data_in_a_script_is_in_another_part_than_its_tools():
     renamed = differing(parts(1, "search"), parts(1, "find"))
     assert live
     assert renamed - live
+
+
+CODE = """import {search} from "./search.js";
+// Registers the tools.
+const token = "abc", limits = {maxTokens: 5, pattern: /["']/, größe: 1.5};
+for (const tool of [search, {name: `find`, description: "Trouve, en un clic; 色"}]) {
+  document.modelContext.registerTool(tool);
+}"""
+
+
+@pytest.mark.parametrize("mark", [*";,{}()[]:=`"])
+def test_each_lost_punctuation_mark_changes_a_part(mark):
+    places = [index for index, character in enumerate(CODE) if character == mark]
+    assert places
+    for index in places:
+        assert script_parts(CODE[:index] + CODE[index + 1 :]) != script_parts(CODE), CODE[index - 20 : index + 1]
+
+
+@given(st.integers(0, len(CODE) - 1))
+def test_any_lost_character_counts_apart_from_white_space_and_a_per_request_value(index):
+    is_ignored = CODE[index].isspace() or index - CODE.index("abc") in range(3)
+    assert is_ignored or script_parts(CODE[:index] + CODE[index + 1 :]) != script_parts(CODE)
+
+
+@pytest.mark.parametrize(("old", "new"), [("maxTokens: 5", "maxTokens: 6"), ("tools.\n", "tools. "), ('"abc"', '"abc')])
+def test_a_small_edit_of_code_changes_a_part(old, new):
+    assert script_parts(CODE.replace(old, new)) != script_parts(CODE)
+
+
+def test_indentation_and_line_endings_change_nothing():
+    assert script_parts(CODE.replace("\n  ", "\n\n\t").replace(";\n", ";\r\n")) == script_parts(CODE)
+
+
+def test_punctuation_within_live_text_leaves_the_structure_as_it_is():
+    before, after = (script_parts(f'const headline = "{text}";') for text in ("Tea", "Tea, {hot}; or iced"))
+    assert before["code"] == after["code"]
 
 
 def test_a_trial_token_in_a_script_counts_although_a_csrf_token_does_not():
@@ -142,7 +186,7 @@ def test_a_nonce_a_report_address_and_other_headers_change_nothing():
 
 
 def test_the_number_of_elements_is_bounded():
-    assert len(relevant_elements("<meta>" * (MAX_ELEMENTS + 1))) == MAX_ELEMENTS
+    assert len(relevant_fragments("<script></script>" * (MAX_ELEMENTS + 1))) == MAX_ELEMENTS
 
 
 MARKUP = st.sampled_from(
@@ -163,4 +207,4 @@ MARKUP = st.sampled_from(
 
 @given(st.lists(MARKUP | st.text(max_size=3), max_size=30).map("".join))
 def test_broken_markup_after_a_token_does_not_hide_it(broken):
-    assert document_parts(URL, meta(TOKEN) + broken)["tokens"] == document_parts(URL, meta(TOKEN))["tokens"]
+    assert page_parts(meta(TOKEN) + broken)["tokens"] == page_parts(meta(TOKEN))["tokens"]

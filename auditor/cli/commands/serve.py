@@ -10,8 +10,8 @@ from auditor.cli.options import config_option, log_option
 from auditor.cli.running import run_until_signal
 from auditor.collect.collector import Collector
 from auditor.service.collectors import open_collector
+from auditor.service.config_file import ConfigFile
 from auditor.service.monitor import Monitor
-from auditor.service.reload import ConfigFile
 from auditor.store import Store
 from auditor.text.sentences import count
 from dashboards.app import serve_dashboard

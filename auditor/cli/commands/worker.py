@@ -8,7 +8,7 @@ from auditor.cli.options import config_option, log_option
 from auditor.cli.running import run_until_signal
 from auditor.config import ConfigError
 from auditor.service.collectors import require_queue_extra
-from auditor.service.reload import ConfigFile
+from auditor.service.config_file import ConfigFile
 
 
 @click.command()

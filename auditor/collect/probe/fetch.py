@@ -1,26 +1,35 @@
-"""Runs one probe job: a plain HTTP request, and the fingerprint of its answer."""
+"""Runs one probe job: a plain HTTP request like the browser's, and the digests of its answer."""
 
 import asyncio
 import hashlib
 import re
 from collections.abc import Mapping
 
+from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.network.http import Answer, Credentials, Http
+from auditor.collect.probe.markup import relevant_fragments
 from auditor.collect.probe.parts import document_parts, header_parts, part_digest, script_parts
-from auditor.model.base import utcnow
-from auditor.model.probe import STATUS_PART, ProbeJob, Reading, Validators
+from auditor.model.base import digest, utcnow
+from auditor.model.probe import STATUS_PART, UNAVAILABLE, Digests, ProbeJob, Reading, Validators
 from auditor.web.retry_after import retry_after
 from auditor.web.urls import without_query
 
 _DEFAULT_RETRY_AFTER_SECONDS = 60
+_WHILE_RESTARTING = (None, 502, 503, 504)
+# Chromium's own, because a CDN may keep a copy for each value.
+_ACCEPT = {
+    "document": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8,"
+    "application/signed-exchange;v=b3;q=0.7",
+    "script": "*/*",
+}
 # A validator is sent back as a header, so it must be one short line.
 _VALIDATOR = re.compile(r"[ -~]{1,200}")
 
 
-async def probe(http: Http, credentials: Credentials, job: ProbeJob) -> Reading:
-    answer = await http.get(job.url, credentials, headers=_conditional_headers(job.known))
+async def probe(http: Http, credentials: Credentials, job: ProbeJob, browser_version: str) -> Reading:
+    answer = await http.get(job.resource.url, credentials, headers=_headers(job, browser_version))
     if answer.ok:
-        return await asyncio.to_thread(_read_content, answer, job.known)
+        return await _read_content(answer, job.known)
     if answer.status == 304:
         # Its headers are not compared, because servers leave some out of a 304, and give others a default.
         return Reading(parts=_status_part(answer.url, "ok"))
@@ -28,29 +37,39 @@ async def probe(http: Http, credentials: Credentials, job: ProbeJob) -> Reading:
     wait = retry_after(answer.headers.get("retry-after"), utcnow())
     if answer.status == 429:
         return Reading(problem=problem, retry_after=wait or _DEFAULT_RETRY_AFTER_SECONDS)
-    return Reading(parts=_status_part(answer.url, problem), problem=problem, retry_after=wait)
+    parts = {STATUS_PART: UNAVAILABLE} if answer.status in _WHILE_RESTARTING else _status_part(answer.url, problem)
+    return Reading(parts=parts, problem=problem, answered=answer.status is not None, retry_after=wait)
 
 
-def _conditional_headers(known: Validators) -> dict[str, str]:
-    headers = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
-    return {name: value for name, value in headers.items() if value}
+def _headers(job: ProbeJob, browser_version: str) -> dict[str, str]:
+    """Without Sec-Fetch-*, by which a browser vouches for a person's navigation. The credentials add the language."""
+    conditions = {"If-None-Match": job.known.etag, "If-Modified-Since": job.known.last_modified}
+    return {
+        **VIEWPORTS[job.resource.screen].request_headers(browser_version),
+        "Accept": _ACCEPT[job.resource.kind],
+        **{name: value for name, value in conditions.items() if value},
+    }
 
 
-def _read_content(answer: Answer, known: Validators) -> Reading:
+async def _read_content(answer: Answer, known: Validators) -> Reading:
+    """Most pages differ on every load, so a page is parsed only if the markup that matters has changed."""
     is_document = "html" in answer.headers.get("content-type", "html").lower()
+    fragments = relevant_fragments(answer.text) if is_document else []
     validators = Validators(
         etag=_validator(answer.headers, "etag"),
         last_modified=_validator(answer.headers, "last-modified"),
-        body_digest=hashlib.sha256(answer.body).hexdigest(),
+        content_digest=digest(repr(fragments)) if is_document else hashlib.sha256(answer.body).hexdigest(),
     )
     parts = _status_part(answer.url, "ok") | header_parts(answer.headers)
-    is_new = validators.body_digest != known.body_digest
-    if is_new:
-        parts |= document_parts(answer.url, answer.text) if is_document else script_parts(answer.text)
-    return Reading(parts=parts, whole=is_new, validators=validators, is_document=is_document)
+    is_new = validators.content_digest != known.content_digest
+    if is_new and is_document:
+        parts |= await asyncio.to_thread(document_parts, answer.url, fragments)
+    elif is_new:
+        parts |= await asyncio.to_thread(script_parts, answer.text)
+    return Reading(parts=parts, whole=is_new, validators=validators)
 
 
-def _status_part(final_url: str, outcome: str) -> dict[str, str]:
+def _status_part(final_url: str, outcome: str) -> Digests:
     return {STATUS_PART: part_digest([outcome, without_query(final_url)])}
 
 

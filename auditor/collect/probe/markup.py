@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from itertools import islice
@@ -24,6 +24,7 @@ _RELEVANT = re.compile(
     )""",
     re.ASCII | re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_REQUIRED_TEXT = {"meta": "http-equiv", "link": "modulepreload"}
 _FORM_END = re.compile(r"</form", re.IGNORECASE)
 _ENDS_HEAD = re.compile(r"<(?!html|head\b)[a-z]", re.IGNORECASE)
 
@@ -41,11 +42,22 @@ class Element:
         return self.attributes.get(name, "")
 
 
-def relevant_elements(html: str) -> list[Element]:
-    """The meta, link, base, iframe and script elements, and each tool form with all that is in it."""
+class Fragment(NamedTuple):
+    markup: str
+    in_head: bool
+    code: str = ""
+    """The content of a script, which needs no parsing."""
+
+
+def relevant_fragments(html: str) -> list[Fragment]:
+    """The markup of each base, iframe and script element, each tool form, and the meta and link tags that matter."""
+    return list(islice(_fragments(html), MAX_ELEMENTS))
+
+
+def elements_of(fragments: Iterable[Fragment]) -> list[Element]:
     elements: list[Element] = []
     characters_left = MAX_PARSED_CHARACTERS
-    for fragment in islice(_fragments(html), MAX_ELEMENTS):
+    for fragment in fragments:
         parser = _Parser(fragment)
         # HTMLParser raises this for a `<![` that it does not know.
         with contextlib.suppress(AssertionError):
@@ -55,30 +67,23 @@ def relevant_elements(html: str) -> list[Element]:
     return elements
 
 
-class _Fragment(NamedTuple):
-    markup: str
-    in_head: bool
-    code: str = ""
-    """The content of a script, which needs no parsing."""
-
-
-def _fragments(html: str) -> Iterator[_Fragment]:
+def _fragments(html: str) -> Iterator[Fragment]:
     position, in_head = 0, True
     while match := _RELEVANT.search(html, position):
         in_head = in_head and not _ENDS_HEAD.search(html, position, match.start())
         position = match.end()
         if match["script"]:
-            yield _Fragment(f"<{match['script']}", in_head, match["code"])
-        elif match["tag"]:
-            yield _Fragment(match[0], in_head)
+            yield Fragment(f"<{match['script']}", in_head, match["code"])
+        elif match["tag"] and _REQUIRED_TEXT.get(match["tag"].lower(), "") in match[0].lower():
+            yield Fragment(match[0], in_head)
         elif match["form"] and "toolname" in match["form"].lower():
             end = _FORM_END.search(html, position)
             position = end.end() if end else len(html)
-            yield _Fragment(html[match.start() : position], in_head)
+            yield Fragment(html[match.start() : position], in_head)
 
 
 class _Parser(HTMLParser):
-    def __init__(self, fragment: _Fragment) -> None:
+    def __init__(self, fragment: Fragment) -> None:
         super().__init__()
         self.elements: list[Element] = []
         self._fragment = fragment

@@ -5,20 +5,18 @@ The parts are small, so that one that keeps changing can be left out while the o
 
 import contextlib
 import re
-import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from auditor.collect.probe.markup import Element, relevant_elements
+from auditor.collect.probe.code import split_code
+from auditor.collect.probe.markup import Element, Fragment, elements_of
 from auditor.model.base import digest
-from auditor.model.probe import Fingerprint, script_tag_part
+from auditor.model.probe import OTHER_INLINE_PART, Digests, script_tag_part
 from auditor.trials.format import FEATURE, MalformedError, from_header, tokens_within, unpack
 from auditor.web.urls import is_same_site, origin_of, resolve, without_query
 
 MAX_SPLIT_CHARACTERS = 100_000
 MAX_REFERENCES = 300
-_VALUE_PARTS = 512
 
 _POLICY_HEADERS = (
     "access-control-allow-origin",
@@ -36,11 +34,7 @@ _FIELD_BOUNDS = ("min", "max", "step", "minlength", "maxlength")
 
 _USES_WEBMCP = re.compile(r"modelContext|registerTool|provideContext|inputSchema")
 _SCRIPT_PATH = re.compile(r"""["'`]([\w./:@~%-]{1,500}\.m?js)(?:\?[^"'`\s]{0,200}+)?["'`]""")
-_STATEMENT_END = re.compile(r"[;,{}\n]")
-# A comment, a string that is not a key, or a word with a digit in it.
-_VALUE = re.compile(r"""(?://|/\*).*|(?P<key>["'][\w$-]*+["']\s*+:)|["'`].*|\b[^\W\d]*+\d\w*+""")
-_PER_REQUEST_NAME = re.compile(r"(?i)nonce|[cx]srf|token|timestamp|(?:session|request|trace)[-_]?id")
-_TIME = re.compile(r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d+)?|\b[12]\d{9}(?:\d{3})*(?:\.\d+)?\b")
+_MAX_GLUE_CHARACTERS = 2000
 
 
 def part_digest(value: object) -> str:
@@ -48,54 +42,53 @@ def part_digest(value: object) -> str:
     return digest(ascii(value), 12)
 
 
-def header_parts(headers: Mapping[str, str]) -> Fingerprint:
+def header_parts(headers: Mapping[str, str]) -> Digests:
     values: dict[str, object] = {name: headers.get(name, "") for name in _POLICY_HEADERS}
     values["content-security-policy"] = _policy(headers.get("content-security-policy", ""))
     values["origin-trial"] = sorted(_webmcp_tokens(from_header(headers.get("origin-trial", ""))))
     return {f"header {name}": part_digest(value) for name, value in values.items()}
 
 
-def document_parts(url: str, html: str) -> Fingerprint:
-    elements = relevant_elements(html)
+def document_parts(url: str, fragments: Iterable[Fragment]) -> Digests:
+    elements = elements_of(fragments)
     base = next((resolve(url, each.get("href")) for each in elements if each.tag == "base" and each.get("href")), None)
     inline = [each for each in elements if each.tag == "script" and not each.get("src")]
-    tool_scripts = [each for each in inline if _USES_WEBMCP.search(each.text)]
+    tool_scripts = [each for each in inline if _USES_WEBMCP.search(each.text) or _is_entry_script(each)]
+    # A short script may start a library that registers the tools. A long one is data.
+    glue = [each for each in inline if len(each.text) < _MAX_GLUE_CHARACTERS and "json" not in each.get("type")]
     values = {
         **_meta_values(elements),
         **_frame_values(url, base or url, elements),
         **_form_values([each for each in elements if each.in_tool_form]),
         **_script_tag_values(url, base or url, elements),
         "inline script tags": [(each.get("type"), "nonce" in each.attributes) for each in tool_scripts],
+        OTHER_INLINE_PART: [split_code(each.text).structure for each in glue[:MAX_REFERENCES]],
     }
     parts = {name: part_digest(value) for name, value in values.items()}
     parts |= _injected_tokens("\n".join(each.text for each in inline))
     return parts | _code_parts("\n".join(each.text for each in tool_scripts))
 
 
-def script_parts(code: str) -> Fingerprint:
+def _is_entry_script(script: Element) -> bool:
+    return script.get("type").lower() in ("module", "importmap") or "import(" in script.text
+
+
+def script_parts(code: str) -> Digests:
     return _injected_tokens(code) | _code_parts(code)
 
 
-def _injected_tokens(code: str) -> Fingerprint:
+def _injected_tokens(code: str) -> Digests:
     tokens = {token for token in tokens_within(code)[:MAX_REFERENCES] if _feature(token) == FEATURE}
     return {"tokens in scripts": part_digest(sorted(tokens))}
 
 
-def _code_parts(code: str) -> Fingerprint:
-    """One part for the code without its values, and one for the values of each kind of statement.
-
-    So `cartItems: 3` is in another part than `name: "search"`. A large script is a built bundle, and is one part.
-    """
-    if len(code) > MAX_SPLIT_CHARACTERS:
-        return {"code": digest(code, 12)}
-    shapes: list[str] = []
-    values: defaultdict[str, list[str]] = defaultdict(list)
-    for statement in filter(None, map(str.strip, _STATEMENT_END.split(code))):
-        shape = _VALUE.sub(lambda match: match["key"] or "_", statement)
-        shapes.append(shape)
-        if shape != statement and not _PER_REQUEST_NAME.search(shape):
-            values[f"code value {zlib.crc32(shape.encode()) % _VALUE_PARTS}"].append(_TIME.sub("", statement))
-    return {"code": part_digest(shapes)} | {name: part_digest(value) for name, value in values.items()}
+def _code_parts(text: str) -> Digests:
+    """One part for the structure, and one for each group of values. A large script is a built bundle, and one part."""
+    if len(text) > MAX_SPLIT_CHARACTERS:
+        return {"code": digest(text, 12)}
+    code = split_code(text)
+    values = {f"code value {group}": part_digest(each) for group, each in code.values.items()}
+    return {"code": part_digest(code.structure)} | values
 
 
 def _meta_values(elements: Sequence[Element]) -> dict[str, object]:

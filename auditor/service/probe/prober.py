@@ -1,31 +1,35 @@
 """Probes each site that asks for it, at its interval, and requests a sweep when it has changed."""
 
 import asyncio
-import logging
-from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from functools import partial
 
 from auditor.config import Site
-from auditor.model.base import utcnow
 from auditor.service.faults import Faults
 from auditor.service.inspector import Inspector
+from auditor.service.probe.fetcher import Fetcher
 from auditor.service.probe.site_probe import SiteProbe
+from auditor.service.schedule.timer import Timer
 from auditor.service.schedule.timing import next_repetition
 from auditor.store import Store
 from auditor.text.sentences import listing
 from auditor.tracking.monitor import MIN_SITES_FOR_NETWORK_FAULT
+from auditor.tracking.probe.detector import Reason
 
-log = logging.getLogger(__name__)
+OnChange = Callable[[str, Reason], Awaitable[None]]
+# The limit is on sites and not on requests, so that under load a site's requests still share their connection.
+_SITES_AT_ONCE = 60
 
 
 class Prober:
     def __init__(self, store: Store, inspector: Inspector, faults: Faults) -> None:
-        self._store = store
-        self._inspector = inspector
-        self._faults = faults
+        self._store, self._faults = store, faults
+        self._fetcher = Fetcher(inspector)
+        self._turns = asyncio.Semaphore(_SITES_AT_ONCE)
         self._probes: dict[str, SiteProbe] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._paused_hosts: dict[str, datetime] = {}
+        self._followed: dict[str, Site] = {}
+        self._running: dict[str, asyncio.Task[None]] = {}
 
     @property
     def probed_at(self) -> dict[str, datetime]:
@@ -33,56 +37,53 @@ class Prober:
 
     def of(self, site: Site) -> SiteProbe:
         if site.key not in self._probes:
-            self._probes[site.key] = SiteProbe(site, self._store, self._inspector, self._paused_hosts)
+            self._probes[site.key] = SiteProbe(site, self._store, self._fetcher, self._turns)
         return self._probes[site.key]
 
-    def follow(self, sites: Sequence[Site], on_deploy: Callable[[str], None]) -> None:
+    def follow(self, sites: Sequence[Site], timer: Timer, on_change: OnChange) -> None:
         """Probes these sites from now on. The probe of an edited site starts again from its stored state."""
-        wanted = {site.key: site for site in sites if site.probe}
-        for key in [key for key, probe in self._probes.items() if probe.site != wanted.get(key)]:
-            del self._probes[key]
+        before, self._followed = self._followed, {site.key: site for site in sites if site.probe}
+        for key in (key for key, site in before.items() if site != self._followed.get(key)):
+            timer.cancel(_activity(key))
+            self._probes.pop(key, None)
             self._faults.succeed(_activity(key))
-            if task := self._tasks.pop(key, None):
+            if task := self._running.pop(key, None):
                 task.cancel()
-        for key, site in wanted.items():
-            if site.probe and key not in self._tasks:
-                self._tasks[key] = asyncio.create_task(self._keep_probing(self.of(site), site.probe, on_deploy))
+        for key, site in self._followed.items():
+            if site.probe and site != before.get(key):
+                next_time = partial(next_repetition, site, site.probe)
+                timer.repeat(_activity(key), next_time, partial(self._start, key, on_change))
 
     async def stop(self) -> None:
-        for task in self._tasks.values():
+        self._followed = {}
+        for task in self._running.values():
             task.cancel()
-        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
 
     def notice(self) -> str | None:
         """Names the sites that let the browser in, but not the probe."""
-        refusing = [
-            f"{key} ({problems[0]})"
-            for key, probe in self._probes.items()
-            if (problems := probe.problems(only_loaded_pages=True))
-        ]
+        refusing = [f"{key} ({probe.refusal})" for key, probe in self._probes.items() if probe.refusal]
         if not refusing:
             return None
         return f"The probe cannot read {listing(refusing, 3)}, so a deploy there may wait for the next scheduled sweep."
 
-    async def _keep_probing(self, probe: SiteProbe, every: timedelta, on_deploy: Callable[[str], None]) -> None:
-        key = probe.site.key
-        while True:
-            now = utcnow()
-            await asyncio.sleep((next_repetition(probe.site, every, now) - now).total_seconds())
-            try:
-                reason = await probe.reason_to_sweep(may_follow_up=not self._all_sites_fail())
-            except Exception as error:
-                self._faults.fail_with(error, _activity(key), _activity(key))
-                continue
-            self._faults.succeed(_activity(key))
-            if reason:
-                log.info("The probe asks for a sweep of %s: %s", key, reason)
-                on_deploy(key)
+    def _start(self, key: str, on_change: OnChange) -> None:
+        if key in self._followed and (key not in self._running or self._running[key].done()):
+            self._running[key] = asyncio.create_task(self._probe(key, on_change))
 
-    def _all_sites_fail(self) -> bool:
-        """Our own network is then the likely cause, so no extra sweep should confirm an outage."""
-        enough = len(self._probes) >= MIN_SITES_FOR_NETWORK_FAULT
-        return enough and all(probe.problems() for probe in self._probes.values())
+    async def _probe(self, key: str, on_change: OnChange) -> None:
+        try:
+            if reason := await self.of(self._followed[key]).reason_to_sweep(may_follow_up=self._any_site_answers()):
+                await on_change(key, reason)
+        except Exception as error:
+            self._faults.fail_with(error, _activity(key), _activity(key))
+        else:
+            self._faults.succeed(_activity(key))
+
+    def _any_site_answers(self) -> bool:
+        """If none does, our own network is the likely cause, so no extra sweep should confirm an outage."""
+        too_few_to_tell = len(self._probes) < MIN_SITES_FOR_NETWORK_FAULT
+        return too_few_to_tell or not all(probe.gets_no_answer for probe in self._probes.values())
 
 
 def _activity(key: str) -> str:

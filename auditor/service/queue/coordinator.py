@@ -88,6 +88,9 @@ class QueuedCollector:
                 raise AuditorError(f"A worker says: {answer['fault']}")
             if answer:
                 return answer
+            if isinstance(job, Job):
+                # The lost attempt may have placed its order already.
+                job = job.model_copy(update={"may_write": False})
             log.warning("A job was lost with its worker or with Redis, and is queued again.")
         raise QueueError(f"A job was lost {_ATTEMPTS} times. See the workers' logs.")
 

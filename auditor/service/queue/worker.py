@@ -14,8 +14,8 @@ from auditor.config import ConfigError
 from auditor.model.base import AuditorError, Data, Json
 from auditor.model.jobs import DiscoveryJob, Job
 from auditor.model.probe import ProbeJob
+from auditor.service.config_file import EDIT_NOT_IN_USE, ConfigFile
 from auditor.service.queue.coordinator import TOUCH_SECONDS, close_queue, open_queue
-from auditor.service.reload import EDIT_NOT_IN_USE, ConfigFile
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,9 @@ async def work(file: ConfigFile) -> None:
     async with Collector(file.config) as collector:
 
         async def collect(context: Context, *, job: Json) -> Json:
-            return await _answer(context, collector.collect(Job(**job)))
+            # SAQ queues a job again when its worker is stopped, whatever `retries` says.
+            again = {"may_write": False} if context["job"].attempts > 1 else {}
+            return await _answer(context, collector.collect(Job.model_validate(job | again)))
 
         async def discover(context: Context, *, job: Json) -> Json:
             return await _answer(context, collector.discover(DiscoveryJob(**job)))

@@ -1,188 +1,256 @@
 """Starts each site's sweeps on time or on request, and never two of one site at once."""
 
 import asyncio
+import logging
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from typing import Protocol
 
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
-from apscheduler.triggers.base import BaseTrigger
-
+from auditor.collect.priority import join_line
 from auditor.config import Site
-from auditor.model.base import AuditorError, utcnow
-from auditor.model.status import Trigger
+from auditor.model.base import utcnow
+from auditor.model.status import Lane, SweepRequest, Trigger
+from auditor.service.schedule.lanes import Lanes
+from auditor.service.schedule.lateness import Lateness
+from auditor.service.schedule.retries import retry_delay
+from auditor.service.schedule.timer import Timer
 from auditor.service.schedule.timing import interval, next_due
+from auditor.store import Store, sweep_requests
+from auditor.tracking.probe.detector import Reason
 
-FIRST_RETRY_SECONDS = 5.0
-_MAX_RETRY_SECONDS = 60
-# A crash is likely to repeat, and each attempt visits the site.
-_MAX_RETRY_SECONDS_AFTER_CRASH = 900
-_URGENCY: dict[Trigger, int] = {"schedule": 0, "deploy": 1, "manual": 2}
-_LATE_SWEEPS_TO_BE_BEHIND = 2
-STUCK_AFTER = timedelta(minutes=10)
-_STUCK_AFTER_INTERVALS = 3
+log = logging.getLogger(__name__)
+
+_URGENCY: dict[Trigger, int] = {"schedule": 0, "outage": 1, "deploy": 2, "manual": 3}
+_PROMPT_LANES: set[Lane] = {"manual", "news", "schedule"}
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """What a sweep leaves for the schedule to do."""
+
+    paused_until: datetime | None = None
+    """The site has asked us to wait, so it was not visited."""
+    sharing_sites: Collection[str] = ()
+    """The other sites that have a script in which this one showed a change."""
 
 
 class Runner(Protocol):
-    def turn(self, trigger: Trigger) -> AbstractAsyncContextManager[object]: ...
+    async def sweep_for_schedule(
+        self, site: Site, trigger: Trigger, unless_since: datetime | None, *, in_doubt: bool
+    ) -> Aftermath: ...
 
-    async def sweep(self, site: Site, unless_since: datetime | None, trigger: Trigger) -> object: ...
 
+@dataclass
+class _Order:
+    """All the requests that one sweep will answer."""
 
-class _SiteTrigger(BaseTrigger):  # type: ignore[misc]
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    trigger: Trigger
+    lanes: set[Lane]
+    changes: set[str] = field(default_factory=set)
+    requested_at: datetime = field(default_factory=utcnow)
 
-    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
-        return next_due(self._site, now)
+    def add(self, other: "_Order") -> None:
+        self.trigger = max(self.trigger, other.trigger, key=_URGENCY.__getitem__)
+        self.lanes |= other.lanes
+        self.changes |= other.changes
+        self.requested_at = max(self.requested_at, other.requested_at)
 
 
 @dataclass
 class _Sweep:
-    """A sweep that is waiting for its turn or is running."""
-
-    site: Site
-    trigger: Trigger
-    requested_at: datetime
-    interval: timedelta
-    has_started: bool = False
-    follow_up: Trigger | None = None
-    """A request that came after the start, when the sweep may already have visited the pages."""
+    order: _Order
+    started_at: datetime = field(default_factory=utcnow)
+    left_in_doubt: bool = False
     task: asyncio.Task[None] = field(init=False)
-
-    def is_late(self, now: datetime) -> bool:
-        return now - self.requested_at > self.interval
-
-    def is_stuck(self, now: datetime) -> bool:
-        return now - self.requested_at > max(_STUCK_AFTER_INTERVALS * self.interval, STUCK_AFTER)
 
 
 class Schedule:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-        self._sites: Mapping[str, Site] = {}
-        self._sweeps: dict[str, _Sweep] = {}
+    def __init__(self, store: Store, timer: Timer, runner: Runner, max_sweeps: int) -> None:
+        self._store, self._timer, self._runner = store, timer, runner
+        self._sites: dict[str, Site] = {}
+        self._lanes, self._lateness = Lanes(max_sweeps), Lateness()
+        self._waiting: dict[str, _Order] = {}
+        """An order joins its lanes once its site is neither being swept nor held."""
+        self._running: dict[str, _Sweep] = {}
+        self._held: set[str] = set()
+        self._failures_in_a_row: Counter[str] = Counter()
         self._tasks: set[asyncio.Task[None]] = set()
         """This includes the tasks that were cancelled and have not ended yet."""
-        self._retries: dict[str, asyncio.TimerHandle] = {}
-        self._failures_in_a_row: Counter[str] = Counter()
-        self._late_in_a_row: Counter[str] = Counter()
 
     @property
     def sweeping(self) -> list[str]:
-        return list(self._sweeps)
+        """Without the sites that may wait long, so that "Check now" is still offered for them."""
+        prompt = (
+            key
+            for key, order in self._waiting.items()
+            if "manual" in order.lanes or (order.lanes & _PROMPT_LANES and key not in self._held)
+        )
+        return list(dict.fromkeys([*self._running, *prompt]))
 
     @property
     def behind(self) -> list[str]:
-        """The sites whose last sweeps each took longer than their interval, counting the wait for a turn."""
-        now = utcnow()
-        late = self._late_in_a_row + Counter(key for key, sweep in self._sweeps.items() if sweep.is_late(now))
-        stuck = {key for key, sweep in self._sweeps.items() if sweep.is_stuck(now)}
-        return sorted(stuck | {key for key, times in late.items() if times >= _LATE_SWEEPS_TO_BE_BEHIND})
+        return self._lateness.behind(utcnow())
 
-    def adopt(self, sites: Mapping[str, Site], due: Mapping[str, datetime], delay: float = 0) -> None:
-        """Schedules these sites from now on. One that is edited or overdue is swept after `delay` seconds."""
-        if not self._scheduler.running:
-            self._scheduler.start()
-        before, self._sites = self._sites, sites
-        now = utcnow()
-        for key in before.keys() - sites.keys():
-            self._scheduler.remove_job(key)
-            self._forget(key)
-        for key, site in sites.items():
-            if site == before.get(key):
-                continue
-            # A sweep that went on would mix the old settings with the new, as when a scenario was renamed.
-            trigger = self._forget(key)
-            if key in before or due[key] <= now:
-                self._start(key, trigger, delay)
-            self._scheduler.add_job(self._on_due, _SiteTrigger(site), [key], id=key, replace_existing=True)
+    def suspend_edited(self, sites: Mapping[str, Site]) -> None:
+        """Stops sweeping each site that is not among these, or has other settings there, until `adopt`.
 
-    def request(self, key: str, trigger: Trigger) -> None:
-        """Except for the schedule's own requests, a sweep of the site is sure to start after this call."""
-        if key not in self._sites or (trigger == "deploy" and key in self._retries):
+        A sweep that went on would mix the old settings with the new, as when a scenario was renamed.
+        """
+        for key in [key for key, site in self._sites.items() if site != sites.get(key)]:
+            del self._sites[key]
+            self._timer.cancel(_tick(key))
+            self._held.discard(key)
+            self._failures_in_a_row.pop(key, None)
+            self._lateness.forget(key)
+            self._lanes.leave(key)
+            order = self._waiting.setdefault(key, _Order("schedule", {"schedule"}))
+            if sweep := self._running.pop(key, None):
+                sweep.task.cancel()
+                order.add(sweep.order)
+
+    async def adopt(self, sites: Mapping[str, Site], due: Mapping[str, datetime], delay: float = 0) -> None:
+        """Schedules these sites from now on. One that is edited, overdue or requested is swept after `delay` s."""
+        stored = await self._store.read(sweep_requests.waiting)
+        self.suspend_edited(sites)
+        self._waiting = {key: order for key, order in self._waiting.items() if key in sites}
+        now = utcnow()
+        for key in [key for key in sites if key not in self._sites]:
+            site = self._sites[key] = sites[key]
+            if delay:
+                self._hold(key, now + timedelta(seconds=delay))
+            if key in self._waiting or due.get(key, now) <= now:
+                self._add(key, _Order("schedule", {"schedule"}))
+            for request in stored.get(key, ()):
+                self._add(key, _Order(request.trigger, {request.lane}))
+            self._timer.repeat(_tick(key), partial(next_due, site), partial(self._on_due, key))
+        self._start_sweeps()
+
+    async def check_now(self, key: str) -> None:
+        await self._request([key], SweepRequest(trigger="manual", lane="manual"))
+
+    async def request_for_change(self, key: str, reason: Reason) -> None:
+        """It is news if it has a change for which no other site is waiting or being swept."""
+        waiting = self._waiting.get(key)
+        if waiting and waiting.trigger != "schedule" and waiting.changes >= reason.changes:
             return
-        sweep = self._sweeps.get(key)
+        orders = [*self._waiting.items(), *((site, sweep.order) for site, sweep in self._running.items())]
+        repeats = all(any(site != key and each in order.changes for site, order in orders) for each in reason.changes)
+        log.info("The probe asks for a sweep of %s: %s", key, reason.text)
+        request = SweepRequest(trigger=reason.trigger, lane="repeat" if repeats else "news")
+        await self._request([key], request, reason.changes)
+
+    def allows_spare_turn(self, key: str) -> bool:
+        """A page in doubt is loaded again only while no other sweep has to wait for that."""
+        sweep = self._running.get(key)
         if sweep is None:
-            self._start(key, trigger)
-        elif sweep.has_started and trigger != "schedule":
-            sweep.follow_up = _most_urgent(trigger, sweep.follow_up)
-        elif not sweep.has_started and _URGENCY[trigger] > _URGENCY[sweep.trigger]:
-            sweep.task.cancel()
-            self._start(key, trigger)
+            return False
+        is_allowed = key not in self._waiting and self._lanes.make_room_for_doubt(key)
+        sweep.left_in_doubt |= not is_allowed
+        self._start_sweeps()
+        return is_allowed
 
     async def stop(self) -> None:
-        if self._scheduler.running:
-            self._scheduler.shutdown(wait=False)
-        for key in self._sites:
-            self._forget(key)
-        self._sites = {}
+        self.suspend_edited({})
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _on_due(self, key: str) -> None:
-        self.request(key, "schedule")
+    def _on_due(self, key: str) -> None:
+        if key not in self._running:
+            self._add(key, _Order("schedule", {"schedule"}))
+            self._start_sweeps()
 
-    def _start(self, key: str, trigger: Trigger, delay: float = 0) -> None:
-        if retry := self._retries.pop(key, None):
-            retry.cancel()
-        site, now = self._sites[key], utcnow()
-        sweep = self._sweeps[key] = _Sweep(site, trigger, now, interval(site, now))
-        sweep.task = asyncio.create_task(self._run(sweep, delay))
-        self._tasks.add(sweep.task)
-        sweep.task.add_done_callback(self._tasks.discard)
-
-    def _forget(self, key: str) -> Trigger:
-        """Cancels the site's sweep or retry. Returns the trigger for a sweep that takes its place."""
-        self._failures_in_a_row.pop(key, None)
-        self._late_in_a_row.pop(key, None)
-        if retry := self._retries.pop(key, None):
-            retry.cancel()
-        if sweep := self._sweeps.pop(key, None):
-            sweep.task.cancel()
-            return _most_urgent(sweep.trigger, sweep.follow_up)
-        return "schedule"
-
-    async def _run(self, sweep: _Sweep, delay: float) -> None:
-        key, failure = sweep.site.key, None
-        await asyncio.sleep(delay)
-        async with self._runner.turn(sweep.trigger):
-            sweep.has_started = True
-            # Another process's sweep can replace a scheduled one. It may have started before a deploy, though.
-            unless_since = sweep.requested_at if sweep.trigger == "schedule" else None
-            try:
-                await self._runner.sweep(sweep.site, unless_since, sweep.trigger)
-            except Exception as error:
-                failure = error
-        if self._sweeps.get(key) is not sweep:
+    async def _request(self, keys: Collection[str], request: SweepRequest, changes: Collection[str] = ()) -> None:
+        """Once this has returned, a sweep of each site is sure to start, if need be after a restart."""
+        keys = [key for key in keys if key in self._sites or key in self._waiting]
+        if not keys:
             return
-        del self._sweeps[key]
-        if failure:
-            self._retry_soon(sweep, failure)
+        await self._store.write(sweep_requests.add, keys, request)
+        for key in keys:
+            if request.lane == "manual":
+                self._held.discard(key)
+            self._add(key, _Order(request.trigger, {request.lane}, set(changes)))
+        self._start_sweeps()
+
+    def _add(self, key: str, order: _Order) -> None:
+        if key in self._sites or key in self._waiting:
+            self._waiting.setdefault(key, order).add(order)
+            self._join_lanes(key)
+
+    def _join_lanes(self, key: str) -> None:
+        if key in self._waiting and key in self._sites and key not in self._running and key not in self._held:
+            for lane in self._waiting[key].lanes:
+                self._lanes.join(key, lane)
+            if self._waiting[key].lanes & _PROMPT_LANES:
+                self._lateness.begin(key, utcnow(), interval(self._sites[key], utcnow()))
+
+    def _hold(self, key: str, until: datetime) -> None:
+        """Only a person can end the wait sooner. A scheduled sweep that comes due meanwhile joins the order."""
+        self._held.add(key)
+        self._timer.once(_hold(key), until, partial(self._release, key))
+
+    def _release(self, key: str) -> None:
+        if key in self._held:
+            self._held.remove(key)
+            self._join_lanes(key)
+            self._start_sweeps()
+
+    def _start_sweeps(self) -> None:
+        while started := self._lanes.start_next():
+            key, lane = started
+            self._lateness.begin(key, utcnow(), interval(self._sites[key], utcnow()))
+            sweep = self._running[key] = _Sweep(self._waiting.pop(key))
+            with join_line(urgent=lane in ("manual", "news")):
+                sweep.task = asyncio.create_task(self._run(self._sites[key], sweep))
+            self._tasks.add(sweep.task)
+            sweep.task.add_done_callback(self._tasks.discard)
+
+    async def _run(self, site: Site, sweep: _Sweep) -> None:
+        key, order = site.key, sweep.order
+        # Another process's sweep can replace a scheduled one. It may have started before a deploy, though.
+        unless_since = order.requested_at if order.lanes == {"schedule"} else None
+        try:
+            aftermath = await self._runner.sweep_for_schedule(
+                site, order.trigger, unless_since, in_doubt="doubt" in order.lanes
+            )
+            await self._request_follow_ups(key, sweep, aftermath)
+        except Exception as error:
+            if self._running.get(key) is sweep:
+                self._lateness.forget(key)
+                self._failures_in_a_row[key] += 1
+                self._end(key, again_at=utcnow() + retry_delay(error, self._failures_in_a_row[key]))
         else:
-            self._note_success(sweep)
-        if sweep.follow_up:
-            self._start(key, sweep.follow_up)
+            if self._running.get(key) is sweep:
+                self._lateness.end(key, utcnow(), was_scheduled="schedule" in order.lanes)
+                self._failures_in_a_row.pop(key, None)
+                self._end(key, again_at=None if unless_since else aftermath.paused_until)
 
-    def _note_success(self, sweep: _Sweep) -> None:
-        key = sweep.site.key
-        self._failures_in_a_row.pop(key, None)
-        if sweep.is_late(utcnow()):
-            self._late_in_a_row[key] += 1
-        elif sweep.trigger == "schedule":
-            self._late_in_a_row.pop(key, None)
+    def _end(self, key: str, again_at: datetime | None) -> None:
+        order = self._running.pop(key).order
+        self._lanes.leave(key)
+        if again_at:
+            if key not in self._waiting or "manual" not in self._waiting[key].lanes:
+                self._hold(key, again_at)
+            self._add(key, order)
+        self._join_lanes(key)
+        self._start_sweeps()
 
-    def _retry_soon(self, sweep: _Sweep, failure: Exception) -> None:
-        """The fault is ours, so the site does not wait a whole interval because of it."""
-        key = sweep.site.key
-        longest = _MAX_RETRY_SECONDS if isinstance(failure, AuditorError | OSError) else _MAX_RETRY_SECONDS_AFTER_CRASH
-        seconds = min(FIRST_RETRY_SECONDS * 2 ** min(self._failures_in_a_row[key], 20), longest)
-        self._failures_in_a_row[key] += 1
-        self._retries[key] = asyncio.get_running_loop().call_later(seconds, self._start, key, sweep.trigger)
+    async def _request_follow_ups(self, key: str, sweep: _Sweep, aftermath: Aftermath) -> None:
+        # A sweep that started after this one has the same change before it.
+        others = [
+            other
+            for other in aftermath.sharing_sites
+            if other not in self._running or self._running[other].started_at < sweep.started_at
+        ]
+        await self._request(others, SweepRequest(trigger="deploy", lane="repeat"))
+        if sweep.left_in_doubt:
+            await self._request([key], SweepRequest(trigger="schedule", lane="doubt"))
 
 
-def _most_urgent(trigger: Trigger, other: Trigger | None) -> Trigger:
-    return other if other and _URGENCY[other] > _URGENCY[trigger] else trigger
+def _tick(key: str) -> str:
+    return f"The sweep of {key}"
+
+
+def _hold(key: str) -> str:
+    return f"The retry of {key}"
