@@ -149,6 +149,7 @@ class Visit(Data):
     redirected_to: str | None = None
     """Where the load ended, if that is another page than the one that we asked for."""
     scripts: list[Script] = []
+    scripts_on_the_way: list[str] = []
     script_origins: list[str] = []
     refused_requests: list[RefusedRequest] = []
     errors: list[PageError] = []

@@ -30,6 +30,7 @@ def join_reports(reports: Sequence[Report]) -> Report:
             "plain_forms": max(report.plain_forms for report in reports),
             "journey": worst_run(report.journey for report in reports),
             "frames": frames,
+            "scripts_on_the_way": list(dict.fromkeys(url for report in reports for url in report.scripts_on_the_way)),
             "errors": list({error.key: error for report in reports for error in report.errors}.values()),
             "findings": join_findings(finding for report in phone_first for finding in report.findings),
         }

@@ -76,6 +76,7 @@ def _verdict(page: Page, in_next_browser: list[Finding]) -> Json:
         "calls": page.visit.journey.calls if page.visit.journey else page.evidence.calls,
         "skipped_calls": page.evidence.skipped_calls,
         "errors": page.visit.errors,
+        "scripts_on_the_way": page.visit.scripts_on_the_way,
         "agentic": Agentic() if page.visit.journey else pass_ratio(page),
         "findings": _without_ignored(join_findings([*with_journey(page, _findings), *in_next_browser]), page.policy),
         "screenshot": _decoded_screenshot(page.visit.screenshot),

@@ -9,12 +9,14 @@ from sqlite_utils import Database, Migrations
 from auditor.store.upgrades.field_noise import convert_field_noise
 from auditor.store.upgrades.first_release import upgrade_first_release
 from auditor.store.upgrades.screens import split_screens
+from auditor.store.upgrades.sources import fill_site_sources
 
 MIGRATIONS = Migrations("auditor")
 _SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
 _DATA_UPGRADES = {
     "0002_incidents": upgrade_first_release,
     "0003_field_noise": convert_field_noise,
+    "0003_schedule": fill_site_sources,
     "0003_tracking": split_screens,
 }
 """What SQL cannot do, by the name of the migration that it follows."""

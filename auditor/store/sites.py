@@ -131,6 +131,11 @@ def others_are_down(db: Database, site: str, min_sites: int) -> bool:
     return bool(scalar(db, "SELECT count(*) FROM sites WHERE active") >= min_sites)
 
 
+def latest_swept(db: Database, limit: int) -> list[str]:
+    sql = "SELECT url FROM sites WHERE active ORDER BY swept_at DESC LIMIT :limit"
+    return [row["url"] for row in select(db, sql, limit=limit)]
+
+
 def public_finding(finding: OpenFinding) -> Json:
     """The title and `advice` come from the rule, because a finding that an earlier release stored has neither."""
     shown = finding.model_dump(include=_PUBLIC_FINDING_FIELDS)

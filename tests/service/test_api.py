@@ -182,7 +182,7 @@ def test_healthz_fails_when_sweeps_have_stopped(board, monkeypatch):
     board.sweep(loaded("search"))
     assert board.get("/healthz").status == 200
     board.make_stale(SHOP)
-    monkeypatch.setattr("auditor.service.monitor.utcnow", lambda: utcnow() + timedelta(minutes=6))
+    monkeypatch.setattr("auditor.service.health.utcnow", lambda: utcnow() + timedelta(minutes=6))
     assert board.get("/healthz").status == 503
     assert "Sweeps have stopped" in board.get("/").text
 

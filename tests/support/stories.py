@@ -220,7 +220,7 @@ class Story:
         async def run():
             inspector = _EditingInspector(self.config, self)
             inspector.allows_spare_turn = lambda _site: self.has_spare_turns
-            runner = SweepRunner(self.store, inspector, 1)
+            runner = SweepRunner(self.store, inspector)
             await runner.sweeper.register()
             chosen = self.config.sites_by_key[site] if site else self.config.sites[0]
             return await (

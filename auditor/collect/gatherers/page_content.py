@@ -11,6 +11,7 @@ from auditor.collect import limits, scripts
 from auditor.collect.gatherers import removed_apis
 from auditor.collect.gatherers.frames import FrameContent, read_frames
 from auditor.collect.gatherers.page_errors import page_errors
+from auditor.collect.gatherers.scripts_on_the_way import scripts_on_the_way
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
@@ -51,6 +52,7 @@ async def read_visit(
         form_issues=issues,
         form_issue_counts={kind: len(nodes) for kind, nodes in nodes_by_issue.items()},
         scripts=await _scripts(tab, contents) if known_scripts is None else known_scripts,
+        scripts_on_the_way=scripts_on_the_way(tab),
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
         errors=await page_errors(tab, frames, overdue_scripts),
         shifts=None if shifts_until is None else shifts,

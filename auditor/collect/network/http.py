@@ -11,11 +11,12 @@ import aiohttp
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 from cachetools import FIFOCache
 from playwright.async_api import StorageState
+from yarl import URL
 
 from auditor import __version__
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate, certificate_fault
-from auditor.web.urls import host_of, is_secure, origin_of, resolve
+from auditor.web.urls import host_of, is_secure, is_web, origin_of
 
 DEFAULT_LOCALE = "en-US"
 ROBOT_NAME = "webmcp-auditor"
@@ -145,9 +146,10 @@ class Http:
             cookies = set_by_origin[origin_of(answer.url)]
             headers = {name.lower(): value for name, value in extra_headers.items()}
             headers |= credentials.for_url(answer.url, cookies)
-            async with self._session.get(answer.url, headers=headers, allow_redirects=False, ssl=self._gate.tls) as got:
-                location = got.status in _REDIRECTS and resolve(answer.url, got.headers.get("Location", ""))
-                if location:
+            url = _as_written(answer.url)
+            async with self._session.get(url, headers=headers, allow_redirects=False, ssl=self._gate.tls) as got:
+                location = got.status in _REDIRECTS and str(url.join(_as_written(got.headers.get("Location", ""))))
+                if location and is_web(location):
                     answer.url = location
                     cookies |= {name: cookie.coded_value for name, cookie in got.cookies.items()}
                     continue
@@ -160,3 +162,8 @@ class Http:
                         break
                 return
         answer.error = f"more than {limits.FETCH_REDIRECTS} redirects"
+
+
+def _as_written(url: str) -> URL:
+    """yarl would change `%7E` to `~`, which a CDN or a signature takes for another URL than the browser's."""
+    return URL(url, encoded=url.isascii() and " " not in url)

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from auditor.collect import limits
@@ -32,6 +33,9 @@ class Request:
     headers: dict[str, str] = field(default_factory=dict)
     failure: str | None = None
     hash: str | None = None
+    loaded_by: Sequence[str] = ()
+    """For a script: the scripts that asked for it. An inline one has its document's URL."""
+    is_import: bool = False
 
 
 @dataclass
@@ -77,7 +81,9 @@ class Traffic:
         elif kind == "Script" and request.id in self.open:
             # After a redirect, a stack trace still has the URL that the page asked for.
             return
-        elif kind != "Script":
+        elif kind == "Script":
+            request.loaded_by, request.is_import = _loaders(event.get("initiator", {}))
+        else:
             request.is_poll = self._is_repeat(sent)
         self.has_fetched_data |= kind in DATA_KINDS
         self.poll_count += kind in DATA_KINDS and self._repeats[without_query(request.url)] > 1
@@ -157,6 +163,20 @@ class Traffic:
         same, similar = (sent["url"], hash(sent.get("postData"))), without_query(sent["url"])
         self._repeats.update([same, similar])
         return self._repeats[same] > _POLL_AFTER_SAME or self._repeats[similar] > _POLL_AFTER_SIMILAR
+
+
+def _loaders(initiator: Json) -> tuple[list[str], bool]:
+    """Only an import names the script that made it. Any other request from a script has a stack."""
+    if initiator.get("type") != "script":
+        return [], False
+    importer = initiator.get("url")
+    return [importer] if importer else stack_urls(initiator.get("stack", {})), bool(importer)
+
+
+def stack_urls(stack: Json) -> list[str]:
+    """The scripts in a CDP stack trace, the innermost first."""
+    urls = (frame.get("url", "").partition("#")[0] for frame in stack.get("callFrames", []))
+    return list(dict.fromkeys(filter(is_web, urls)))
 
 
 def _failure_reason(event: Json, request: Request) -> str | None:
