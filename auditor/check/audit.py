@@ -6,17 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from auditor.collect.collector import Collector
 from auditor.config import Config, Site
 from auditor.model.base import utcnow
-from auditor.model.cache import PageCache
 from auditor.model.jobs import DiscoveryJob, ExpectedTool
 from auditor.model.page_key import PageKey
 from auditor.model.report import Report
-from auditor.model.state import PageState
+from auditor.model.state import PageState, SiblingState
 from auditor.rules.across_pages import with_site_fixes
 from auditor.service.inspector import Assignment, Inspector, all_of
 from auditor.service.sweep.loading import PageLoader
+from auditor.service.sweep.next_load import NextLoad
+from auditor.tracking import sibling_host
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.pages import NextLoad
-from auditor.tracking.sweep import sampled_report
+from auditor.tracking.pages import PageReview
+from auditor.tracking.raised import mix_findings
 
 
 async def check(
@@ -36,8 +37,6 @@ async def check(
             forced=forced or page.site.force,
             expected=list((expected or {}).get(page.job.key, [])),
             sibling_host=not page.discovered,
-            # For the fingerprints, which show whether two screens that differ were served the same code.
-            cache=PageCache(),
         )
         report = await _audit(inspector, page)
         done += 1
@@ -64,4 +63,15 @@ async def _audit(inspector: Inspector, page: Assignment) -> Report:
     first = loader.visited[0].report
     if len(first.loads) > 1:
         await loader.load_until_decided()
-    return first if len(loader.visited) == 1 else await asyncio.to_thread(sampled_report, loader.review)
+    return first if len(loader.visited) == 1 else await asyncio.to_thread(_sampled_report, loader.review)
+
+
+def _sampled_report(review: PageReview) -> Report:
+    """What one visit and its samples show together."""
+    first, page = review.visits.reports[0], review.page
+    report = page.report or first
+    if first.hosts[1:]:
+        report = sibling_host.with_sibling(report, sibling_host.checked(SiblingState(), [first, first]))
+    mixes = [each.finding for each in mix_findings(review.site, {first.key: page}, ())]
+    findings = [each for each in mixes if not review.site.ignores.has_finding(each)] + report.findings
+    return report.model_copy(update={"findings": findings})

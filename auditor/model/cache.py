@@ -22,6 +22,13 @@ class Fingerprint(Data):
         """Whether nothing is new or changed. A visit that ends sooner may have loaded fewer scripts."""
         return self.has_code_of(earlier) and self.markup == earlier.markup
 
+    def agrees_with(self, other_screen: "Fingerprint") -> bool:
+        """Whether both got the same code. One screen may load more scripts than the other."""
+        shared = self.scripts.keys() & other_screen.scripts.keys()
+        return self.document == other_screen.document and all(
+            self.scripts[u] == other_screen.scripts[u] for u in shared
+        )
+
     def has_code_of(self, earlier: "Fingerprint") -> bool:
         return self.document == earlier.document and self.scripts.items() <= earlier.scripts.items()
 

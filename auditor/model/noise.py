@@ -5,6 +5,13 @@ from typing import Literal, NamedTuple
 
 from auditor.model.base import Data
 
+AUDIT, WARNING = "audit ", "finding "
+"""How these subjects of flips begin. Any other subject is the name of a tool, which has no space."""
+
+
+def is_tool(subject: str) -> bool:
+    return " " not in subject
+
 
 class Flips(Data):
     """The recent changes of a tool, an audit or a warning in one place, such as one page."""

@@ -174,5 +174,9 @@ class Report(Data):
     def loaded(self) -> bool:
         return self.status == "loaded"
 
+    def can_tell(self, tool: str) -> bool:
+        """Whether it shows if the page has this tool."""
+        return (self.complete and tool not in self.unknown_tools) or any(each.name == tool for each in self.tools)
+
     def has(self, min_severity: Severity) -> bool:
         return any(finding.severity.rank >= min_severity.rank for finding in self.findings)

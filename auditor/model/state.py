@@ -39,6 +39,10 @@ class Doubt(Data):
     source: str | None = None
     is_accepted: bool = False
 
+    @property
+    def has_bad_loads(self) -> bool:
+        return self.mix is not None and self.mix.bad_loads > 0
+
 
 class UnknownTool(Data):
     """A tool of which the latest loads could not tell whether it is there."""

@@ -1,13 +1,16 @@
 """The reports of a page's screens as one report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from auditor.model.journeys import worst_run
-from auditor.model.report import Finding, Report
+from auditor.model.report import Agentic, Finding, Report
 from auditor.model.screens import join_screens
+from auditor.model.tools import Screen
 from auditor.rules.registry import RULES
 from auditor.web.urls import without_query
+
+_FILE_AUDITS = ("llms-txt", "ard-schema")
 
 
 def join_reports(reports: Sequence[Report]) -> Report:
@@ -35,6 +38,20 @@ def join_reports(reports: Sequence[Report]) -> Report:
             "findings": join_findings(finding for report in phone_first for finding in report.findings),
         }
     )
+
+
+def join_latest_reports(reports: Mapping[Screen, Report]) -> Report | None:
+    """For screens that were last seen in different sweeps. The audits of the page itself are the phone's."""
+    if not reports:
+        return None
+    phone_first = [reports[screen] for screen in sorted(reports, reverse=True)]
+    latest = join_reports(sorted(phone_first, key=lambda report: report.checked_at, reverse=True))
+    sources = {audit: latest if audit in _FILE_AUDITS else phone_first[0] for audit in phone_first[0].agentic.audits}
+    agentic = Agentic.of(
+        {audit: each.agentic.audits[audit] for audit, each in sources.items() if audit in each.agentic.audits},
+        {audit: each.agentic.details[audit] for audit, each in sources.items() if audit in each.agentic.details},
+    )
+    return latest.model_copy(update={"agentic": agentic})
 
 
 def join_findings(findings: Iterable[Finding]) -> list[Finding]:

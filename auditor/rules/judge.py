@@ -18,7 +18,7 @@ from auditor.rules.journeys import with_journey
 from auditor.rules.loading import no_verdict, no_verdict_on
 from auditor.rules.next_browser import next_browser_findings, next_browser_losses
 from auditor.rules.page import Page
-from auditor.rules.registry import RULES, Rule, Topic
+from auditor.rules.registry import RULES, Rule, Topic, loss_errors
 from auditor.rules.tokens import host_uncovered, tokens_in_use
 
 _MAX_PER_RULE = 25
@@ -126,7 +126,11 @@ def _findings(page: Page) -> list[Finding]:
     for rule in sorted(RULES.values(), key=lambda rule: rule.last_resort):
         if not (has_no_webmcp and rule.topic in (Topic.TOKENS, Topic.LOADING)):
             found += _check(rule, replace(page, earlier_findings=tuple(found)) if rule.last_resort else page)
-    return found
+    # What concerns only tools of the other screen is that screen's finding, also in a sweep that skips this one.
+    own = {tool.name for tool in (*page.visit.tools, *page.dormant)}
+    own |= {tool.name for tool in page.evidence.job.expected if tool.devices and tool.is_for(page.visit.devices)}
+    others = {tool.name for tool in (*page.registered, *page.all_dormant)} - own
+    return [each for each in found if loss_errors([each]) or not (each.tools and others.issuperset(each.tools))]
 
 
 def _check(rule: Rule, page: Page) -> list[Finding]:

@@ -8,9 +8,9 @@ from sqlite_utils import Database
 from auditor.model.base import Json
 from auditor.model.evidence import PageError
 from auditor.rules.history import TOOL_LOST
+from auditor.rules.identity import fault_id
 from auditor.store.rows import scalar, select
 from auditor.store.state import site_id
-from auditor.tracking.identity import fault_id
 
 _RULES_WITH_PAGE_ERRORS = (TOOL_LOST.id, "script-failed", "script-threw")
 

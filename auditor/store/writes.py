@@ -224,6 +224,8 @@ def _tools_and_ratio(reports: Sequence[Report]) -> Json:
     """How many distinct tools these pages have, and the worst of their ratios."""
     if not reports:
         return dict.fromkeys(("tools", "passed", "total"))
-    worst = min((report.agentic for report in reports), key=lambda ratio: ratio.passed / (ratio.total or 1))
+    worst = min(
+        (report.agentic for report in reports), key=lambda ratio: (not ratio.total, ratio.passed / (ratio.total or 1))
+    )
     names = {tool.name for report in reports for tool in report.tools}
     return {"tools": len(names), "passed": worst.passed, "total": worst.total}

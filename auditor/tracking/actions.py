@@ -10,11 +10,11 @@ from auditor.model.page_key import PageKey
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.tools import Definition, Tool
 from auditor.rules.history import NOISE_RULES, TOOL_LOST
+from auditor.rules.identity import fault_id
 from auditor.rules.registry import loss_errors
 from auditor.tracking.discovery import sole_tools
 from auditor.tracking.events import finding_event
 from auditor.tracking.findings import open_findings
-from auditor.tracking.identity import fault_id
 from auditor.tracking.losses import is_explained_by
 from auditor.tracking.noise import damper, fields
 from auditor.tracking.raised import page_findings, raised_findings
@@ -31,7 +31,7 @@ def missing_tools(state: SiteState) -> dict[PageKey, set[str]]:
     """What can be accepted on each page: the tools that are lost, fail in some loads, or get no verdict."""
     return {
         key: {each.tool.name for each in page.lost}
-        | {name for name, doubt in page.doubts.items() if doubt.mix and doubt.mix.bad_loads and not doubt.is_accepted}
+        | {name for name, doubt in page.doubts.items() if doubt.has_bad_loads and not doubt.is_accepted}
         | _without_verdict(key, state)
         for key, page in state.pages.items()
     }

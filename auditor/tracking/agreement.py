@@ -9,7 +9,7 @@ from auditor.model.policy import Ignores
 from auditor.model.report import Agentic, Finding, Outcome, Report, Severity
 from auditor.model.tools import Definition, Tool
 from auditor.rules import RULES, Topic
-from auditor.tracking.identity import by_identity, identity
+from auditor.rules.identity import by_identity, identity
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.edits import Field
 
@@ -27,11 +27,11 @@ def tool_changes(old: Sequence[Tool], new: Sequence[Tool], ignores: Ignores) -> 
     return page_changes(old, new, ignores, {})
 
 
-def completed(known: Report, load: Report, odd: Collection[str], unseen: Collection[str], *, has_lost: bool) -> Report:
+def completed(known: Report, load: Report, odd: Collection[str], *, has_lost: bool) -> Report:
     """The load, with what it cannot show taken from `known`.
 
     `odd` names the tools for which it is a glitch or the other version of a mix. It then says nothing about the page as
-    a whole. `unseen` names the tools of a screen that this visit skipped.
+    a whole.
     """
     tools, kept = _tools(known, load, odd)
     if odd:
@@ -43,7 +43,7 @@ def completed(known: Report, load: Report, odd: Collection[str], unseen: Collect
     hides_tools = not load.api and bool(known.tools or has_lost)
 
     def is_unknown(finding: Finding) -> bool:
-        if kept.intersection(finding.tools) or (finding.tools and set(finding.tools) <= set(unseen)):
+        if kept.intersection(finding.tools):
             return identity(finding) not in seen and finding.rule != "journey-failed"
         needs_api = RULES[finding.rule].topic not in _JUDGED_WITHOUT_API
         is_judged = (finding.rule, finding.severity) in seen_rules

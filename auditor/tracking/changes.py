@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from auditor.diff.tools import across_pages, by_name, page_changes, with_note
 from auditor.model.events import Impact, Suppression, ToolChange
-from auditor.model.noise import FieldNoise
+from auditor.model.noise import FieldNoise, is_tool
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
 from auditor.model.state import PageState, SiteState
 from auditor.model.tools import Definition, Tool
-from auditor.tracking.causes import explanation, source_of_tool
+from auditor.rules.causes import explanation, source_of_tool
 from auditor.tracking.comparison import PageComparison
-from auditor.tracking.noise.damper import Damper, is_tool
+from auditor.tracking.noise.damper import Damper
 from auditor.tracking.noise.learner import FieldLearner
 from auditor.tracking.noise.memory import Clock
 

@@ -11,9 +11,9 @@ from auditor.model.report import Report
 from auditor.model.screens import on_screens
 from auditor.model.state import PageState
 from auditor.model.tools import Screen, Tool
+from auditor.rules.causes import cause_of, explanation, source_of_finding, source_of_tool
 from auditor.text.sentences import clip
 from auditor.tracking.agreement import tool_changes
-from auditor.tracking.causes import cause_of, explanation, source_of_finding, source_of_tool
 from auditor.tracking.noise.edits import Disagreement, disagreements
 
 

@@ -33,7 +33,8 @@ def is_dropped(page: PageState) -> bool:
 
 
 def as_gone(page: PageState) -> PageState:
-    report = page.report and page.report.model_copy(update={"tools": [], "findings": [], "complete": True})
+    kept = {"url", "final_url", "status", "checked_at", "browser"}
+    report = page.report and Report(**page.report.model_dump(include=kept), complete=True)
     return page.model_copy(update={"is_gone": True, "report": report, "screens": {}, "doubts": {}, "pending": False})
 
 
@@ -54,11 +55,6 @@ def dropped_pages(old: SiteState, visited: Mapping[PageKey, PageState], sweep: i
         elif page.known_screens:
             dropped.pop(key.url, None)
     return dict(list(dropped.items())[-_MAX_DROPPED_PAGES:])
-
-
-def urls_to_avoid(state: SiteState) -> list[str]:
-    """For the discovery of the next sweep."""
-    return [url for url, page in state.dropped_pages.items() if page.retry_in > state.sweeps + 1]
 
 
 def _leads_elsewhere(known: Report | None, new: Report) -> bool:

@@ -12,9 +12,9 @@ from auditor.model.report import Mix, Report
 from auditor.model.screens import on_screens
 from auditor.model.state import Doubt, Observation, PageState
 from auditor.model.tools import Screen, Tool
+from auditor.rules.causes import cause_of, source_of_finding, source_of_tool
 from auditor.text.sentences import clip
 from auditor.tracking.agreement import tool_changes
-from auditor.tracking.causes import cause_of, source_of_finding, source_of_tool
 from auditor.tracking.decision import EPISODES_FOR_MIX, LOADS_FOR_CHANGE, MAX_OBSERVATIONS, Decision, decide, recent
 from auditor.tracking.noise import fields
 from auditor.tracking.visits import Load
@@ -66,7 +66,7 @@ class Doubts:
         """The tools for which this load is not to be believed."""
         found = deviations(known, load, self.ignores, self.noise) if self.decisions else {}
         doubted = {name for name, each in self.decisions.items() if each.verdict != "changed"}
-        return {name for name in doubted & found.keys() if _can_tell(load, name)}
+        return {name for name in doubted & found.keys() if load.can_tell(name)}
 
     def screens_to_sample(self, name: str) -> list[Screen]:
         """A mix is followed where it is. Until there is one, each screen that has or had the tool may show it."""
@@ -77,21 +77,21 @@ class Doubts:
     def gained(self, screen: Screen) -> list[Tool]:
         """The tools of a mix count as there on each screen that has shown them."""
         shown: dict[str, list[Tool]] = {}
-        for report in self._reports(screen):
+        for report in self.reports(screen):
             shown |= by_name(report.tools)
         mixed = (name for name, decision in self.decisions.items() if decision.verdict == "mixed")
         return [tool for name in mixed if screen not in self._works_on(name) for tool in shown.get(name, [])]
 
-    def remaining(self, before: Mapping[Screen, Sequence[Tool]], after: Mapping[Screen, Report]) -> dict[str, Doubt]:
-        """For the next sweep, given the tools that were confirmed before and the reports that are confirmed now."""
+    def remaining(self, confirmed: Mapping[Screen, Report]) -> dict[str, Doubt]:
+        """For the next sweep, given the reports that are confirmed now."""
         doubts = {
             name: self._with_mix(name, doubt) if decision.verdict == "mixed" else doubt
             for name, doubt in self._observed.items()
             if not (decision := self.decisions[name]).is_over
         }
-        for screen, report in after.items():
-            old, new = by_name(before.get(screen, report.tools)), by_name(report.tools)
-            for change in tool_changes(before.get(screen, report.tools), report.tools, self.ignores):
+        for screen in confirmed.keys() & self.stored.known_screens:
+            old, new = by_name(self.known[screen]), by_name(confirmed[screen].tools)
+            for change in tool_changes(self.known[screen], confirmed[screen].tools, self.ignores):
                 name, doubt = change.tool, doubts.get(change.tool)
                 if doubt and self._is_settled(name, change):
                     # After a loss or a break, a return is no new addition.
@@ -112,7 +112,7 @@ class Doubts:
     def _observed(self) -> dict[str, Doubt]:
         names = set(self.stored.doubts)
         for load, found in zip(self.loads, self._deviations, strict=True):
-            names |= {name for screen in found for name in found[screen] if _can_tell(load.reports[screen], name)}
+            names |= {name for screen in found for name in found[screen] if load.reports[screen].can_tell(name)}
         doubts = {}
         for name in sorted(name for name in names if not self.ignores.has_tool(name)):
             new_on = self.known.keys() - {*self._works_on(name), *self._lost_on(name)}
@@ -140,7 +140,7 @@ class Doubts:
                 change = found[screen].get(name)
                 works = change.kind == "added" if change else screen in self._works_on(name)
                 version = change.after or "" if change else ""
-                if works or _can_tell(report, name):
+                if works or report.can_tell(name):
                     is_earlier = not works and version in doubt.earlier_versions.get(screen, [])
                     by_outcome.setdefault((works, is_earlier), []).append(screen)
             yield from (Observation(self.sweep, screens, *outcome) for outcome, screens in by_outcome.items())
@@ -160,10 +160,10 @@ class Doubts:
         """From this sweep's latest bad load on that screen, if there is one."""
         known = by_name([*self.known[screen], *self.gained(screen)]).get(name, [])
         good, bad = self.stored.report, None
-        for report in self._reports(screen):
+        for report in self.reports(screen):
             if change := deviations(known, report, self.ignores, self.noise).get(name):
                 is_earlier = (change.after or "") in doubt.earlier_versions.get(screen, [])
-                bad = (report, change) if known and _can_tell(report, name) and not is_earlier else bad
+                bad = (report, change) if known and report.can_tell(name) and not is_earlier else bad
             else:
                 good = report
         if bad is None:
@@ -184,7 +184,7 @@ class Doubts:
     def _pattern(self, name: str) -> list[Observation]:
         return [each for each in self._observed[name].observations if each.sweep == self.sweep]
 
-    def _reports(self, screen: Screen) -> list[Report]:
+    def reports(self, screen: Screen) -> list[Report]:
         return [load.reports[screen] for load in self.loads if screen in load.reports]
 
     def _works_on(self, name: str) -> list[Screen]:
@@ -199,11 +199,6 @@ class Doubts:
         return {screen: {tool.name for tool in tools} for screen, tools in self.known.items()}
 
 
-def _can_tell(load: Report, name: str) -> bool:
-    """Whether the load shows if the tool is there."""
-    return (load.complete and name not in load.unknown_tools) or any(tool.name == name for tool in load.tools)
-
-
 def _with_earlier_version(doubt: Doubt, screen: Screen, version: str) -> Doubt:
     versions = [*doubt.earlier_versions.get(screen, []), version][-_MAX_EARLIER_VERSIONS:]
     return doubt.model_copy(update={"earlier_versions": doubt.earlier_versions | {screen: versions}})
@@ -215,6 +210,6 @@ def corroborated(pages: Iterable[tuple[PageState, Report]], ignores: Ignores, no
     for stored, visit in pages:
         if visit.loaded and stored.known_screens:
             found = deviations(on_screens(stored.tools, visit.devices), visit, ignores, noise)
-            changed_on.update(name for name in found if _can_tell(visit, name))
+            changed_on.update(name for name in found if visit.can_tell(name))
             kept |= {tool.name for tool in visit.tools} - found.keys() | stored.doubts.keys()
     return {name for name, number in changed_on.items() if number >= LOADS_FOR_CHANGE} - kept

@@ -6,13 +6,14 @@ from functools import cached_property
 
 from auditor.config import Site
 from auditor.model.events import Resolution, Suppression
+from auditor.model.noise import WARNING
 from auditor.model.report import Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.rules import RULES, Topic
 from auditor.rules.history import NOISE_RULES, TOOL_INTERMITTENT
+from auditor.rules.identity import fault_id
 from auditor.tracking.findings import is_damped
-from auditor.tracking.identity import fault_id
-from auditor.tracking.noise.damper import WARNING, Damper
+from auditor.tracking.noise.damper import Damper
 
 _SUCCESSORS = {
     "page-unreachable": "page-blocked",

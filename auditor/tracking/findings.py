@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from auditor.model.events import Suppression
+from auditor.model.noise import WARNING
 from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.rules import RULES, Topic
 from auditor.rules.history import TOOL_LOST
-from auditor.tracking.identity import identity
-from auditor.tracking.noise.damper import WARNING, Damper
+from auditor.rules.identity import identity
+from auditor.tracking.noise.damper import Damper
 from auditor.tracking.raised import Raised
 from auditor.tracking.reminders import due_reminders, reminder_days
 

@@ -10,11 +10,11 @@ from auditor.model.report import Finding
 from auditor.model.screens import on_screens
 from auditor.model.state import LostTool, PageState
 from auditor.model.tools import Screen
+from auditor.rules.causes import explanation
+from auditor.rules.identity import fault_id
 from auditor.rules.registry import loss_errors
-from auditor.tracking.causes import explanation
 from auditor.tracking.changes import SweepChanges
 from auditor.tracking.comparison import PageComparison
-from auditor.tracking.identity import fault_id
 
 _MAX_LOST_PER_PAGE = 1000
 

@@ -2,17 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from auditor.config import Site
-from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.state import SiblingState
-from auditor.web.urls import origin_of
-
-
-def candidates(site: Site) -> list[PageKey]:
-    """The pages that may check it, the preferred one first."""
-    origin = origin_of(site.targets[0].url)
-    return [key for key in site.targets if origin_of(key.url) == origin and not site.is_journey(key)]
 
 
 def checked(known: SiblingState, reports: Sequence[Report]) -> SiblingState:

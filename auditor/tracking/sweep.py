@@ -8,10 +8,10 @@ from datetime import datetime
 from auditor.config import Site
 from auditor.model.events import BrowserChange, Event, Impact, Resolution, ToolsChanged
 from auditor.model.page_key import PageKey
-from auditor.model.report import Report
 from auditor.model.state import OpenFinding, PageState, SiblingState, SiteState
 from auditor.rules.across_pages import with_site_fixes
 from auditor.rules.history import TOOL_LOST
+from auditor.rules.identity import fault_id
 from auditor.tracking import actions, discovery, sibling_host
 from auditor.tracking.availability import is_available
 from auditor.tracking.backoff import site_pause
@@ -20,13 +20,12 @@ from auditor.tracking.comparison import PageComparison
 from auditor.tracking.endings import Endings
 from auditor.tracking.events import finding_event
 from auditor.tracking.findings import Openings, open_findings
-from auditor.tracking.identity import fault_id
 from auditor.tracking.losses import with_losses
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.damper import Damper
 from auditor.tracking.noise.memory import Clock
 from auditor.tracking.pages import PageReview
-from auditor.tracking.raised import Raised, mix_findings, raised_findings
+from auditor.tracking.raised import Raised, raised_findings
 from auditor.tracking.ratio import ratio_events
 from auditor.tracking.visits import PageVisits
 
@@ -75,7 +74,11 @@ def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now:
     for key, page in pages.items():
         was = old.pages.get(key, PageState())
         if was.report and page.report and (page.is_gone or page.screens != was.screens):
-            pairs = list(reviews[key].pairs_of_loads()) if key in reviews else []
+            pairs = (
+                [pair for each in reviews[key].screens.values() if (pair := each.pair_of_loads)]
+                if key in reviews
+                else []
+            )
             compared[key] = PageComparison(site, was, page, was.report, page.report, pairs, on_site)
     return Observed(site, clock, old, visits, pages, sibling, compared)
 
@@ -137,17 +140,6 @@ def advance(observed: Observed, *, suspects_own_network: bool) -> SweepOutcome:
     changed_tools = {(key, change.tool) for key, found in changes.real.items() for change in found}
     available = None if suspects_own_network else is_available(state)
     return SweepOutcome(state, tool_events + events + ratios, endings.resolutions, changed_tools, available)
-
-
-def sampled_report(review: PageReview) -> Report:
-    """For a check, which has no state: what one visit and its samples show together."""
-    first, page = review.visits.reports[0], review.page
-    report = page.report or first
-    if first.hosts[1:]:
-        report = sibling_host.with_sibling(report, sibling_host.checked(SiblingState(), [first, first]))
-    mixes = [each.finding for each in mix_findings(review.site, {first.key: page}, ())]
-    findings = [each for each in mixes if not review.site.ignores.has_finding(each)] + report.findings
-    return report.model_copy(update={"findings": findings})
 
 
 def _with_site_facts(site: Site, pages: Mapping[PageKey, PageState], sibling: SiblingState) -> dict[PageKey, PageState]:

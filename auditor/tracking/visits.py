@@ -20,8 +20,6 @@ class Visited(NamedTuple):
 class Load(NamedTuple):
     """One load of a page. It has a report for each screen that it holds for."""
 
-    visit: int
-    """The position of its visit in the sweep."""
     is_sample: bool
     reports: dict[Screen, Report]
 
@@ -44,8 +42,8 @@ class PageVisits:
     def loads(self, screens: Collection[Screen]) -> list[Load]:
         """Of the visits in which any screen loaded."""
         return [
-            Load(position, bool(job.sample), {each: _on_screen(load, each) for each in load.devices if each in screens})
-            for position, (job, report) in enumerate(self.visits)
+            Load(bool(job.sample), {each: _on_screen(load, each) for each in load.devices if each in screens})
+            for job, report in self.visits
             for load in (report.loads or [report] if report.loaded else [])
         ]
 

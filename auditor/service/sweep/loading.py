@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 from auditor.model.state import PageState
 from auditor.service.inspector import Assignment, Inspector
-from auditor.tracking.expected import also_expecting
+from auditor.service.sweep.expected import also_expecting
+from auditor.service.sweep.next_load import NextLoad, next_load
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.pages import NextLoad, PageReview
+from auditor.tracking.pages import PageReview
 from auditor.tracking.visits import PageVisits, Visited
 
 _MAX_SAMPLING_SECONDS = 300
@@ -49,7 +50,7 @@ class PageLoader:
     async def load_until_decided(self, min_loads: int = 0) -> None:
         """After the first visit. The many samples of a dispute get only the turns that other sites can spare."""
         deadline, may_dispute = time.monotonic() + _MAX_SAMPLING_SECONDS, True
-        while wanted := await asyncio.to_thread(self.review.next_load, min_loads, may_dispute=may_dispute):
+        while wanted := await asyncio.to_thread(next_load, self.review, min_loads, may_dispute=may_dispute):
             if not wanted.is_disputed:
                 await self.load_in_turn(wanted)
                 continue

@@ -11,15 +11,16 @@ from auditor.model.page_key import PageKey
 from auditor.model.state import PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.service.inspector import Assignment, Inspector, all_of
+from auditor.service.sweep.expected import expected_tools
 from auditor.service.sweep.loading import PageLoader
+from auditor.service.sweep.next_load import NextLoad
+from auditor.service.sweep.refusals import Refusals, turn_order
 from auditor.tracking import sibling_host
-from auditor.tracking.backoff import Refusals, asks_to_wait, turn_order
-from auditor.tracking.discovery import urls_to_avoid
+from auditor.tracking.backoff import asks_to_wait
 from auditor.tracking.doubts import corroborated
-from auditor.tracking.expected import expected_tools
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.pages import NextLoad
 from auditor.tracking.visits import PageVisits
+from auditor.web.urls import origin_of
 
 _LOADS_FOR_SUSPECTED_MIX = 12
 
@@ -33,8 +34,9 @@ class SweepVisits:
         """In the order of the site's pages. With `suspected_mix`, each listed page is sampled in any case."""
         site, old = self._site, self._old
         keep = [key.url for key, page in old.pages.items() if page.discovered and not page.is_gone]
-        search = DiscoveryJob(site=site.key, batch=secrets.token_hex(8), keep=keep, avoid=urls_to_avoid(old))
-        candidates = sibling_host.candidates(site)
+        avoid = [url for url, page in old.dropped_pages.items() if page.retry_in > old.sweeps + 1]
+        search = DiscoveryJob(site=site.key, batch=secrets.token_hex(8), keep=keep, avoid=avoid)
+        candidates = _sibling_host_checkers(site)
         checker = next((key for key in candidates if not old.pages.get(key, PageState()).outage), candidates[0])
         pages = {
             page.job.key: self._loader(page.changed(sibling_host=page.job.key == checker))
@@ -92,3 +94,9 @@ class SweepVisits:
             if len(checks) > 1 or (checks and sibling_host.checked(self._old.sibling, checks).unconfirmed is None):
                 return
             await page.load_in_turn(NextLoad())
+
+
+def _sibling_host_checkers(site: Site) -> list[PageKey]:
+    """The pages that may check the sibling host, the preferred one first."""
+    origin = origin_of(site.targets[0].url)
+    return [key for key in site.targets if origin_of(key.url) == origin and not site.is_journey(key)]

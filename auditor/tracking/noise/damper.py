@@ -6,14 +6,11 @@ to rest, the state that it ended in is owed to the receivers, unless that was se
 
 from collections.abc import Iterator, Mapping
 
-from auditor.model.noise import Flips
+from auditor.model.noise import Flips, is_tool
 from auditor.model.report import Finding
-from auditor.rules import Problem
-from auditor.rules.history import NOISE_LEARNED, TOOL_FLAPPING
+from auditor.rules.history import keeps_flipping
 from auditor.tracking.noise.memory import CHANGES_TO_LEARN, REMEMBERED_SWEEPS, Clock
 
-AUDIT, WARNING = "audit ", "finding "
-"""How these subjects begin. Any other subject is the name of a tool, which has no space."""
 Records = Mapping[str, Mapping[str, Flips]]
 
 
@@ -56,26 +53,8 @@ class Damper:
         return kept
 
     def findings(self) -> Iterator[Finding]:
-        rest = f"We forget this once it has not changed for {REMEMBERED_SWEEPS} sweeps, and then send how it ended."
         for subject in sorted({subject for subject, place in self._flips if self.is_noisy(subject, place)}):
-            if is_tool(subject):
-                message = f"{subject} keeps coming and going, so only a loss that lasts a second sweep is sent. {rest}"
-                fix = f'If that is intended, add to the site in the config: `ignore_tools = ["{subject}"]`'
-                yield TOOL_FLAPPING.finding(Problem(message, fix, subject=subject, tools=[subject]))
-            elif subject.startswith(AUDIT):
-                message = f"The {subject} keeps changing its result, so we no longer send that. {rest}"
-                fix = "Look for what differs from load to load, such as an advert."
-                yield NOISE_LEARNED.finding(Problem(message, fix, subject=subject))
-            else:
-                rule, _, about = subject.removeprefix(WARNING).split(" ", 2)
-                name = f"{rule} for {about}" if about else rule
-                message = f"The warning {name} keeps opening and ending, so we no longer send that. {rest}"
-                fix = "Fix what the warning describes, or add its rule to the site's ignore_rules."
-                yield NOISE_LEARNED.finding(Problem(message, fix, subject=subject))
-
-
-def is_tool(subject: str) -> bool:
-    return " " not in subject
+            yield keeps_flipping(subject, REMEMBERED_SWEEPS)
 
 
 def forget(records: Records, subject: str) -> dict[str, dict[str, Flips]]:

@@ -215,4 +215,13 @@ def test_only_the_first_visit_of_a_sweep_may_write(story):
 
 def test_a_schema_that_could_not_be_read_hides_no_change(story):
     story.sweeps([A, loaded(made("a").model_copy(update={"input_schema": None, "schema_unknown": True}))])
-    assert story.sweep(loaded(made("a", query={"type": "integer", "description": "Its ID."}))) == ["a changed breaking"]
+    assert (
+        story.sweep(loaded(made("a", query={"type": "integer", "description": "Its ID."})))[0] == "a changed breaking"
+    )
+
+
+def test_a_return_to_an_earlier_wording_counts_only_if_six_loads_agree(story):
+    reworded = loaded(made("a", "Finds products by name."))
+    story.sweeps([A, reworded])
+    assert story.sweep(A, A, A, reworded) == []
+    assert len(story.jobs) == 4

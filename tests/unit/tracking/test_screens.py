@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.model.calls import CallResult
 from auditor.model.evidence import PageError
 from auditor.model.page_facts import Shift
 from auditor.model.report import FrameReport
@@ -98,13 +99,14 @@ def test_what_only_one_screen_has_is_kept_while_the_screens_take_turns(story):
 
 
 def test_a_finding_about_the_other_screens_tool_needs_no_second_visit(story):
-    fails = finding("call-failed", "b", ["b"])
-    story.sweep(reported(loaded("a", edited("b", devices=["desktop"])), fails))
+    call = CallResult(tool="b", outcome="failed")
+    story.sweep(lambda job: DESKTOP_ONLY_B(job).model_copy(update={"calls": [call]}))
+    assert story.open_rules == ["call-failed"]
     assert story.sweep(only("phone", A)) == []
     assert len(story.jobs) == 1
 
 
-def test_what_one_screen_shows_first_is_confirmed_for_both_by_the_next_visit(story):
+def test_what_one_screen_shows_first_is_confirmed_for_both_in_the_same_sweep(story):
     story.sweep(reported(A, finding("call-failed", "a", ["a"])))
     assert story.sweep(only("phone", A), A) == ["resolved call-failed"]
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from auditor.model.report import Finding, Report, Severity
 from auditor.model.tools import Tool
-from auditor.rules import RULES, Topic
-from auditor.rules.registry import loss_errors
-from auditor.tracking.identity import identity
+from auditor.rules.identity import identity
+from auditor.rules.registry import RULES, Topic, loss_errors
 from auditor.web.urls import is_web, same_resource, without_version
 
 

@@ -1,0 +1,85 @@
+"""Which load a page needs next: a sample while a tool is in doubt, and a confirming visit for any other change."""
+
+from typing import NamedTuple
+
+from auditor.model.tools import Screen
+from auditor.tracking.agreement import tool_changes
+from auditor.tracking.backoff import asks_to_wait
+from auditor.tracking.noise import fields
+from auditor.tracking.pages import PageReview
+from auditor.tracking.screens import ScreenReview
+
+LOADS_FOR_SAMPLING = 24
+"""Sampling stops when a page has had so many loads. That leaves room for a confirming visit within 30."""
+_MAX_FAILED_VISITS = 2
+_MAX_FULL_VISITS = 3
+_VISITS_FOR_KNOWN_WORDING = 6
+"""Two loads cannot tell a rollback from two wordings that are chosen at random."""
+
+
+class NextLoad(NamedTuple):
+    sample: Screen | None = None
+    """None for a full visit."""
+    is_disputed: bool = False
+    """The page's loads disagree among themselves, so that many more may follow."""
+
+
+def next_load(review: PageReview, min_loads: int = 0, *, may_dispute: bool = True) -> NextLoad | None:
+    """After at least one visit. `min_loads` asks for samples even if all loads agree."""
+    reports = [report for _, report in review.visits.visits]
+    failures = sum(not report.loaded for report in reports)
+    if review.site.writes_on(review.visits.key) or any(map(asks_to_wait, reports)) or failures >= _MAX_FAILED_VISITS:
+        return None
+    if failures == len(reports):
+        return None if review.stored.outage or review.is_one_off else NextLoad()
+    if not review.doubts.loads:
+        return None
+    sample = _next_sample(review, min_loads)
+    if sample and (may_dispute or not sample.is_disputed):
+        return sample
+    return NextLoad() if not review.is_one_off and _needs_full_visit(review) else None
+
+
+def _next_sample(review: PageReview, min_loads: int) -> NextLoad | None:
+    decisions, visits = review.doubts.decisions, review.visits.visits
+    wanted = [name for name, decision in decisions.items() if decision.wants_load]
+    name = min(wanted, key=lambda name: decisions[name].is_disputed, default=None)
+    screens = review.doubts.screens_to_sample(name) if name else list(review.doubts.known)
+    screens = [screen for screen in screens if not review.screens[screen].state.outage]
+    if not screens or _cost(review) >= (LOADS_FOR_SAMPLING if name else min_loads):
+        return None
+    # Two in a row on each screen, or servers that take turns would look like screens that differ.
+    return NextLoad(screens[(len(visits) - 1) // 2 % len(screens)], name is None or decisions[name].is_disputed)
+
+
+def _needs_full_visit(review: PageReview) -> bool:
+    visits, screens = sum(report.loaded for report in review.visits.reports), review.screens.values()
+    if visits == 1 and not (review.stored.known_screens or review.page.tools or review.visits.discovered):
+        return True
+    has_room = visits == 1 or _cost(review) < LOADS_FOR_SAMPLING
+    if has_room and visits < _MAX_FULL_VISITS and any(map(_needs_second_load, screens)):
+        return True
+    return has_room and visits < _VISITS_FOR_KNOWN_WORDING and any(_may_alternate(review, each) for each in screens)
+
+
+def _needs_second_load(screen: ScreenReview) -> bool:
+    if len(screen.attempts) != 1:
+        return False
+    (load,) = screen.attempts
+    if not load.loaded:
+        return screen.was.outage is None
+    return screen.is_unconfirmed or not (load.complete or screen.was.report)
+
+
+def _may_alternate(review: PageReview, screen: ScreenReview) -> bool:
+    """Whether all loads so far agree on a wording that a tool has had before."""
+    if screen.pair_of_loads is None:
+        return False
+    known, first, latest = (report.tools for report in screen.pair_of_loads)
+    disputed = {change.tool for change in tool_changes(first, latest, review.site.ignores)}
+    changes = tool_changes(known, first, review.site.ignores)
+    return any(change.tool not in disputed and fields.may_alternate(review.noise, change) for change in changes)
+
+
+def _cost(review: PageReview) -> int:
+    return sum(report.cost for _, report in review.visits.visits)
