@@ -66,7 +66,7 @@ class VisitPlan:
 
     @property
     def takes_fingerprint(self) -> bool:
-        return self.purpose.decides and self.job.cache is not None
+        return self.purpose.decides and not self.job.sample
 
     async def open_tab(self, profile: Profile) -> Tab:
         return await Tab.open(profile, self.credentials, self.shims, gets_input=bool(self.steps))
