@@ -19,13 +19,6 @@ def test_a_success_with_another_body_does_not_excuse_a_failure():
     assert failed(requests, "shop.test") == [f"POST {url} answered HTTP 500"]
 
 
-def test_an_unreachable_local_api_names_the_setting_that_allows_it():
-    request = Request("GET", "http://localhost:8000/items", "Fetch")
-    request.set_unreachable()
-    (failure,) = failed([request], "localhost")
-    assert "allow in [network]" in failure
-
-
 SENT = ("Network.requestWillBeSent", {"type": "Fetch", "request": {"method": "GET", "url": "https://api.shop.test/a"}})
 REFUSED_BY_CORS = ("Network.loadingFailed", {"errorText": "net::ERR_FAILED", "corsErrorStatus": {}})
 

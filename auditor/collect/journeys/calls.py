@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import Error
 
+from auditor.collect.journeys.attempt import Attempt, CallLog
 from auditor.collect.journeys.plan import PlannedCall, by_screen, config_block, plan_calls
-from auditor.collect.journeys.runner import Attempt, CallLog, Runner
+from auditor.collect.journeys.runner import Runner
 from auditor.collect.journeys.verdicts import CallEvidence, Verdict
+from auditor.collect.network.gate import Gate
 from auditor.collect.tab.navigation import NoVerdictError
 from auditor.collect.tab.tab import Tab
 from auditor.config import Site
@@ -29,13 +31,13 @@ _REGISTRATION_SECONDS = 10
 
 
 async def call_tools(
-    job: Job, site: Site, tools: Sequence[Tool], open_page: OpenPage, log: CallLog
+    job: Job, site: Site, tools: Sequence[Tool], open_page: OpenPage, gate: Gate, log: CallLog
 ) -> tuple[list[CallResult], list[SkippedCall]]:
     if not (site.smoke or site.calls_on(job.key)):
         return [], []
     may_write = job.may_write and not log.has_written
     plan = await asyncio.to_thread(plan_calls, site, job.key, tools, job.earlier_calls, may_write=may_write)
-    run = _Run(job, site, open_page, log, plan.unmade, plan.skipped)
+    run = _Run(job, site, open_page, gate, log, plan.unmade, plan.skipped)
     for screen, calls in by_screen(plan.calls, site.devices).items():
         waiting = deque(calls)
         while waiting:
@@ -48,6 +50,7 @@ class _Run:
     job: Job
     site: Site
     open_page: OpenPage
+    gate: Gate
     log: CallLog
     results: list[CallResult] = field(default_factory=list)
     skipped: list[SkippedCall] = field(default_factory=list)
@@ -62,7 +65,7 @@ class _Run:
         expected = {call.tool.name: ExpectedTool.of(call.tool) for call in waiting}
         try:
             async with self.open_page(screen, list(expected.values())) as tab:
-                runner = Runner(tab, self.site, [call.step for call in waiting])
+                runner = Runner(tab, self.site, [call.step for call in waiting], gate=self.gate)
                 await asyncio.wait_for(runner.start(), self.site.timeout.total_seconds())
                 made: list[tuple[PlannedCall, Attempt]] = []
                 try:

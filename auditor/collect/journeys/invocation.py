@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import Error
 
 from auditor.collect import scripts
+from auditor.collect.browser.connection import Session
 from auditor.collect.journeys.outputs import returned_failure
 from auditor.collect.journeys.watched import wait_until
 from auditor.collect.tab.registry import Registration, well_formed
@@ -43,7 +44,7 @@ class FoundTool:
 
 
 class Invoker:
-    def __init__(self, tab: Tab, session: CDPSession) -> None:
+    def __init__(self, tab: Tab, session: Session) -> None:
         self._tab, self._session = tab, session
         self._answers: dict[str, tuple[Json, bool]] = {}
         """By invocation ID, each with whether the tool's frame had navigated by then."""

@@ -14,8 +14,10 @@ from playwright.async_api import Error
 
 from auditor.collect.browser.engine import Profile
 from auditor.collect.gatherers.page_content import read_visit
+from auditor.collect.gatherers.refused_requests import refused_requests
+from auditor.collect.journeys.attempt import Attempt, CallLog
 from auditor.collect.journeys.privacy import Mask
-from auditor.collect.journeys.runner import CALL_SHIMS, Attempt, CallLog, Runner
+from auditor.collect.journeys.runner import CALL_SHIMS, Runner
 from auditor.collect.journeys.verdicts import Verdict
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.access_failures import failure_shown_by
@@ -108,7 +110,7 @@ class _Journey:
             async with asyncio.timeout(self._plan.site.timeout.total_seconds()):
                 tab = await self._plan.open_tab(self._profile)
                 await load(tab, self._gate, self._plan.url)
-                runner = Runner(tab, self._plan.site, self._plan.steps)
+                runner = Runner(tab, self._plan.site, self._plan.steps, gate=self._gate)
                 await runner.start()
         except TimeoutError:
             raise NoVerdictError(f"it gave no answer for {self._plan.site.timeout.total_seconds():.0f} s") from None
@@ -134,14 +136,13 @@ class _Journey:
     async def _arrive(self, number: int) -> bool:
         """Waits for the tools that the page should have before this step, and reads it. False if it is stuck."""
 
-        async def until_settled(waiter: Waiter) -> bool:
+        async def until_settled(waiter: Waiter) -> None:
             await waiter.until_ready()
             await _while_timers_are_due(waiter)
             if self._runner.tab.loader_id != self._document:
                 await waiter.while_tools_may_come()
-            return await waiter.until_expected_are_there()
 
-        await self._runner.wait(until_settled, self._expected_before(number))
+        await self._runner.wait_for(self._expected_before(number), first=until_settled)
         return not self._runner.is_stuck and await self._read(number)
 
     def _expected_before(self, number: int) -> list[ExpectedTool]:
@@ -164,7 +165,8 @@ class _Journey:
         except (Error, TimeoutError):
             self._runner.is_stuck = True
             return False
-        self._page, self._document = read[0], tab.loader_id
+        self._page = read[0].model_copy(update={"refused_requests": refused_requests(tab, self._gate)})
+        self._document = tab.loader_id
         self._cut_short += filter(None, (*self._page.cut_short, self._runner.limit_reached))
         for tool in self._page.tools:
             self._met.setdefault(_key(tool), tool.model_copy(update={"met_at_step": number}))

@@ -1,7 +1,7 @@
-"""A step's `capture` and `result`.
+"""Whether a result is what its step asks for, and the values that the step captures from it.
 
 A site chooses the result, and so could make a regex or a path run for hours. Only a process can be stopped at any
-point, so they run in one.
+point, so `capture` and `result` run in one.
 """
 
 import asyncio
@@ -13,13 +13,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-from auditor.collect.journeys.outputs import text_of, value_of
+from auditor.collect import limits
+from auditor.collect.journeys.invocation import Response
+from auditor.collect.journeys.outputs import first_absent, schema_fault, text_of, value_of
+from auditor.collect.journeys.verdicts import Verdict
 from auditor.config.placeholders import Values, as_text
 from auditor.config.steps import Step
 from auditor.model.base import Json
+from auditor.model.tools import Definition
 from auditor.text.sentences import clip, listing
 
 CPU_SECONDS = 10
+_MAX_FAULTS = 3
 _PROGRAM = Path(__file__).with_name("match_result.py")
 
 
@@ -29,6 +34,28 @@ class Matches:
     """All that matched, even if the step fails, because a step that cleans up may need it."""
     faults: list[str] = field(default_factory=list)
     """Clauses that quote the config, and never the result."""
+
+
+async def judge_result(
+    step: Step, tool: Definition, response: Response, values: Values, *, is_smoke: bool
+) -> tuple[Verdict, Json]:
+    """Also returns what was captured. An error in the response is not judged here."""
+    output, allowed = response.output, step.within.total_seconds()
+    if response.is_too_large:
+        return Verdict("failed", f"its result is larger than {limits.RESULT_BYTES // 2**20} MB", "limit"), {}
+    if response.error:
+        return Verdict(), {}
+    absent = first_absent(output, [values.in_text(text) for text in step.contains])
+    matches = await match(step, output, values)
+    faults = ([] if absent is None else [f"its result lacks {step.contains[absent]!r}"]) + matches.faults
+    schema, verdict = None if response.left_page else tool.output_schema, Verdict()
+    if schema and (fault := await asyncio.to_thread(schema_fault, output, schema)):
+        verdict = Verdict("unexpected", f"its result does not fit its outputSchema: {fault}", "output")
+    elif faults:
+        verdict = Verdict("unexpected", listing(faults, _MAX_FAULTS), "result")
+    elif response.seconds > allowed and not is_smoke:
+        verdict = Verdict("slow", f"more than the {allowed:g} s allowed")
+    return verdict, matches.captured
 
 
 async def match(step: Step, output: object, values: Values, cpu_seconds: int = CPU_SECONDS) -> Matches:

@@ -6,8 +6,9 @@ requests of every target that starts after it, in all profiles, so most of what 
 
 from collections.abc import Collection, Iterator, Sequence
 
-from playwright.async_api import CDPSession, Page
+from playwright.async_api import Page
 
+from auditor.collect.browser.connection import Session
 from auditor.collect.journeys.watched import Background, WatchedStep, paused_request, resume
 from auditor.model.base import Json
 from auditor.web.urls import origin_of
@@ -24,7 +25,7 @@ class NewTargets:
         self._background = Background()
         self._profile_id = ""
 
-    async def start(self, page_session: CDPSession) -> None:
+    async def start(self, page_session: Session) -> None:
         context = self._page.context
         assert context.browser
         self._profile_id = (await page_session.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
@@ -48,7 +49,7 @@ class NewTargets:
         if target.get("openerId") or (target["type"] == "shared_worker" and not step.has_left_page):
             self._opened_by[target["targetId"]] = step
 
-    async def _pass_or_block(self, session: CDPSession, event: Json) -> None:
+    async def _pass_or_block(self, session: Session, event: Json) -> None:
         request, block = paused_request(event), False
         reaches_live = request.reaches(self._live_origins)
         try:

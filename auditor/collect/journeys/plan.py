@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 import tomlkit
 
-from auditor.collect.journeys.refusals import NEEDS_PERSON, needs_person, refusal
+from auditor.collect.journeys.inputs import NEEDS_PERSON, needs_person, refusal
 from auditor.collect.journeys.verdicts import Verdict
 from auditor.config import Site
 from auditor.config.placeholders import Values

@@ -60,6 +60,9 @@ class Mask:
                 "frames": frames,
                 "tools_on_the_way": list(map(self.tool, visit.tools_on_the_way)),
                 "scripts": [each.model_copy(update={"url": self.url(each.url)}) for each in visit.scripts],
+                "refused_requests": [
+                    each.model_copy(update={"url": self.url(each.url)}) for each in visit.refused_requests
+                ],
                 "errors": [
                     each.model_copy(update={"url": self.url(each.url), "message": self.text(each.message)})
                     for each in visit.errors

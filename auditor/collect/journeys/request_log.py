@@ -11,6 +11,8 @@ from auditor.model.base import Json
 OnNewRequest = Callable[[Request, Json | None], None]
 """Gets a request and the stack that started it."""
 
+_NO_CONNECTION = "could not connect"
+
 
 class RequestLog:
     def __init__(self, top_frame_id: str) -> None:
@@ -83,7 +85,7 @@ class RequestLog:
         elif event.get("blockedReason") in ("csp", "mixed-content"):
             request.error = f"was blocked by the browser ({event['blockedReason']})"
         elif "blockedReason" not in event and "ERR_BLOCKED_BY_CLIENT" not in event["errorText"]:
-            request.set_unreachable()
+            request.error = _NO_CONNECTION
 
 
 def _on_response(request: Request, event: Json) -> None:
@@ -97,4 +99,4 @@ def _on_finished(request: Request, _: Json) -> None:
 
 def _on_socket_error(request: Request, _: Json) -> None:
     if request.status is None:
-        request.set_unreachable()
+        request.error = _NO_CONNECTION

@@ -10,8 +10,6 @@ from auditor.collect.journeys.stacks import Sender
 from auditor.config.placeholders import as_text
 from auditor.web.urls import (
     host_of,
-    is_address,
-    is_local,
     is_web,
     origin_of,
     path_of,
@@ -63,12 +61,6 @@ class Request:
         """Whether it would open a page of the live site, or could change that site."""
         only_reads = self.method.upper() in ("GET", "HEAD") and self.type != "Document"
         return origin_of(self.url) in live_origins and not only_reads
-
-    def set_unreachable(self) -> None:
-        self.error = "could not connect"
-        host = host_of(self.url)
-        if is_local(host) or is_address(host):
-            self.error += " (if that is a private address other than the site's, add it to allow in [network])"
 
     @property
     def is_write(self) -> bool:

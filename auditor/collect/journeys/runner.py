@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from playwright.async_api import Error, StorageState
@@ -12,18 +12,23 @@ from playwright.async_api import TimeoutError as ActionTimeoutError
 
 from auditor.collect import limits
 from auditor.collect.auth.credentials import redact
+from auditor.collect.browser.connection import TOO_MUCH_DATA
+from auditor.collect.browser.counted_session import CountedSession
 from auditor.collect.journeys.actions import StepError, act
+from auditor.collect.journeys.attempt import Attempt
+from auditor.collect.journeys.inputs import arguments_of, off_the_preview, refusal
 from auditor.collect.journeys.invocation import FoundTool, Invoker, Response
-from auditor.collect.journeys.matching import match
-from auditor.collect.journeys.outputs import first_absent, schema_fault, value_of
+from auditor.collect.journeys.matching import judge_result
+from auditor.collect.journeys.outputs import value_of
 from auditor.collect.journeys.privacy import Mask
-from auditor.collect.journeys.refusals import off_the_preview, refusal
 from auditor.collect.journeys.stacks import marker
 from auditor.collect.journeys.verdicts import CallEvidence, Verdict, judge_call
 from auditor.collect.journeys.watch import RequestWatch
 from auditor.collect.journeys.watched import WatchedStep, wait_until
+from auditor.collect.network.gate import Gate
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.expectations import Expectations
+from auditor.collect.tab.schemas import read_missing_schemas
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.config import Site
@@ -32,9 +37,6 @@ from auditor.config.steps import Step, has_calls
 from auditor.model.base import Json, utcnow
 from auditor.model.jobs import ExpectedTool
 from auditor.model.tools import Definition, Tool
-from auditor.schema.parameters import parameters
-from auditor.schema.sample_input import sample_input
-from auditor.text.sentences import listing
 from auditor.web.urls import host_of, origin_of, registrable_domain, resolve
 
 CALL_SHIMS = ("journeys/mark_calls",)
@@ -47,51 +49,28 @@ _SMOKE_SECONDS = 20
 _AFTER_CALL_SECONDS = 0.1
 _PENDING_REQUEST_SECONDS = 3
 _AFTER_LAST_CALL_SECONDS = 1.5
-_MEGABYTES = limits.RESULT_BYTES // 2**20
-
-
-@dataclass
-class CallLog:
-    """What the calls of one job tell its collector, across all the job's loads and browsers."""
-
-    on_result: Callable[[str, str], object] | None = None
-    """Gets a label and a result. No other way leads out of the runner, so that no result is ever stored."""
-    has_written: bool = False
-
-    def show(self, label: str, attempt: "Attempt") -> None:
-        if self.on_result and attempt.result is not None:
-            self.on_result(label, attempt.result())
-
-
-@dataclass
-class Attempt:
-    """A step that has had its turn. Its requests may still change its verdict, so ask `Runner.verdict`."""
-
-    step: Step
-    page: str
-    call: CallEvidence = field(default_factory=CallEvidence)
-    seconds: float | None = None
-    """None if nothing ran."""
-    result: Callable[[], str] | None = None
-    """Gives the result as text, without secrets."""
-    watched: WatchedStep = field(default_factory=lambda: WatchedStep(may_write=True))
-    index: int | None = None
-    """In the watch."""
-
-    def end(self, verdict: Verdict) -> None:
-        self.call = replace(self.call, by_response=verdict)
+_NOT_LOADED = Verdict("failed", "its page did not load", "page")
+_TOO_MANY_EVENTS = Verdict(
+    "failed", f"it caused more than {limits.FLOODS * limits.EVENT_BYTES // 2**20} MB of browser events", "limit"
+)
+_TOO_LARGE_UPLOAD = Verdict(
+    "failed", f"it tried to send more than {limits.UPLOAD_BYTES // 2**20} MB in one request, which we refuse", "limit"
+)
 
 
 class Runner:
-    def __init__(self, tab: Tab, site: Site, steps: Sequence[Step], also_trusted: Sequence[str] = ()) -> None:
-        """`steps` are all that may be run. A secret goes only to an origin that they, or `also_trusted`, name."""
-        self.tab, self._site = tab, site
+    def __init__(
+        self, tab: Tab, site: Site, steps: Sequence[Step], *, origins: Sequence[str] = (), gate: Gate | None = None
+    ) -> None:
+        """`steps` are all that may be run. A secret goes only to an origin that they or `origins` name."""
+        self.tab, self._site, self._gate = tab, site, gate
         named = (resolve(site.url, step.goto) or site.url for step in steps if step.goto)
-        self._trusted = {origin_of(url) for url in (site.url, *named, *also_trusted)}
-        self._preview_origins = {site.origin, *map(origin_of, also_trusted)} - site.live_origins
+        self._trusted = {origin_of(url) for url in (site.url, *named, *origins)}
+        self._preview_origins = {site.origin, *map(origin_of, origins)} - site.live_origins
         self._is_watched = has_calls(steps) or bool(site.live_origins)
         self._clock, self._today = PageClock(tab), utcnow().date()
         self._cookies: StorageState | None = None
+        self._step_deadline: asyncio.Timeout | None = None
         self.captured: Json = {}
         self.is_stuck = False
         """The page has hung or crashed, and is of no use for another step."""
@@ -101,17 +80,19 @@ class Runner:
     async def start(self) -> None:
         page = self.tab.page
         page.set_default_timeout(self._site.timeout.total_seconds() * 1000 * _ACTION_SHARE_OF_TIMEOUT)
+        self.tab.on(TOO_MUCH_DATA, lambda _: self._note_floods(0))
         if self._is_watched:
-            session = await page.context.new_cdp_session(page)
-            self._invoker = Invoker(self.tab, session)
+            session = CountedSession(await page.context.new_cdp_session(page))
+            session.on(TOO_MUCH_DATA, lambda _: self._note_floods(1))
             top_frame_id = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+            self._invoker = Invoker(self.tab, session)
             self._watch = RequestWatch(self.tab, session, top_frame_id, self._site.live_origins)
             await self._invoker.start()
             await self._watch.start()
 
     async def finish(self) -> None:
         """Waits for the requests that a tool starts just after it returns, and then ends the page's scripts."""
-        await asyncio.sleep(_AFTER_LAST_CALL_SECONDS)
+        await wait_until(lambda: self._is_flooded, _AFTER_LAST_CALL_SECONDS)
         await self._watch.stop()
 
     def find(self, name: str, *, in_top_frame: bool | None = None) -> FoundTool | None:
@@ -123,24 +104,31 @@ class Runner:
                 return FoundTool(frame_id, registry.by_frame[frame_id][name])
         return None
 
-    async def wait_for(self, tools: Sequence[ExpectedTool], seconds: float | None = None) -> None:
-        """Until the page is ready and has these tools, or cannot get them any more."""
-        await self.wait(lambda waiter: waiter.until_expected_are_there(), tools, seconds)
-
-    async def wait(
+    async def wait_for(
         self,
-        until: Callable[[Waiter], Coroutine[Any, Any, bool]],
-        tools: Sequence[ExpectedTool] = (),
+        tools: Sequence[ExpectedTool],
         seconds: float | None = None,
+        first: Callable[[Waiter], Coroutine[Any, Any, object]] | None = None,
     ) -> None:
-        """Waits as a visit does, but in real time. It starts again in each new document."""
+        """Until the page is ready and has these tools, or cannot get them any more.
+
+        It waits as a visit does, but in real time, and starts again in each new document.
+        """
+
+        async def in_this_document(waiter: Waiter) -> bool:
+            if first:
+                await first(waiter)
+            await waiter.until_expected_are_there()
+            await read_missing_schemas(self.tab, self._clock)
+            return True
+
         least = self._site.wait.total_seconds() if self._site.wait else 0
         policy = WaitPolicy(seconds or self._site.timeout.total_seconds(), least, Expectations(tools))
         self.limit_reached = None
         try:
-            async with asyncio.timeout(2 * policy.timeout + least):
+            async with asyncio.timeout(policy.timeout + least + self._site.timeout.total_seconds()):
                 for _ in range(limits.NAVIGATIONS):
-                    if await self.tab.within_document(until(Waiter(self.tab, policy, self._clock))) is not None:
+                    if await self.tab.within_document(in_this_document(Waiter(self.tab, policy, self._clock))):
                         return
             self.limit_reached = f"the page redirects or reloads more than {limits.NAVIGATIONS} times"
         except CutShortError as limit:
@@ -155,8 +143,8 @@ class Runner:
         """
         call = replace(known or CallEvidence(), may_write=step.allow_writes, is_logged_in=self._site.has_session)
         attempt = Attempt(step, self.tab.page.url, call)
-        # The limit on a visit's requests holds for each step.
-        self.tab.traffic.request_count = 0
+        # The limits on a visit's requests and events hold for each step.
+        self.tab.traffic.request_count = self.tab.floods = 0
         if self._site.live_origins and not step.goto and origin_of(attempt.page) not in self._preview_origins:
             attempt.end(off_the_preview(origin_of(attempt.page)))
         elif not step.call:
@@ -165,8 +153,11 @@ class Runner:
             # The hints are those of this load, which may have got another version of the page.
             registered = found.registration.definition
             definition = tool.model_copy(update={"annotations": registered.annotations}) if tool else registered
-            arguments = known.arguments if known else await asyncio.to_thread(self._arguments, step, definition)
-            await self._call(attempt, found, definition, arguments)
+            arguments = (
+                known.arguments if known else await asyncio.to_thread(arguments_of, step, definition, self._values)
+            )
+            attempt.call = replace(attempt.call, arguments=arguments)
+            await self._call(attempt, found, definition)
         else:
             attempt.end(Verdict("missing", ", and ".join(filter(None, ("it is not registered", self.limit_reached)))))
         return attempt
@@ -176,118 +167,112 @@ class Runner:
         call, watched = attempt.call, attempt.watched
         if watched.live_origin:
             return off_the_preview(watched.live_origin)
+        if watched.has_too_large_upload:
+            return _TOO_LARGE_UPLOAD
         if attempt.step.call and attempt.index is not None:
             requests = self._watch.requests_of(attempt.index) + watched.writes_elsewhere
             has_failed = call.error or call.by_response.outcome == "failed"
             if (has_failed or watched.started_worker) and not any(request.is_write for request in requests):
                 # The call failed when we blocked these, or it started the worker that we could not follow.
                 requests += watched.unexplained_writes
+            for request in (each for each in requests if each.error):
+                if self._gate and (refused := self._gate.refusal(request.url)):
+                    request.error = f"was not sent: {refused}"
             call = replace(call, requests=requests)
-        return judge_call(call, Mask(self.captured), self.redact)
-
-    def redact(self, text: str) -> str:
-        return str(redact(text, self._site, self._cookies))
+        return judge_call(call, Mask(self.captured), self._redact)
 
     @property
     def _values(self) -> Values:
         return Values(self.captured, self._today)
 
-    def _begin(self, attempt: Attempt) -> int:
-        attempt.index = self._watch.begin(attempt.watched)
-        return attempt.index
+    @property
+    def _is_flooded(self) -> bool:
+        return self.tab.floods >= limits.FLOODS
 
-    async def _act(self, attempt: Attempt) -> None:
-        if self._is_watched:
-            self._begin(attempt)
+    def _redact(self, text: str) -> str:
+        return str(redact(text, self._site, self._cookies))
+
+    def _note_floods(self, more: int) -> None:
+        self.tab.floods += more
+        if self._is_flooded and self._step_deadline and not self._step_deadline.expired():
+            self._step_deadline.reschedule(0)
+
+    @contextlib.asynccontextmanager
+    async def _running(self, attempt: Attempt, seconds: float) -> AsyncIterator[None]:
+        """Watches and times a step. It raises `TimeoutError` after these seconds, or when the page floods us."""
         started = time.monotonic()
         try:
-            async with asyncio.timeout(self._site.timeout.total_seconds()):
+            async with asyncio.timeout(seconds) as self._step_deadline:
+                if self._is_watched:
+                    attempt.index = await self._watch.begin(attempt.watched)
+                yield
+        finally:
+            self._step_deadline, attempt.seconds = None, round(time.monotonic() - started, 2)
+
+    async def _act(self, attempt: Attempt) -> None:
+        try:
+            async with self._running(attempt, self._site.timeout.total_seconds()):
                 await act(self.tab.page, attempt.step, self._site, self._values, self._trusted)
         except StepError as error:
             attempt.end(Verdict("failed", str(error), "secret" if attempt.step.fill else "page"))
         except (Error, TimeoutError) as error:
             # Playwright's own text may quote what was typed.
             why = "it found nothing to act on in time" if isinstance(error, ActionTimeoutError) else "it failed"
-            not_loaded = Verdict("failed", "its page did not load", "page")
-            attempt.end(not_loaded if attempt.step.goto else Verdict("failed", why, "selector"))
-        attempt.seconds = round(time.monotonic() - started, 2)
+            verdict = _NOT_LOADED if attempt.step.goto else Verdict("failed", why, "selector")
+            attempt.end(_TOO_MANY_EVENTS if self._is_flooded else verdict)
 
-    async def _call(self, attempt: Attempt, found: FoundTool, tool: Definition, arguments: Json) -> None:
+    async def _call(self, attempt: Attempt, found: FoundTool, tool: Definition) -> None:
         step, document = attempt.step, self.tab.traffic.last_document.get(found.frame_id)
         frame_url = document.url if document and found.frame_id != self.tab.top_id else attempt.page
         # For a tool in another party's frame, that party's domain counts too.
         domains = {registrable_domain(host_of(url)) for url in (self._site.url, attempt.page, frame_url)}
-        attempt.call = replace(attempt.call, arguments=arguments, domains=domains)
+        attempt.call = replace(attempt.call, domains=domains)
         if origin_of(frame_url) in self._site.live_origins:
             attempt.end(off_the_preview(origin_of(frame_url)))
         elif step.has_secrets and origin_of(frame_url) not in self._trusted:
             detail = f"it would give a secret to {origin_of(frame_url)}, which the config does not name"
             attempt.end(Verdict("refused", detail, "secret"))
-        elif refused := await asyncio.to_thread(refusal, step, tool, arguments):
+        elif refused := await asyncio.to_thread(refusal, step, tool, attempt.call.arguments):
             attempt.end(replace(refused, detail=Mask(self.captured).text(refused.detail)))
         elif response := await self._invoke(attempt, found, is_form=tool.kind == "declarative"):
-            attempt.call = replace(attempt.call, error=response.error)
             with contextlib.suppress(Error):
                 self._cookies = cast(StorageState, {"cookies": await self.tab.page.context.cookies()})
-            if not response.error:
-                attempt.end(await self._check(attempt, tool, response))
-
-    def _arguments(self, step: Step, tool: Definition) -> Json:
-        """A required parameter that the step leaves out gets the value that its schema gives."""
-        required = {each.path for each in parameters(tool.input_schema) if each.required}
-        given: Json = self._values.in_data(step.input)
-        stated = sample_input(tool.input_schema).values if required - given.keys() else {}
-        return {name: value for name, value in stated.items() if name in required} | given
+            if response.output is not None:
+                attempt.result = lambda: self._redact(as_text(value_of(response.output)))
+            verdict, captured = await judge_result(step, tool, response, self._values, is_smoke=attempt.call.is_smoke)
+            attempt.call = replace(attempt.call, error=response.error, by_response=verdict)
+            self.captured |= captured
 
     async def _invoke(self, attempt: Attempt, found: FoundTool, *, is_form: bool) -> Response | None:
         step, tab = attempt.step, self.tab
-        attempt.watched = WatchedStep(may_write=step.allow_writes, is_form=is_form)
-        index, started = self._begin(attempt), time.monotonic()
+        watched = attempt.watched = WatchedStep(may_write=step.allow_writes, is_form=is_form)
         allowed = _SMOKE_SECONDS if attempt.call.is_smoke else step.within.total_seconds() + _GRACE_SECONDS
         try:
-            async with asyncio.timeout(allowed):
+            async with self._running(attempt, allowed):
+                index = attempt.index or 0
                 begin = (tab.channel, marker(index), step.call)
-                attempt.watched.is_marked = (
-                    await tab.run("journeys/begin_call", *begin, frame_id=found.frame_id) or is_form
-                )
+                watched.is_marked = await tab.run("journeys/begin_call", *begin, frame_id=found.frame_id) or is_form
                 response = await self._invoker.invoke(
                     found, attempt.call.arguments, lambda: self._watch.may_have_navigated(index)
                 )
         except (TimeoutError, Error) as error:
-            self.is_stuck, attempt.seconds = True, round(time.monotonic() - started, 2)
-            is_late = isinstance(error, TimeoutError)
-            attempt.end(
-                Verdict(
-                    "failed", f"it gave no result within {allowed:g} s" if is_late else "the page broke during the call"
-                )
-            )
+            self.is_stuck, too_late = True, f"it gave no result within {allowed:g} s"
+            why = too_late if isinstance(error, TimeoutError) else "the page broke during the call"
+            attempt.end(_TOO_MANY_EVENTS if self._is_flooded else Verdict("failed", why))
             return None
         attempt.seconds = response.seconds
         await asyncio.sleep(_AFTER_CALL_SECONDS)
-        await wait_until(lambda: not self._watch.has_pending(index), _PENDING_REQUEST_SECONDS)
+        await wait_until(lambda: self._is_flooded or not self._watch.has_pending(index), _PENDING_REQUEST_SECONDS)
+        if self._is_flooded:
+            self.is_stuck = True
+            attempt.end(_TOO_MANY_EVENTS)
+            return None
         return response
 
-    async def _check(self, attempt: Attempt, tool: Definition, response: Response) -> Verdict:
-        step, output, values = attempt.step, response.output, self._values
-        if response.is_too_large:
-            return Verdict("failed", f"its result is larger than {_MEGABYTES} MB", "limit")
-        attempt.result = lambda: self.redact(as_text(value_of(output)))
-        absent = first_absent(output, [values.in_text(text) for text in step.contains])
-        matches = await match(step, output, values)
-        self.captured |= matches.captured
-        schema = None if response.left_page else tool.output_schema
-        if schema and (fault := await asyncio.to_thread(schema_fault, output, schema)):
-            return Verdict("unexpected", f"its result does not fit its outputSchema: {fault}", "output")
-        if faults := ([] if absent is None else [f"its result lacks {step.contains[absent]!r}"]) + matches.faults:
-            return Verdict("unexpected", listing(faults, 3), "result")
-        if response.seconds > step.within.total_seconds() and not attempt.call.is_smoke:
-            return Verdict("slow", f"more than the {step.within.total_seconds():g} s allowed")
-        return Verdict()
 
-
-async def run_steps(tab: Tab, site: Site, steps: Sequence[Step], also_trusted: Sequence[str] = ()) -> None:
+async def run_steps(tab: Tab, site: Site, steps: Sequence[Step], origins: Sequence[str] = ()) -> None:
     """For a login, or a scenario that only prepares its page. Raises `StepError` for the first step that fails."""
-    runner, failure = Runner(tab, site, steps, also_trusted), None
+    runner, failure = Runner(tab, site, steps, origins=origins), None
     await runner.start()
     for number, step in enumerate(steps, 1):
         if failure and not step.always:

@@ -5,10 +5,12 @@ It blocks the writes of read-only tools, and on a preview whatever would change 
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Collection
 
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import Error
 
+from auditor.collect import limits, scripts
 from auditor.collect.browser.connection import Session
 from auditor.collect.journeys.new_targets import NewTargets
 from auditor.collect.journeys.request_log import RequestLog
@@ -25,7 +27,7 @@ _WORKER_TYPES = [{"type": "worker"}, {"type": "service_worker"}]
 
 
 class RequestWatch:
-    def __init__(self, tab: Tab, page: CDPSession, top_frame_id: str, live_origins: Collection[str]) -> None:
+    def __init__(self, tab: Tab, page: Session, top_frame_id: str, live_origins: Collection[str]) -> None:
         self._steps: list[WatchedStep] = []
         """The last one is running."""
         self._tab, self._page, self._live_origins = tab, page, live_origins
@@ -56,9 +58,10 @@ class RequestWatch:
         for task in self._background.tasks:
             task.cancel()
 
-    def begin(self, step: WatchedStep) -> int:
+    async def begin(self, step: WatchedStep) -> int:
         """Returns the index by which the step's requests are known."""
         self._log.forget_the_pages_own()
+        await self._hear_refused_uploads(self._page)
         self._steps.append(step)
         return len(self._steps) - 1
 
@@ -87,7 +90,14 @@ class RequestWatch:
             else:
                 if is_new:
                     self._steps[-1].started_worker = True
-                await self._watch_requests(worker, has_whole_stacks=not is_new)
+                settings = {"channel": self._tab.channel, "maxUploadBytes": limits.UPLOAD_BYTES}
+                bound = f"({scripts.source('journeys/bound_uploads')})({json.dumps(settings)})"
+                # All at once, because Playwright lets the worker start without waiting for us.
+                await asyncio.gather(
+                    worker.send("Runtime.evaluate", {"expression": bound}),
+                    self._hear_refused_uploads(worker),
+                    self._watch_requests(worker, has_whole_stacks=not is_new),
+                )
         finally:
             await worker.send("Runtime.runIfWaitingForDebugger")
 
@@ -97,8 +107,19 @@ class RequestWatch:
 
         for name, handler in self._log.handlers(on_new).items():
             session.on(name, handler)
+        session.on("Runtime.bindingCalled", self._on_refused_upload)
         await self._stacks.record(session)
         await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 2000})
+
+    async def _hear_refused_uploads(self, session: Session) -> None:
+        """bound_uploads.js calls this function. It reaches only the documents that exist now, so each step adds it."""
+        binding = {"name": f"refused{self._tab.channel}"}
+        await session.send("Runtime.removeBinding", binding)
+        await session.send("Runtime.addBinding", binding)
+
+    def _on_refused_upload(self, _: Json) -> None:
+        if self._steps:
+            self._steps[-1].has_too_large_upload = True
 
     async def _guard(self, session: Session) -> None:
         session.on("Fetch.requestPaused", lambda event: self._background.start(self._pass_or_block(session, event)))

@@ -29,6 +29,7 @@ class WatchedStep:
     """Writes that we blocked during the step because we could not tell who sent them."""
     writes_elsewhere: list[Request] = field(default_factory=list)
     """Writes that we blocked in a window or a shared worker that the step has opened."""
+    has_too_large_upload: bool = False
     live_origin: str | None = None
     """On a preview, the origin of the live site that we kept the step from reaching."""
 

@@ -6,15 +6,16 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import Error
 
+from auditor.collect.browser.connection import Session
 from auditor.model.base import Json
 
 
 class WorkerSession:
     """Its messages travel inside those of the page's session."""
 
-    def __init__(self, page: CDPSession, session_id: str) -> None:
+    def __init__(self, page: Session, session_id: str) -> None:
         self._page, self._session_id = page, session_id
         self._message_ids = itertools.count(1)
         self._answers: dict[int, asyncio.Future[Json]] = {}
