@@ -11,8 +11,9 @@ from auditor.collect.browser.engine import Profile
 from auditor.collect.browser.screens import VIEWPORTS
 from auditor.collect.browser.slots import Slots
 from auditor.collect.discovery.rendered_links import rendered_links
+from auditor.collect.journeys.attempt import CallLog
 from auditor.collect.journeys.journey import visit_journey
-from auditor.collect.journeys.runner import CALL_SHIMS, CallLog
+from auditor.collect.journeys.runner import CALL_SHIMS
 from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations

@@ -12,7 +12,7 @@ from auditor.collect.browser.engine import BrowserLostError
 from auditor.collect.browser.executable import BrowserError
 from auditor.collect.browser.slots import Slots
 from auditor.collect.browsing import Browsing
-from auditor.collect.journeys.runner import CallLog
+from auditor.collect.journeys.attempt import CallLog
 from auditor.collect.lane import Lane
 from auditor.collect.network.addresses import may_use_loopback
 from auditor.collect.page import PageCollection

@@ -88,7 +88,7 @@ class PageCollection:
             self._without_form_tools(first.visit),
             self._sibling_host(first.visit, cache.sibling_host if has_same_code else None),
             agent_files(self._get, first.visit),
-            call_tools(job, site, tools, self.browsing.open_for_calls, self.browsing.call_log),
+            call_tools(job, site, tools, self.browsing.open_for_calls, self.browsing.gate, self.browsing.call_log),
             check_next_browser(self.next_browser, self.browsing, screens, tools, version, has_same_code=has_same_code),
         )
         kept = {

@@ -14,6 +14,7 @@ import psutil
 from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from auditor.collect.browser.connection import Session
+from auditor.collect.browser.counted_session import CountedSession
 from auditor.collect.browser.engine import SandboxError, Window, in_sandbox_if_possible, kill_process_group, process_ids
 from auditor.collect.browser.executable import INSTALL, BrowserError
 from auditor.collect.browser.screens import Viewport
@@ -79,7 +80,7 @@ class ScriptedProfile:
         page = await self.context.new_page()
         if not self.allows_popups:
             page.on("popup", _close_popup)
-        return Window(await self.context.new_cdp_session(page), page.close, page)
+        return Window(CountedSession(await self.context.new_cdp_session(page)), page.close, page)
 
     async def close(self) -> None:
         await self.context.close()

@@ -67,8 +67,10 @@ class Tab:
             "maxTools": limits.TOOLS,
             "maxBytes": limits.TOOL_BYTES,
             "maxResultBytes": limits.RESULT_BYTES,
+            "maxUploadBytes": limits.UPLOAD_BYTES,
             "holdInput": not gets_input,
         }
+        shims = [*shims, "journeys/bound_uploads"] if tab.window.page else shims
         setup = [
             tab.send("Page.enable"),
             tab.send("Network.enable", maxResourceBufferSize=limits.BODY_BYTES, maxPostDataSize=2000),
@@ -221,6 +223,9 @@ class Tab:
 
     def _on_too_much_data(self, _: Json) -> None:
         self.floods += 1
+        if self.window.page:
+            # Playwright would go on listening, so we go on counting.
+            return
         self._reply("Network.disable")
         self._reply("Audits.disable")
         self.traffic.open.clear()
