@@ -7,6 +7,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_GARBAGE_SECONDS = 10
 
 
 def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> T:
@@ -24,6 +25,8 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
 
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        if service:
+            _keep_collecting_garbage()
         return await task
 
     # Objects from the imports are never freed, so the garbage collector need not scan them.
@@ -33,3 +36,12 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
         return asyncio.run(main())
     except asyncio.CancelledError:
         raise SystemExit(0 if service else 128 + received[0]) from None
+
+
+def _keep_collecting_garbage() -> None:
+    """Python collects by the number of objects and not by their size, which is too seldom for a probe of many sites.
+
+    asyncio leaves each closed TLS connection in a reference cycle, with a buffer of 256 KB.
+    """
+    gc.collect()
+    asyncio.get_running_loop().call_later(_GARBAGE_SECONDS, _keep_collecting_garbage)

@@ -12,9 +12,9 @@ from auditor.alerts.publish import publish
 from auditor.config import Config
 from auditor.model.base import AuditorError, utcnow
 from auditor.model.state import SiteState
+from auditor.service.fault_findings import MIN_SITES_FOR_NETWORK_FAULT, Fault, Kind, update_findings
 from auditor.store import Store, StoreError, sites, writes
 from auditor.store.state import findings_of, load_state
-from auditor.tracking.monitor import MIN_SITES_FOR_NETWORK_FAULT, Fault, Kind, update_findings
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ import pytest
 
 from auditor.collect.browser.executable import BrowserError
 from auditor.config import load_config
+from auditor.service.fault_findings import MAX_QUIET_PERIOD, Fault
 from auditor.service.faults import NO_SITE_ANSWERS
 from auditor.service.run import run_once
-from auditor.tracking.monitor import MAX_QUIET_PERIOD, Fault
 from tests.support.kit import PUBLIC_KEY
 from tests.support.monitor import WrittenCollector, far_off_schedule, in_event_loop, monitoring, shorten_waits, until
 from tests.support.product import write_config

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
+from auditor.collect.network.addresses import may_use_loopback
 from auditor.config import Site
 from auditor.model.base import utcnow
 from auditor.model.probe import Digests, ProbeJob, Reading, Resource, Validators
 from auditor.service.inspector import Inspector
 from auditor.tracking.backoff import LONGEST_PAUSE
 from auditor.tracking.probe.detector import interned
-from auditor.web.urls import host_of, is_local
+from auditor.web.urls import host_of
 
 # An ETag does not cover the headers, and a document's tokens and policy are often there.
 _CONDITIONAL_DOCUMENT_EVERY = 3
@@ -63,7 +64,7 @@ class Fetcher:
         if site.has_credentials or site.cookies or site.locale or resource.scenario:
             return Response(resource)
         # A site on loopback may reach addresses that others may not.
-        return self._responses.setdefault((is_local(host_of(site.url)), resource), Response(resource))
+        return self._responses.setdefault((may_use_loopback(site), resource), Response(resource))
 
     async def refresh(self, site: str, response: Response, since: float, probe_number: int | None) -> bool:
         """Asks again, unless that was done after `since` on the monotonic clock. Returns whether there is a reading.

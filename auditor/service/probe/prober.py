@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from auditor.config import Site
+from auditor.service.fault_findings import MIN_SITES_FOR_NETWORK_FAULT
 from auditor.service.faults import Faults
 from auditor.service.inspector import Inspector
 from auditor.service.probe.fetcher import Fetcher
@@ -14,7 +15,6 @@ from auditor.service.schedule.timer import Timer
 from auditor.service.schedule.timing import next_repetition
 from auditor.store import Store
 from auditor.text.sentences import listing
-from auditor.tracking.monitor import MIN_SITES_FOR_NETWORK_FAULT
 from auditor.tracking.probe.detector import Reason
 
 OnChange = Callable[[str, Reason], Awaitable[None]]
