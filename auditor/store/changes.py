@@ -1,6 +1,7 @@
 """Finding events, and reading those that have one cause as a group."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,8 @@ from itertools import islice
 from sqlite_utils import Database
 
 from auditor.model.base import Json
+from auditor.model.report import Severity
+from auditor.rules.history import TOOL_INTERMITTENT, TOOL_LOST
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.sites import STATE
 
@@ -93,29 +96,23 @@ def sites_of_group(db: Database, group: str, now: datetime) -> list[Json]:
 
 
 def lost_in_group(db: Database, group: str) -> dict[str, list[str]]:
-    """By site: the tools that the group's events removed, while an error that they opened is still open."""
-    rows = select(
-        db,
-        """WITH still_open AS (
-            SELECT e.site_id, f.rule, f.data FROM events e JOIN findings f ON f.site_id = e.site_id
-            WHERE group_key = :group AND +type = 'finding.opened' AND severity = 'error'
-                AND json_extract(f.data, '$.rule', '$.subject', '$.severity')
-                    = json_extract(e.data, '$.rule', '$.subject', '$.severity')
-                AND NOT EXISTS (
-                    SELECT 1 FROM events ended WHERE ended.group_key = :group AND ended.site_id = e.site_id
-                    AND ended.number > e.number AND +ended.type = 'finding.resolved'
-                    AND json_extract(ended.data, '$.rule', '$.subject') = json_extract(e.data, '$.rule', '$.subject')
-                )
-        )
-        SELECT url, json_group_array(DISTINCT json_extract(value, '$.tool')) AS data
-        FROM still_open o CROSS JOIN events e ON e.site_id = o.site_id AND group_key = :group
-            JOIN sites ON sites.id = e.site_id, json_each(e.data, '$.changes')
-        WHERE active AND json_extract(value, '$.kind') = 'removed' AND (json_extract(value, '$.cause') = o.rule
-            OR json_extract(value, '$.tool') IN (SELECT value FROM json_each(o.data, '$.tools')))
-        GROUP BY url""",
-        group=group,
-    )
-    return {row["url"]: sorted(row["data"]) for row in rows}
+    """By site: the tools that the group's cause has cost it, as long as the error that it opened there is open."""
+    sql = "SELECT type, data FROM events WHERE group_key = :group ORDER BY number"
+    removals: defaultdict[str, list[Json]] = defaultdict(list)
+    errors: dict[tuple[str, str, str], Json] = {}
+    for row in select(db, sql, group=group):
+        data = row["data"]
+        if row["type"] == "tools.changed":
+            removals[data["site"]] += [change for change in data["changes"] if change["kind"] == "removed"]
+        elif data["severity"] == Severity.ERROR and row["type"] == "finding.opened":
+            errors[data["site"], data["rule"], data["subject"]] = data
+        elif data["severity"] == Severity.ERROR:
+            errors.pop((data["site"], data["rule"], data["subject"]), None)
+    lost: defaultdict[str, set[str]] = defaultdict(set)
+    for (site, rule, _), error in errors.items():
+        lost[site].update(each["tool"] for each in removals[site] if each["cause"] == rule)
+        lost[site].update(error["tools"] if rule in (TOOL_LOST.id, TOOL_INTERMITTENT.id) else [])
+    return {site: sorted(tools) for site, tools in lost.items() if tools}
 
 
 def last_resolution(db: Database, site: str, tool: str, since: datetime) -> str | None:
