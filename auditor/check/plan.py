@@ -175,7 +175,8 @@ def _on_preview(plan: Plan, base_url: str, *, send_credentials: bool) -> Plan:
             f"The credentials of {short_name(site.url)} are not sent to the preview. "
             "Add --send-credentials if it needs them and you trust it."
         )
-    live = with_twins([site.origin, *_saved_origins(plan.baseline)]) - {origin}
+    listed = (origin_of(key.url) for key in site.targets)
+    live = with_twins([site.origin, *listed, *_saved_origins(plan.baseline)]) - {origin}
     return replace(
         plan,
         config=Config(

@@ -113,7 +113,8 @@ def _facts(report: Report) -> Iterator[tuple[str, RenderableType]]:
         yield "Frames", columns([_frame(frame)] for frame in frames)
     if report.token_expires:
         yield "Token", plain(f"valid until {report.token_expires:%Y-%m-%d}")
-    yield "Ratio", _ratio(report)
+    if report.agentic.total:
+        yield "Ratio", _ratio(report)
     if notes := wording.notes(report):
         yield "Notes", columns([plain(finding.message, "dim")] for finding in notes)
 

@@ -85,6 +85,7 @@ def test_a_preview_makes_no_call_on_another_live_host(plan):
     made = plan(shop, base_url=PREVIEW)
     assert targets(made) == [PREVIEW]
     assert made.config.sites[0].calls == []
+    assert "https://pay.shop.test" in made.config.sites[0].live_origins
     assert made.notices[0].startswith("https://pay.shop.test/ is not checked on the preview")
 
 

@@ -132,6 +132,7 @@ def test_a_journey_is_shown_as_its_steps(render):
     assert "failed (0.5 s): it threw" in line_with("add_to_cart", text)
     assert "skipped" in line_with("3. click #pay", text)
     assert "(always)" in line_with("empty_cart", text)
+    assert "0/0" not in text
 
 
 def test_an_unchecked_page_of_the_baseline_is_an_error(render):

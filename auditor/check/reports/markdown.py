@@ -88,7 +88,7 @@ def _page(report: Report) -> Iterator[list[str]]:
     if len(report.devices) == 1:
         yield [f"Judged on a {report.devices[0]} only."]
     yield from _calls(report)
-    if report.loaded:
+    if report.agentic.total:
         yield [f"{report.agentic.passed}/{report.agentic.total} agentic-browsing audits pass."]
         yield [f"- {audit}: {_code(detail)}" for audit, detail in wording.failed_audits(report).items()]
 
