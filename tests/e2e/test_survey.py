@@ -2,6 +2,7 @@
 
 import csv
 import io
+import socket
 
 import pytest
 
@@ -88,3 +89,15 @@ def test_the_table_of_run_splits_no_address_and_has_titles(shared_web, tmp_path)
     config = write_config(tmp_path, network=shared_web.network, sites=[{"url": address, "devices": "desktop"}])
     line = auditor("run", "--config", config, env={"COLUMNS": "80"}).stdout
     assert line == f"✗ error  {address}  0 tools  The trial token has expired\n"
+
+
+def test_run_exits_1_and_blames_no_site_when_no_connection_works(tmp_path):
+    # A socket that is bound and does not listen refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        network = {"connect_to": f":443:127.0.0.1:{closed.getsockname()[1]}"}
+        sites = [{"url": f"{name}.test", "devices": "desktop", "outage_after": 1} for name in "abc"]
+        result = auditor("run", "--config", write_config(tmp_path, network=network, sites=sites))
+    assert result.returncode == 1
+    assert result.stdout.splitlines() == [f"· not checked  {name}.test" for name in "abc"]
+    assert "The monitor itself has a fault" in result.stderr
