@@ -38,7 +38,7 @@ def report_html(
         verdict=report_verdict(summaries, is_past),
         site_verdict=lambda summary: site_verdict(summary, is_past),
         technical_detail=technical_detail,
-        TOKEN_EXPLAINED=TOKEN_EXPLAINED,
+        token_explained=config.browser.needs_token and TOKEN_EXPLAINED,
         since=since,
         until=until,
         end=end,
@@ -60,7 +60,7 @@ def _summary(db: Database, config: Config, url: str, since: datetime, end: datet
     incidents = incidents_of(periods.incidents_between(db, url, since, end), sweeps)
     thinned_until = periods.thinned_until(db, url)
     return SiteSummary(
-        site=site,
+        site=site if config.browser.needs_token else site | {"token_expires": None},
         end=end,
         sweeps=sweeps,
         incidents=incidents,

@@ -21,8 +21,8 @@ HOUR = timedelta(hours=1)
 BOTH, ONE = loaded("search", "list_stock"), loaded("search")
 
 
-def run(folder, database, sites, *args):
-    config = write_config(folder, database=str(database), sites=sites)
+def run(folder, database, sites, *args, **settings):
+    config = write_config(folder, database=str(database), sites=sites, **settings)
     return CliRunner().invoke(main, ["report", *args, "--config", config], catch_exceptions=False)
 
 
@@ -83,6 +83,12 @@ def test_a_loss_says_what_visitors_lost_for_how_long_and_who_must_act(history):
 def test_a_token_that_ends_before_the_next_report_has_a_deadline(history):
     history.sweep(loaded("search", days=30))
     assert "Action is needed before " in text_of(history.report(), "#verdict")
+
+
+def test_once_tokens_are_not_needed_nobody_is_asked_to_renew_one(story, tmp_path):
+    story.sweep(loaded("search", days=30))
+    html = run(tmp_path, story.store.path, [SHOP], "--site", SHOP, browser={"needs_token": False}).stdout
+    assert "token" not in text_of(BeautifulSoup(html, "html.parser"), "header, .site")
 
 
 @pytest.mark.parametrize("broken", [with_scripts("search"), with_scripts("search", "stock", missing=["stock"])])
