@@ -1,4 +1,4 @@
-# For a scrape job named webmcp-auditor.
+# For a scrape job named webmcp-auditor. A mute of a site, or of a rule on it, quiets these alerts too.
 groups:
   - name: webmcp-auditor
     rules:
@@ -24,20 +24,29 @@ groups:
           summary: Alerts are {{ $labels.status }}. Run `auditor webhooks failed`.
 
       - alert: WebmcpToolsLost
-        expr: auditor_site_findings{severity="error", rule!~"page-unreachable|page-blocked|scenario-failed"} > 0
+        expr: >-
+          auditor_site_findings{severity="error", rule!~"page-unreachable|page-blocked|scenario-failed"} > 0
+          unless on (site) auditor_site_muted{rule=""}
+          unless on (site, rule) auditor_site_muted
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.site }} has the error {{ $labels.rule }}."
 
       - alert: WebmcpSiteUnknown
-        expr: auditor_site_state{state=~"down|stale"} == 1
+        expr: >-
+          auditor_site_state{state="down"} == 1
+          unless on (site) auditor_site_muted{rule=~"|page-unreachable|page-blocked"}
+          or auditor_site_state{state="stale"} == 1
+          unless on (site) auditor_site_muted{rule=""}
         for: 90m
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.site }} is {{ $labels.state }}, so its tools are unknown."
 
       - alert: WebmcpTokenExpiring
-        expr: auditor_site_token_expiry_timestamp_seconds - time() < 7 * 86400
+        expr: >-
+          auditor_site_token_expiry_timestamp_seconds - time() < 7 * 86400
+          unless on (site) auditor_site_muted{rule=~"|token-expiring"}
         labels: { severity: warning }
         annotations:
           summary: A token of {{ $labels.site }} ends in {{ $value | humanizeDuration }}.

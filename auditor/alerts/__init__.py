@@ -1,4 +1,5 @@
 """All code that sends alerts.
 
-`publish` queues events in the outbox, `sender` empties it, and `transport` sends one message. Each format has a module.
+`publish` gives events their group and queues them in the outbox. `sender` empties it: `batching` says which deliveries
+make one message, and `waiting` when it is due. Each format is one object in `receivers`.
 """

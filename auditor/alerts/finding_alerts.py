@@ -1,16 +1,16 @@
 """Queueing the opening of a finding, and its end for the receivers that were sent the opening."""
 
-from collections import defaultdict
 from datetime import datetime
 
 from sqlite_utils import Database
 
-from auditor.alerts.routing import pagers, receivers_of, takes_type
+from auditor.alerts import incidents
+from auditor.alerts.receivers import FORMATS
+from auditor.alerts.routing import receivers_of
 from auditor.config import Config
 from auditor.model.deliveries import UnsentReason
 from auditor.model.events import Event, FindingEvent
 from auditor.store import mutes, openings, outbox
-from auditor.store.openings import Opening
 from auditor.store.state import findings_of, site_id
 
 # These can change while a finding stays open, such as the days until a token expires.
@@ -29,20 +29,30 @@ def queue_opening(db: Database, config: Config, event: Event, number: int, now: 
 def queue_resolve(
     db: Database, config: Config, finding: FindingEvent, number: int, now: datetime
 ) -> UnsentReason | None:
-    """Neither a mute nor a filter on sites or levels stops it."""
+    """Neither a mute nor a filter on sites or levels stops it. For a receiver that has left the config, it waits."""
     mutes.drop_opening(db, finding)
     sent = openings.find(db, finding.site, "finding", [finding.key])
     if not sent:
         return "opening-not-sent"
-    receivers = {opening.receiver for opening in sent}
-    deliveries = {
-        hook.receiver: outbox.add_delivery(db, number, hook.receiver, now)
-        for hook in config.webhooks
-        if hook.receiver in receivers and takes_type(hook, "finding.resolved")
+    pagers = incidents.pagers(db)
+    paged = [opening for opening in sent if opening.receiver in pagers]
+    ended_incident = incidents.end(db, paged, now, number)
+
+    unwanted = {
+        each.receiver for each in config.webhooks if not FORMATS[each.format].takes_type(each, "finding.resolved")
     }
+    deliveries: dict[str, int] = {}
     for opening in sent:
+        if opening.receiver in pagers:
+            continue
+        if opening.receiver not in unwanted and opening.receiver not in deliveries:
+            deliveries[opening.receiver] = outbox.add_delivery(
+                db, number, opening.receiver, now, incident=opening.incident
+            )
         openings.close(db, opening, deliveries.get(opening.receiver))
-    return None if deliveries else "filtered"
+    if deliveries or ended_incident:
+        return None
+    return "joined" if paged else "filtered"
 
 
 def queue_after_mutes(db: Database, config: Config, now: datetime) -> None:
@@ -52,29 +62,18 @@ def queue_after_mutes(db: Database, config: Config, now: datetime) -> None:
         mutes.drop_opening(db, event.data)
         for finding in findings_of(db, site_id(db, event.site)):
             if finding.key == event.data.key and event.site in config.sites_by_key:
-                current = event.data.model_copy(update={name: getattr(finding, name) for name in _CHANGING_FIELDS})
-                updated = event.model_copy(update={"data": current})
-                if _queue_for_receivers(db, config, updated, number, now, payload=current) is None:
-                    outbox.set_unsent_reason(db, number, None)
-
-
-def end_stale_incidents(db: Database, config: Config, now: datetime) -> None:
-    """Ends a pager's incidents whose findings ended without a resolve, because they were replaced or are ignored."""
-    incidents: defaultdict[tuple[str, int | None, str], list[Opening]] = defaultdict(list)
-    for opening in openings.without_finding(db, pagers(config)):
-        incidents[opening.receiver, opening.site_id, opening.key].append(opening)
-    for first, *repeats in incidents.values():
-        delivery = outbox.add_delivery(db, first.event_number, first.receiver, now, ends_incident=True)
-        for opening in (first, *repeats):
-            openings.close(db, opening, delivery)
+                current = event.with_data(**{name: getattr(finding, name) for name in _CHANGING_FIELDS})
+                reason = _queue_for_receivers(db, config, current, number, now, as_payload=True)
+                if reason != "filtered":
+                    outbox.set_unsent_reason(db, number, reason)
 
 
 def _queue_for_receivers(
-    db: Database, config: Config, event: Event, number: int, now: datetime, payload: FindingEvent | None = None
+    db: Database, config: Config, event: Event, number: int, now: datetime, *, as_payload: bool = False
 ) -> UnsentReason | None:
     assert isinstance(event.data, FindingEvent)
-    hooks = receivers_of(event, config)
-    for hook in hooks:
-        delivery = outbox.add_delivery(db, number, hook.receiver, now, payload)
-        openings.add(db, delivery, "finding", event.data.key)
-    return None if hooks else "filtered"
+    payload = event.data if as_payload else None
+    queued = [incidents.queue(db, hook, event, number, now, payload) for hook in receivers_of(event, config)]
+    for each in queued:
+        openings.add(db, number, each.delivery, "finding", event.data.key)
+    return incidents.unsent_reason(queued)

@@ -9,54 +9,62 @@ from sqlite_utils import Database
 from auditor.model.base import canonical, digest
 from auditor.model.events import Event, FindingEvent, ToolChange, ToolsChanged
 from auditor.store import groups
-from auditor.web.urls import without_version
+from auditor.store.sources import sites_with_source
+from auditor.web.urls import origin_of
 
 
 def with_group_keys(db: Database, events: Sequence[Event]) -> list[Event]:
-    return [event for _, sweep in groupby(events, lambda event: event.site) for event in _of_site(db, list(sweep))]
+    by_site = groupby(events, lambda event: event.site)
+    return [event for site, sweep in by_site for event in _keyed(db, site, list(sweep))]
 
 
-def _of_site(db: Database, sweep: Sequence[Event]) -> list[Event]:
+def _keyed(db: Database, site: str | None, sweep: Sequence[Event]) -> list[Event]:
     """All that one source caused in one sweep has one key, so that a removal and its `tool-lost` are one alarm."""
-    news = [event for event in sweep if not event.suppressed and event.type != "finding.resolved"]
-    keys = {source: groups.key_for(db, cause, sweep[0].site) for source, cause in causes(news).items()}
+    if site is None:
+        return list(sweep)
+    changes = [
+        change
+        for event in sweep
+        if isinstance(event.data, ToolsChanged) and not event.suppressed
+        for change in event.data.changes
+    ]
+    sweep = [_with_source_of_tools(event, changes) for event in sweep]
+    keys = {
+        source: groups.key_for(db, cause, site)
+        for source, cause in _causes(sweep, changes).items()
+        if _may_be_shared(db, site, source, cause)
+    }
     keyed = []
     for event in sweep:
         if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
             keyed.append(event.with_data(group=groups.key_of_opening(db, event.data)))
-        elif not event.suppressed and (source := source_of(event)):
-            keyed.append(event.with_data(group=keys[source]))
         else:
-            keyed.append(event)
+            keyed.append(event if event.suppressed else event.with_data(group=keys.get(event.source or "")))
     return keyed
 
 
-def source_of(event: Event) -> str | None:
-    """None unless all of the event has one source. A third party's token has that party as its source."""
-    match event.data:
-        case ToolsChanged(changes=changes):
-            source, *others = {change.source and without_version(change.source) for change in changes}
-            return None if others else source
-        case FindingEvent(source=str(source)):
-            return without_version(source)
-        case FindingEvent(party=party):
-            return party
-    return None
+def _with_source_of_tools(event: Event, changes: Sequence[ToolChange]) -> Event:
+    """A finding that opens with a change of its tools, such as a broken contract, has the source of that change."""
+    if not isinstance(event.data, FindingEvent) or event.type != "finding.opened" or event.source:
+        return event
+    by_tool = {change.tool: change.source for change in changes}
+    sources = {by_tool.get(tool) for tool in event.data.tools}
+    return event.with_data(source=sources.pop()) if len(sources) == 1 else event
 
 
-def causes(events: Sequence[Event]) -> dict[str, str]:
+def _causes(sweep: Sequence[Event], changes: Sequence[ToolChange]) -> dict[str, str]:
     """For each source, a digest of its address and of what changed in it. Nothing in it differs from site to site."""
-    changes: defaultdict[str, set[str]] = defaultdict(set)
-    findings: defaultdict[str, set[str]] = defaultdict(set)
-    for event in events:
-        if isinstance(event.data, ToolsChanged):
-            for change in event.data.changes:
-                if change.source:
-                    changes[without_version(change.source)].add(_what_changed(change))
-        elif isinstance(event.data, FindingEvent) and (source := source_of(event)):
-            findings[source].add(canonical([event.data.rule, sorted(event.data.tools), event.data.reminder_days]))
+    changed: defaultdict[str, set[str]] = defaultdict(set)
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for change in changes:
+        if change.source:
+            changed[change.source].add(_what_changed(change))
+    for event in sweep:
+        is_opening = event.type == "finding.opened" and not event.suppressed
+        if is_opening and isinstance(event.data, FindingEvent) and event.source:
+            found[event.source].add(canonical([event.data.rule, sorted(event.data.tools), event.data.reminder_days]))
     # Findings count only where no tool changed, because the same change opens other findings on other sites.
-    return {source: digest(canonical([source, sorted(what)])) for source, what in (findings | changes).items()}
+    return {source: digest(canonical([source, sorted(what)])) for source, what in (found | changed).items()}
 
 
 def _what_changed(change: ToolChange) -> str:
@@ -64,3 +72,10 @@ def _what_changed(change: ToolChange) -> str:
         # A broken script takes with it whichever of its tools a site uses.
         return canonical([change.kind, change.cause])
     return canonical([change.kind, change.tool, sorted({(each.path, each.keyword) for each in change.differences})])
+
+
+def _may_be_shared(db: Database, site: str, source: str, cause: str) -> bool:
+    """A site's own script makes no group, unless another site uses it too."""
+    if origin_of(source) != origin_of(site) or groups.latest_key(db, cause):
+        return True
+    return any(other != site for other in sites_with_source(db, source))

@@ -15,17 +15,20 @@ _MIN_SECRET_LENGTH = 6
 _PUBLIC_PARTS = ("webhook", "webhooks", "enqueue", "services", "Bearer")
 
 
-def stated_reason(body: bytes, url: URL, secrets: Collection[str]) -> str:
-    """Slack answers with one word. Discord, PagerDuty and Teams answer with JSON. Any other answer gives nothing."""
+def stated_reason(body: bytes, url: URL, secrets: Collection[str], *, plain: bool = False) -> str:
+    """It is one word, as from Slack, or in JSON. Other text counts only with `plain`, and a web page never does."""
     text = body.decode("utf-8", "replace").strip()
-    reason = text if re.fullmatch("[a-z_]+", text) else _from_json(text)
+    is_sentence = plain and not text.startswith(("<", "{", "["))
+    reason = text if is_sentence or re.fullmatch("[a-z_]+", text) else _from_json(text)
     if reason in str(url):
         return ""
     parts = {*url.parts, *url.raw_parts, *url.query.values(), url.host or "", url.password or ""}
-    parts.update(word for secret in secrets for word in secret.split())
-    for part in sorted(parts, key=len, reverse=True):
-        if len(part) >= _MIN_SECRET_LENGTH and part not in _PUBLIC_PARTS:
-            reason = re.sub(re.escape(part), "…", reason, flags=re.IGNORECASE)
+    hidden = {part for part in parts if len(part) >= _MIN_SECRET_LENGTH}
+    hidden.update(word for secret in secrets for word in secret.split())
+    for part in sorted(hidden.difference(_PUBLIC_PARTS), key=len, reverse=True):
+        # A short secret is hidden only as a whole word, or it would be found inside ordinary ones.
+        pattern = re.escape(part) if len(part) >= _MIN_SECRET_LENGTH else rf"(?<!\w){re.escape(part)}(?!\w)"
+        reason = re.sub(pattern, "…", reason, flags=re.IGNORECASE)
     return clip(printable(reason), _MAX_CHARACTERS)
 
 

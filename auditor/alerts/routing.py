@@ -1,43 +1,33 @@
 """Which receivers' filters match an event."""
 
+from collections.abc import Collection
+
+from auditor.alerts.receivers import FORMATS
 from auditor.config import Config, Webhook
-from auditor.model.events import Event, EventType, FindingEvent, ToolsChanged
-from auditor.model.report import Severity
+from auditor.model.events import Event, ToolsChanged
 
 
 def receivers_of(event: Event, config: Config) -> list[Webhook]:
-    hooks = [hook for hook in config.webhooks if takes_type(hook, event.type) and _takes_level(hook, event)]
+    hooks = [hook for hook in config.webhooks if _takes_event(hook, event)]
     if event.site is None:
         # A monitor fault is for the receivers that watch all sites, if there are any.
-        return [hook for hook in hooks if not (hook.sites or hook.tags)] or hooks
-    site = config.sites_by_key.get(event.site)
-    return [hook for hook in hooks if _takes_site(hook, event.site, site.tags if site else [])]
+        return [hook for hook in hooks if watches_all(hook)] or hooks
+    return [hook for hook in hooks if takes_site(hook, event.site, config)]
 
 
-def pagers(config: Config) -> list[str]:
-    return [hook.receiver for hook in config.webhooks if hook.is_pager]
+def watches_all(hook: Webhook) -> bool:
+    return not (hook.sites or hook.tags)
 
 
-def takes_type(hook: Webhook, event_type: EventType) -> bool:
-    if not hook.is_pager:
-        return not hook.events or event_type in hook.events
-    if event_type == "finding.resolved":
-        # It pages nobody, and without it an incident would never end.
-        return True
-    if hook.events:
-        return event_type in hook.events
-    return event_type == "finding.opened" or (event_type == "tools.changed" and "min_class" in hook.model_fields_set)
-
-
-def _takes_level(hook: Webhook, event: Event) -> bool:
-    if isinstance(event.data, ToolsChanged):
-        return event.level.rank >= hook.min_class.rank
-    if hook.is_pager and isinstance(event.data, FindingEvent) and "min_severity" not in hook.model_fields_set:
-        return event.level is Severity.ERROR
-    return event.level.rank >= hook.min_severity.rank
-
-
-def _takes_site(hook: Webhook, site: str, tags: list[str]) -> bool:
+def takes_site(hook: Webhook, site: str, config: Config, former_tags: Collection[str] = ()) -> bool:
+    """`former_tags` are for a site that has left the config."""
     if hook.sites and site not in hook.sites:
         return False
+    tags = config.sites_by_key[site].tags if site in config.sites_by_key else former_tags
     return not hook.tags or any(tag in hook.tags for tag in tags)
+
+
+def _takes_event(hook: Webhook, event: Event) -> bool:
+    receiver_format = FORMATS[hook.format]
+    least = hook.min_class if isinstance(event.data, ToolsChanged) else receiver_format.min_severity(hook, event)
+    return receiver_format.takes_type(hook, event.type) and event.level.rank >= least.rank

@@ -1,154 +1,128 @@
-"""Empties the outbox: at least once, in order for each receiver, and no receiver waits for another."""
+"""Empties the outbox: at least once, in order for each site and receiver, and no receiver waits for another."""
 
 import asyncio
 import logging
+import math
 import time
-from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from datetime import timedelta
+from functools import partial
 
-from auditor.alerts import finding_alerts, joining, retries
-from auditor.alerts.errors import DeliveryError
-from auditor.alerts.resending import NO_OPENING, resend
-from auditor.alerts.routing import pagers
-from auditor.alerts.transport import deliver
+from auditor.alerts import choosing, finding_alerts, incidents, replacing
+from auditor.alerts.attempts import Attempts, crashed
+from auditor.alerts.resending import resend
 from auditor.config import Config, Webhook
 from auditor.model.base import utcnow
-from auditor.model.deliveries import Delivery, SendOutcome
-from auditor.store import Store, StoreError, mutes, openings, outbox, receivers
+from auditor.model.deliveries import SendOutcome
+from auditor.store import Store, StoreError, mutes, outbox
+from auditor.text.deliveries import describe_removal
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
-_STALE_INCIDENT_POLL_SECONDS = 10
-# Slack takes one message a second.
-MESSAGE_GAP_SECONDS = 1.0
-_JOINING_WAIT = timedelta(seconds=20)
-_MAX_JOINED = 5000
-_REMOVED = "not sent: the receiver is no longer in the config"
+_OUTLIVED_POLL_SECONDS = 10
+_REST_AFTER_STORE_ERROR_SECONDS = 1
+_REST_AFTER_CRASH_SECONDS = 30
+# How long a command, or a person at the dashboard, waits for the database to take the record of an attempt.
+_PATIENCE_SECONDS = 15
 
 
 class Sender:
     def __init__(self, store: Store, config: Config) -> None:
         self._store, self.config = store, config
-        self._last_sent: dict[str, float] = {}
+        self._attempts = Attempts(store)
+        self._warned_of: set[str] = set()
 
     async def flush(self) -> None:
-        """Tries each receiver's pending deliveries now, unless that receiver has asked us to wait."""
-        await self._queue_after_mutes()
-        await self._end_stale_incidents()
-        await asyncio.gather(*(self._send_pending(hook, skip_backoff=True) for hook in self.config.webhooks))
+        """Tries each receiver's pending deliveries now, unless it has asked us to wait or their summary is not due."""
+        await self._prepare()
+        await self._end_outlived_incidents()
+        hooks = self.config.webhooks
+        results = await asyncio.gather(
+            *(self._send_pending(hook, hurry=True) for hook in hooks), return_exceptions=True
+        )
+        for hook, result in zip(hooks, results, strict=True):
+            if isinstance(result, StoreError | OSError):
+                raise result
+            if isinstance(result, Exception):
+                crashed(hook, result)
 
-    async def serve(self, more_to_come: Callable[[], bool]) -> None:
-        """While other sweeps are running, a message waits a little, so that theirs can be joined with it."""
+    async def serve(self) -> None:
         sending: dict[str, asyncio.Task[None]] = {}
-        next_stale_check = time.monotonic()
+        next_outlived_check = time.monotonic()
         async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
-                    await self._queue_after_mutes()
-                    if time.monotonic() >= next_stale_check:
-                        next_stale_check = time.monotonic() + _STALE_INCIDENT_POLL_SECONDS
-                        await self._end_stale_incidents()
+                    await self._prepare()
+                    if time.monotonic() >= next_outlived_check:
+                        next_outlived_check = time.monotonic() + _OUTLIVED_POLL_SECONDS
+                        await self._end_outlived_incidents()
                     due = await self._store.read(outbox.due_receivers, utcnow())
                 except StoreError as error:
-                    log.error("The outbox cannot be read: %s", error)
-                    due = []
-                for receiver in due:
-                    if receiver not in sending or sending[receiver].done():
-                        sending[receiver] = tasks.create_task(self._serve_one(receiver, more_to_come))
+                    log.error("The outbox cannot be used: %s", error)
+                    due = set()
+                    await asyncio.sleep(_REST_AFTER_STORE_ERROR_SECONDS)
+                for hook in self.config.webhooks:
+                    if hook.receiver in due and (hook.receiver not in sending or sending[hook.receiver].done()):
+                        sending[hook.receiver] = tasks.create_task(self._serve_one(hook))
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def send_again(self, delivery_id: int, *, even_if_delivered: bool = True) -> SendOutcome | None:
         """Tries any delivery at once, whatever its backoff or mute. None if no delivery has this ID."""
+        await self._prepare()
         delivery = await self._store.read(outbox.find_delivery, delivery_id)
         if delivery is None:
             return None
-        hook = self._hook(delivery.receiver)
+        hook = next((hook for hook in self.config.webhooks if hook.receiver == delivery.receiver), None)
         if hook is None:
-            return SendOutcome(status="failed", receiver=delivery.receiver, error=_REMOVED)
+            error = f"not sent: {describe_removal(delivery.receiver)}"
+            await self._store.write(outbox.note_error, delivery.id, error)
+            return SendOutcome(status="failed", receiver=delivery.receiver, error=error)
+        attempt = partial(self._attempts.make, self.config, hook, patience=_PATIENCE_SECONDS)
         async with self._lock(hook):
-            return await resend(self._store, hook, delivery, self._attempt, even_if_delivered=even_if_delivered)
+            return await resend(self._store, hook, delivery, attempt, even_if_delivered=even_if_delivered)
 
     def _lock(self, hook: Webhook) -> AbstractAsyncContextManager[object]:
         return self._store.locks.hold(f"receiver {hook.receiver}")
 
-    def _hook(self, receiver: str) -> Webhook | None:
-        return next((hook for hook in self.config.webhooks if hook.receiver == receiver), None)
-
-    async def _queue_after_mutes(self) -> None:
-        # Reading first keeps the writer free, because there is seldom anything to do.
+    async def _prepare(self) -> None:
+        """Reading first keeps the writer free, because there is seldom anything to do."""
+        config = self.config
+        self._attempts.remember(config)
+        if await self._store.read(replacing.is_out_of_date, config):
+            await self._store.write(replacing.follow_config, config)
+        removed = await self._store.read(replacing.removed, config)
+        for receiver in sorted(removed - self._warned_of):
+            log.warning("Alerts wait for %s, but %s.", receiver, describe_removal(receiver))
+        self._warned_of = removed
         if await self._store.read(mutes.released_openings, utcnow()):
-            await self._store.write(finding_alerts.queue_after_mutes, self.config, utcnow())
+            await self._store.write(finding_alerts.queue_after_mutes, config, utcnow())
 
-    async def _end_stale_incidents(self) -> None:
-        if await self._store.read(openings.without_finding, pagers(self.config)):
-            await self._store.write(finding_alerts.end_stale_incidents, self.config, utcnow())
+    async def _end_outlived_incidents(self) -> None:
+        if await self._store.read(incidents.outlived):
+            await self._store.write(incidents.end_outlived, utcnow())
 
-    async def _serve_one(self, receiver: str, more_to_come: Callable[[], bool]) -> None:
+    async def _serve_one(self, hook: Webhook) -> None:
         try:
-            if hook := self._hook(receiver):
-                await self._send_pending(hook, skip_backoff=False, more_to_come=more_to_come)
-            else:
-                await self._store.write(outbox.fail_pending, receiver, _REMOVED)
+            await self._send_pending(hook, hurry=False)
         except (StoreError, OSError) as error:
-            # What was sent but not recorded is sent again under the same ID, so we must not retry at once.
-            log.error("A delivery to %s could not be recorded: %s", receiver, error)
-            await asyncio.sleep(60)
+            log.error("The outbox of %s cannot be used: %s", hook.receiver, error)
+            await asyncio.sleep(_REST_AFTER_STORE_ERROR_SECONDS)
+        except Exception as error:
+            crashed(hook, error)
+            await asyncio.sleep(_REST_AFTER_CRASH_SECONDS)
 
-    async def _send_pending(
-        self, hook: Webhook, *, skip_backoff: bool, more_to_come: Callable[[], bool] = lambda: False
-    ) -> None:
-        while True:
+    async def _send_pending(self, hook: Webhook, *, hurry: bool) -> None:
+        tried: set[int] = set()
+        while hook in (config := self.config).webhooks:
             # The wait is outside the lock, so that "send again" gets a turn during a long backlog.
-            await self._wait_for_gap(hook)
+            await self._attempts.wait_for_gap(hook)
             async with self._lock(hook):
-                message = await self._next_message(hook)
-                if not message or _must_wait(hook, message, skip_backoff=skip_backoff, more_to_come=more_to_come()):
+                choice = await self._store.read(choosing.choose, config, hook, utcnow(), hurry=hurry, tried=tried)
+                if choice.unsendable or choice.summaries:
+                    await self._store.write(choosing.record, choice)
+                if choice.unsendable:
+                    continue
+                if choice.batch is None or choice.batch.first.id in tried:
                     return
-                if not await self._attempt(hook, message):
-                    return
-
-    async def _next_message(self, hook: Webhook) -> list[Delivery]:
-        """Also marks as failed the deliveries that may not be sent."""
-        if reason := await self._store.read(receivers.why_stopped, hook.receiver, hook.url_hash):
-            await self._store.write(outbox.fail_pending, hook.receiver, f"not sent: an earlier attempt got {reason}")
-            return []
-        limit = _MAX_JOINED if hook.is_for_people else 1
-        while pending := await self._store.read(outbox.sendable, hook.receiver, utcnow(), limit):
-            message = joining.next_message(pending)
-            without_opening = [each.id for each in message if each.is_resolve and each.opening_status == "failed"]
-            if not without_opening:
-                return message
-            await self._store.write(outbox.fail, without_opening, NO_OPENING)
-        return []
-
-    async def _wait_for_gap(self, hook: Webhook) -> None:
-        if hook.is_for_people and hook.receiver in self._last_sent:
-            await asyncio.sleep(self._last_sent[hook.receiver] + MESSAGE_GAP_SECONDS - time.monotonic())
-
-    async def _attempt(self, hook: Webhook, message: Sequence[Delivery]) -> bool:
-        """Returns whether the next message may be tried."""
-        events = [delivery.event for delivery in message]
-        await self._wait_for_gap(hook)
-        try:
-            await deliver(hook, events, self.config, ends_incident=message[0].ends_incident)
-        except DeliveryError as error:
-            will_retry = await self._store.write(retries.record_failure, hook, message, error, utcnow())
-            failed = "failed" if will_retry else "failed, and will not be tried again"
-            log.warning("Delivery %s to %s %s: %s", message[0].id, hook.receiver, failed, error)
-            return not will_retry
-        finally:
-            self._last_sent[hook.receiver] = time.monotonic()
-        await self._store.write(retries.record_success, hook, message, utcnow())
-        types = dict.fromkeys(event.type for event in events)
-        log.info("Delivered %s to %s", ", ".join(types), hook.receiver)
-        return True
-
-
-def _must_wait(hook: Webhook, message: Sequence[Delivery], *, skip_backoff: bool, more_to_come: bool) -> bool:
-    first, now = message[0], utcnow()
-    if first.next_at and first.next_at > now and (first.asked_to_wait or not skip_backoff):
-        return True
-    is_recent = now - first.queued_at < _JOINING_WAIT
-    return hook.is_for_people and more_to_come and is_recent and joining.can_be_joined(message)
+                await self._attempts.make(config, hook, choice.batch, _PATIENCE_SECONDS if hurry else math.inf)
+                tried.update(choice.batch.ids)

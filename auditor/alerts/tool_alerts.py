@@ -1,15 +1,16 @@
 """Queueing changes of tools. A receiver that was sent a tool's loss is also sent its recovery."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlite_utils import Database
 
-from auditor.alerts.routing import pagers, receivers_of, takes_type
+from auditor.alerts import incidents
+from auditor.alerts.receivers import FORMATS
+from auditor.alerts.routing import receivers_of
 from auditor.config import Config, Webhook
 from auditor.model.deliveries import UnsentReason
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
-from auditor.model.page_key import PageKey
 from auditor.store import mutes, openings, outbox
 from auditor.store.openings import Opening
 
@@ -25,37 +26,29 @@ def queue_changes(db: Database, config: Config, event: Event, number: int, now: 
         if still_missing := sorted(set(loss.pages) - {str(page) for page in added[loss.key].pages}):
             openings.split_off(db, loss, still_missing)
 
-    deliveries: dict[str, int] = {}
+    queued: dict[str, incidents.Queued] = {}
     for hook in config.webhooks:
-        recovered = {loss.key for loss in losses if loss.receiver == hook.receiver}
-        if chosen := _changes_for(hook, config, event, unmuted, recovered):
-            payload = None if chosen == changes else _with_only(event.data, chosen)
-            deliveries[hook.receiver] = outbox.add_delivery(db, number, hook.receiver, now, payload)
+        if chosen := _changes_for(hook, config, event, unmuted, _tools_lost_at(hook.receiver, losses)):
+            payload = None if chosen == changes else _with_only(event, chosen).data
+            sent = queued[hook.receiver] = incidents.queue(db, hook, event, number, now, payload)
             for change in chosen:
                 if change.kind == "removed":
-                    openings.add(db, deliveries[hook.receiver], "loss", change.tool, list(map(str, change.pages)))
+                    openings.add(db, number, sent.delivery, "loss", change.tool, list(map(str, change.pages)))
 
+    pagers = incidents.pagers(db)
+    incidents.end(db, [loss for loss in losses if loss.receiver in pagers], now)
+    for receiver in {loss.receiver for loss in losses} - pagers - {hook.receiver for hook in config.webhooks}:
+        # It has left the config, and the recovery waits for the receiver that takes its place.
+        back = _with_only(event, [added[tool] for tool in sorted(_tools_lost_at(receiver, losses))])
+        queued[receiver] = incidents.Queued(outbox.add_delivery(db, number, receiver, now, back.data))
     for loss in losses:
-        ended_by = _end_incident(db, loss, now) if loss.receiver in pagers(config) else deliveries.get(loss.receiver)
-        openings.close(db, loss, ended_by)
-    if deliveries:
-        return None
-    return "filtered" if unmuted else "muted"
+        if loss.receiver not in pagers:
+            openings.close(db, loss, queued[loss.receiver].delivery if loss.receiver in queued else None)
+    return incidents.unsent_reason(queued.values()) if queued or unmuted else "muted"
 
 
-def end_accepted_losses(db: Database, config: Config, site: str | None, tools: Sequence[str], now: datetime) -> None:
-    """A removal that paged as a change would otherwise stay open for ever, since the tool will not come back."""
-    for loss in openings.find(db, site, "loss", tools):
-        if loss.receiver in pagers(config):
-            openings.close(db, loss, _end_incident(db, loss, now))
-
-
-def end_settled_losses(
-    db: Database, config: Config, site: str, still_lost: Collection[tuple[str, PageKey]], now: datetime
-) -> None:
-    sql = "SELECT key FROM openings WHERE kind = 'loss' AND closed_by IS NULL"
-    paged = {row["key"] for row in db.query(sql)}
-    end_accepted_losses(db, config, site, sorted(paged - {tool for tool, _ in still_lost}), now)
+def _tools_lost_at(receiver: str, losses: Sequence[Opening]) -> set[str]:
+    return {loss.key for loss in losses if loss.receiver == receiver}
 
 
 def _changes_for(
@@ -63,7 +56,8 @@ def _changes_for(
 ) -> list[ToolChange]:
     """The changes that this receiver is sent. `unmuted` and `recovered` are names of tools."""
     assert isinstance(event.data, ToolsChanged)
-    if recovered and not hook.is_pager and takes_type(hook, "tools.changed"):
+    receiver_format = FORMATS[hook.format]
+    if recovered and not receiver_format.tracks_incidents and receiver_format.takes_type(hook, "tools.changed"):
         return [change for change in event.data.changes if change.tool in unmuted or change.tool in recovered]
     # On a pager, a tool that is back as it was ends an incident, and must not open another.
     chosen = [
@@ -71,18 +65,10 @@ def _changes_for(
         for change in event.data.changes
         if change.tool in unmuted and not (change.tool in recovered and change.impact is Impact.INFO)
     ]
-    if chosen and hook in receivers_of(event.model_copy(update={"data": _with_only(event.data, chosen)}), config):
-        return chosen
-    return []
+    return chosen if chosen and hook in receivers_of(_with_only(event, chosen), config) else []
 
 
-def _with_only(data: ToolsChanged, changes: Sequence[ToolChange]) -> ToolsChanged:
-    cause = next((change.cause for change in changes if change.cause), None)
-    return data.model_copy(update={"changes": list(changes), "cause": cause})
-
-
-def _end_incident(db: Database, loss: Opening, now: datetime) -> int | None:
-    """A pager has one incident for all the losses of an event, so it ends with the last of them."""
-    if not openings.is_last_of_event(db, loss):
-        return None
-    return outbox.add_delivery(db, loss.event_number, loss.receiver, now, ends_incident=True)
+def _with_only(event: Event, changes: Sequence[ToolChange]) -> Event:
+    return event.with_data(
+        changes=list(changes), cause=next((change.cause for change in changes if change.cause), None)
+    )

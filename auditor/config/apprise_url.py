@@ -15,5 +15,5 @@ def load_service(url: str) -> "NotifyBase | None":
 
     import apprise
 
-    asset = apprise.AppriseAsset(app_id="webmcp-auditor", app_desc="WebMCP auditor")
+    asset = apprise.AppriseAsset(app_id="webmcp-auditor", app_desc="WebMCP auditor", http_redirects=False)
     return apprise.Apprise.instantiate(url.strip(), asset=asset)

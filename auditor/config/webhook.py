@@ -76,9 +76,9 @@ class Webhook(Section):
 
     @model_validator(mode="after")
     def _keys_suit_format(self) -> Self:
-        if self.is_pager and not self.routing_key:
+        if self.format == "pagerduty" and not self.routing_key:
             raise ValueError('format = "pagerduty" needs a routing_key, the integration key of a PagerDuty service')
-        if self.routing_key and not self.is_pager:
+        if self.routing_key and self.format != "pagerduty":
             raise ValueError('routing_key is only for format = "pagerduty"')
         if self.format == "apprise" and (self.secret or self.headers):
             raise ValueError('format = "apprise" takes no secret or headers; its URL holds all of its settings')
@@ -96,10 +96,6 @@ class Webhook(Section):
         return digest(self.url.reveal(), 8)
 
     @property
-    def is_pager(self) -> bool:
-        return self.format == "pagerduty"
-
-    @property
-    def is_for_people(self) -> bool:
-        """Chat and e-mail get one message for each sweep. The other formats get one request for each event."""
-        return self.format not in ("json", "pagerduty")
+    def account(self) -> str:
+        """A hash of its routing key, or empty. An incident can be ended only under the account that opened it."""
+        return digest(self.routing_key.reveal().strip(), 8) if self.routing_key else ""

@@ -160,6 +160,17 @@ class Event(Data):
     def group(self) -> str | None:
         return self.data.group
 
+    @property
+    def source(self) -> str | None:
+        """Where the cause of all of it lies: a script, a frame, or the third party whose token it concerns."""
+        match self.data:
+            case ToolsChanged(changes=changes):
+                source, *others = {change.source for change in changes}
+                return None if others else source
+            case FindingEvent(source=source, party=party):
+                return source or party
+        return None
+
     def with_data(self, **fields: object) -> "Event":
         return self.model_copy(update={"data": self.data.model_copy(update=fields)})
 

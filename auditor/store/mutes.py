@@ -17,10 +17,10 @@ def set_mute(db: Database, site: str, rule: str, until: datetime | None) -> None
     if until is None:
         return
     insert(db, "mutes", site_id=site_number, rule=rule, until=until)
-    # The time for which a delivery is held must not use up its three days of retries.
+    # The time for which a delivery is held must not use up its three days of retries, nor hold up its receiver.
     execute(
         db,
-        "UPDATE deliveries SET first_tried_at = NULL"
+        "UPDATE deliveries SET first_tried_at = NULL, next_at = iif(asked_to_wait, next_at, NULL)"
         " WHERE status = 'pending' AND (SELECT site_id FROM events WHERE number = event_number) = :site",
         site=site_number,
     )

@@ -6,31 +6,34 @@ from typing import Literal, NamedTuple
 
 from sqlite_utils import Database
 
-from auditor.model.events import Event
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.state import site_id
 
 Kind = Literal["finding", "loss"]
-_OPEN = "SELECT id, receiver, site_id, key, pages, event_number FROM openings o WHERE closed_by IS NULL"
+_OPEN = "SELECT id, receiver, key, pages, event_number, incident FROM openings o WHERE closed_by IS NULL"
+_VALUES = "(SELECT value FROM json_each(:values))"
 
 
 class Opening(NamedTuple):
     id: int
     receiver: str
-    site_id: int | None
     key: str
     """A finding's key, or a lost tool's name."""
     pages: list[str]
     """The pages that a lost tool has not yet come back to."""
     event_number: int
+    incident: str | None
 
 
-def add(db: Database, delivery: int, kind: Kind, key: str, pages: Sequence[str] = ()) -> None:
+def add(db: Database, event_number: int, delivery: int, kind: Kind, key: str, pages: Sequence[str] = ()) -> None:
+    """The delivery is another event's if this one has joined that event's incident."""
     execute(
         db,
-        "INSERT INTO openings (site_id, kind, key, pages, event_number, receiver, delivery_id)"
-        " SELECT site_id, :kind, :key, :pages, number, receiver, d.id"
-        " FROM deliveries d JOIN events ON number = event_number WHERE d.id = :delivery",
+        "INSERT INTO openings (site_id, kind, key, pages, event_number, receiver, delivery_id, incident, account)"
+        " SELECT site_id, :kind, :key, :pages, number, receiver, d.id, incident,"
+        " (SELECT account FROM openings WHERE delivery_id = d.id)"
+        " FROM deliveries d, events WHERE d.id = :delivery AND number = :event",
+        event=event_number,
         delivery=delivery,
         kind=kind,
         key=key,
@@ -40,24 +43,27 @@ def add(db: Database, delivery: int, kind: Kind, key: str, pages: Sequence[str] 
 
 def find(db: Database, site: str | None, kind: Kind, keys: Collection[str]) -> list[Opening]:
     """The openings that have not been closed, for all receivers."""
-    where = "site_id IS :site AND kind = :kind AND key IN (SELECT value FROM json_each(:keys))"
-    return _select(db, where, site=site_id(db, site), kind=kind, keys=list(keys))
+    where = f"site_id IS :site AND kind = :kind AND key IN {_VALUES}"
+    return _select(db, where, site=site_id(db, site), kind=kind, values=list(keys))
 
 
-def without_finding(db: Database, receivers: Collection[str]) -> list[Opening]:
-    """The openings whose finding has ended without a resolve, as when another finding took its place."""
+def losses(db: Database, site: str) -> list[Opening]:
+    return _select(db, "site_id = :site AND kind = 'loss'", site=site_id(db, site))
+
+
+def outlived(db: Database, receivers: Collection[str]) -> list[Opening]:
+    """The openings whose site is no longer watched, or whose finding has ended without a resolve."""
     where = (
-        "receiver IN (SELECT value FROM json_each(:receivers)) AND kind = 'finding' AND NOT EXISTS ("
-        " SELECT 1 FROM findings WHERE site_id IS o.site_id"
-        " AND rule || ' ' || severity || ' ' || json_extract(data, '$.subject') = o.key)"
+        f"receiver IN {_VALUES} AND (site_id IN (SELECT id FROM sites WHERE NOT active)"
+        " OR kind = 'finding' AND NOT EXISTS (SELECT 1 FROM findings WHERE site_id IS o.site_id"
+        " AND rule || ' ' || severity || ' ' || json_extract(data, '$.subject') = o.key))"
     )
-    return _select(db, where, receivers=list(receivers))
+    return _select(db, where, values=list(receivers))
 
 
-def is_last_of_event(db: Database, opening: Opening) -> bool:
-    """Whether its receiver has no other opening left from the same event."""
-    sql = f"{_OPEN} AND event_number = :event AND receiver = :receiver AND id != :id"
-    return scalar(db, sql, event=opening.event_number, receiver=opening.receiver, id=opening.id) is None
+def count_in_incident(db: Database, receiver: str, incident: str | None) -> int:
+    sql = "SELECT count(*) FROM openings WHERE closed_by IS NULL AND incident = :incident AND receiver = :receiver"
+    return int(scalar(db, sql, receiver=receiver, incident=incident))
 
 
 def close(db: Database, opening: Opening, delivery: int | None) -> None:
@@ -70,31 +76,19 @@ def close(db: Database, opening: Opening, delivery: int | None) -> None:
 
 def split_off(db: Database, opening: Opening, pages: Sequence[str]) -> None:
     """Copies a loss for the pages that its tool is still missing from."""
-    _copy(db, opening.id, pages=list(pages))
+    (row,) = select(db, "SELECT * FROM openings WHERE id = :id", id=opening.id)
+    insert(db, "openings", **(row | {"id": None, "pages": list(pages)}))
 
 
-def unassigned(db: Database) -> dict[int, Event]:
-    """The openings of an older release whose deliveries were thinned, with their events."""
-    rows = select(
-        db,
-        "SELECT o.id AS opening, e.id, type, at AS timestamp, data"
-        " FROM openings o JOIN events e ON number = event_number WHERE receiver IS NULL AND closed_by IS NULL",
-    )
-    return {row["opening"]: Event.model_validate(row) for row in rows}
+def set_account(db: Database, deliveries: Collection[int], account: str) -> None:
+    sql = f"UPDATE openings SET account = :account WHERE delivery_id IN {_VALUES}"
+    execute(db, sql, values=list(deliveries), account=account)
 
 
-def assign(db: Database, opening: int, receivers: Collection[str]) -> None:
-    """Assumes that these receivers got it. For a receiver whose delivery is still stored, that record counts."""
-    sql = "SELECT receiver FROM deliveries WHERE event_number = (SELECT event_number FROM openings WHERE id = :id)"
-    on_record = {row["receiver"] for row in select(db, sql, id=opening)}
-    for receiver in set(receivers) - on_record:
-        _copy(db, opening, receiver=receiver)
-    execute(db, "DELETE FROM openings WHERE id = :id", id=opening)
-
-
-def _copy(db: Database, opening: int, **changes: object) -> None:
-    (row,) = select(db, "SELECT * FROM openings WHERE id = :id", id=opening)
-    insert(db, "openings", **(row | {"id": None} | changes))
+def accounts(db: Database, resolve: int) -> list[str]:
+    """Where the incident that this delivery ends was opened, as far as that is known."""
+    sql = "SELECT DISTINCT account FROM openings WHERE closed_by = :resolve AND account NOT NULL"
+    return [row["account"] for row in select(db, sql, resolve=resolve)]
 
 
 def _select(db: Database, where: str, **parameters: object) -> list[Opening]:

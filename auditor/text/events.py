@@ -7,6 +7,7 @@ from auditor.rules import RULES
 from auditor.text.sentences import count, listing
 from auditor.text.site_names import display_name
 
+_MAX_ERRORS = 2
 # For each way in which a finding ends: a few words for the headline, and the start of a sentence.
 _ENDINGS: dict[Resolution | None, tuple[str, str]] = {
     None: ("resolved", "This is resolved"),
@@ -41,7 +42,11 @@ def headline(event: Event) -> str:
             title = rule_title(finding.rule)
             if finding.tools:
                 title += f": {listing(finding.tools, 3)}"
-            return title if event.type == "finding.opened" else f"{title} ({_ENDINGS[finding.resolution][0]})"
+            if finding.renamed_to:
+                title += f", probably renamed to {finding.renamed_to}"
+            if event.type == "finding.resolved":
+                return f"{title} ({_ENDINGS[finding.resolution][0]})"
+            return f"{title} ({finding.mix.bad_loads} of {finding.mix.loads} loads)" if finding.mix else title
         case RatioChanged(before=before, after=after):
             return f"pass ratio {before.passed}/{before.total} → {after.passed}/{after.total}"
 
@@ -54,13 +59,10 @@ def label(event: Event) -> str:
 def details(event: Event) -> list[str]:
     """Sentences that explain the headline. A change of our own browser comes first."""
     match event.data:
-        case ToolsChanged(changes=changes, cause=cause):
+        case ToolsChanged(changes=changes):
             lines = [_describe_change(change) for change in changes]
-            # The first release recorded one cause for all the changes of an event.
-            if cause and not any(change.cause for change in changes):
-                lines.insert(0, f"Cause: {rule_title(cause)}.")
         case FindingEvent() as finding if event.type == "finding.opened":
-            lines = [finding.message, f"Fix: {finding.fix}"]
+            lines = [*_with_evidence(finding), f"Fix: {finding.fix}"]
         case FindingEvent() as finding:
             lines = [f"{_ENDINGS[finding.resolution][1]}: {finding.message}"]
         case RatioChanged(pages=pages):
@@ -69,6 +71,16 @@ def details(event: Event) -> list[str]:
     if browser := event.data.browser_changed:
         lines.insert(0, f"Our browser changed too, from {browser.before} to {browser.after}, which may be why.")
     return list(dict.fromkeys(lines))
+
+
+def _with_evidence(finding: FindingEvent) -> list[str]:
+    """What a mix's bad load showed has lines of its own, so that clipping a long message does not cut it off."""
+    if not finding.mix:
+        return [finding.message]
+    evidence = finding.mix.evidence
+    errors = [f"{each.url}: {each.message}" for each in finding.mix.errors if each.url not in evidence]
+    shown = [f"In a bad load: {each}" for each in [evidence, *errors[:_MAX_ERRORS]] if each]
+    return [finding.message.partition(" In a bad load: ")[0], *shown]
 
 
 def _describe_change(change: ToolChange) -> str:

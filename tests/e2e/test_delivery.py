@@ -72,6 +72,13 @@ def test_webhooks_retry_sends_all_that_failed(gone, tmp_path):
     assert gone.alerts == ["b added", "c added"]
 
 
+def test_webhooks_retry_says_what_came_of_each_id(gone, tmp_path):
+    gone.answer(OK)
+    result = auditor("webhooks", "retry", 1, 9, "--config", write_config(tmp_path, webhooks=[gone.table]))
+    assert result.stdout.splitlines() == ["1: It was delivered to hook.", "9: No delivery has this ID."]
+    assert result.returncode == 1
+
+
 @pytest.fixture(scope="module")
 def loss_and_return(shared_web, tmp_path_factory):
     """Three runs in a real browser, in which a tool goes and comes back."""
@@ -146,6 +153,17 @@ def test_killing_a_sweep_and_then_a_delivery_loses_nothing(web, receiver, change
     assert receiver.alerts == ["b added", "b added"]
     interrupted, retry = receiver.requests
     assert retry.headers["webhook-id"] == interrupted.headers["webhook-id"]
+
+
+def test_an_alert_that_waited_for_a_wrong_url_is_sent_once_by_the_run_after_its_correction(web, receiver, changed_shop):
+    def run_with(url):
+        write_config(changed_shop.parent, network=web.network, sites=[{"url": SHOP}], webhooks=[{"url": url}])
+        return auditor("run", "--config", changed_shop)
+
+    assert "HTTP 404" in run_with(web.local("/typo")).stderr
+    run_with(receiver.table["url"])
+    assert receiver.alerts == ["b added"]
+    assert "Nothing is undelivered" in auditor("webhooks", "retry", "--config", changed_shop).stdout
 
 
 def test_two_processes_on_one_database_send_a_change_once(receiver, changed_shop, tmp_path):

@@ -9,10 +9,11 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from auditor.alerts.sender import Sender
-from auditor.store import history
+from auditor.store.deliveries import list_deliveries
 from auditor.store.rows import Paging
 from benchmarks.processes import free_port
 from tests.support.kit import text
+from tests.support.product import eventually
 
 OK = text("ok")
 DOWN = text("", status=503)
@@ -55,12 +56,60 @@ def _in_short(body):
     return f"{body['type'].partition('.')[2]} {body['data'].get('rule', 'ratio')}"
 
 
-def pager(web, **settings):
-    return Receiver(web, "pager", text("", status=202), format="pagerduty", routing_key=ROUTING_KEY, **settings)
+def pager(web, name="pager", **settings):
+    return Receiver(web, name, text("", status=202), format="pagerduty", **({"routing_key": ROUTING_KEY} | settings))
+
+
+def through_apprise(receiver):
+    """The receiver's table, for Apprise's plain JSON service."""
+    return receiver.table | {"format": "apprise", "url": receiver.table["url"].replace("http://", "json://")}
+
+
+def open_incidents(receiver):
+    """As PagerDuty keeps them: the class of each incident, which only its own routing key can resolve."""
+    incidents = {}
+    for body in receiver.bodies:
+        key = body["routing_key"], body["dedup_key"]
+        if body["event_action"] == "trigger":
+            incidents[key] = body["payload"]["class"]
+        else:
+            del incidents[key]
+    return list(incidents.values())
+
+
+def actions(receiver):
+    return [body["event_action"] for body in receiver.bodies]
+
+
+def titles(slack):
+    return [body["text"] for body in slack.bodies]
+
+
+def lines(slack_body):
+    return [block["text"]["text"] for block in slack_body["blocks"] if block["type"] == "section"]
 
 
 def flush(story):
     asyncio.run(Sender(story.store, story.config).flush())
+
+
+def serve_until(story, condition, meanwhile=None):
+    """Runs the sender as the monitor does. `meanwhile` is a coroutine function, which is given the sender."""
+
+    async def run():
+        sender = Sender(story.store, story.config)
+        serving = asyncio.create_task(sender.serve())
+        if meanwhile:
+            await meanwhile(sender)
+        await asyncio.to_thread(eventually, lambda: serving.done() or condition())
+        assert not serving.done(), serving.exception()
+        serving.cancel()
+
+    asyncio.run(run())
+
+
+def send_again(story, delivery, **options):
+    return asyncio.run(Sender(story.store, story.config).send_again(delivery, **options))
 
 
 def sweep_and_send(story, *pages, **options):
@@ -72,7 +121,7 @@ def sweep_and_send(story, *pages, **options):
 
 def deliveries(story):
     """The oldest first."""
-    return story.read(history.list_deliveries, Paging(size=1000)).items[::-1]
+    return story.read(list_deliveries, Paging(size=1000)).items[::-1]
 
 
 def statuses(story):
@@ -80,18 +129,21 @@ def statuses(story):
 
 
 class Mailbox:
-    """The handler of a real SMTP server. It refuses the addresses in `unknown`, and answers a message with `reply`."""
+    """The handler of a real SMTP server. It answers an address as `refusals` says, and a message with `reply`."""
 
     def __init__(self, port):
-        self.port, self.messages, self.unknown, self.reply = port, [], set(), "250 OK"
+        self.port, self.messages, self.refusals, self.reply = port, [], {}, "250 OK"
 
     def table(self, password=MAIL_PASSWORD, to="team@agency.test", **settings):
         url = f"mailto://alerts:{password}@127.0.0.1:{self.port}?from=auditor@agency.test&to={to}"
         return {"url": url, "format": "apprise", "name": "mail", **settings}
 
+    def subjects_for(self, address):
+        return [message["Subject"] for message in self.messages if message["To"] == address]
+
     async def handle_RCPT(self, server, session, envelope, address, options):
-        if address in self.unknown:
-            return "550 No such user"
+        if address in self.refusals:
+            return self.refusals[address]
         envelope.rcpt_tos.append(address)
         return "250 OK"
 

@@ -4,28 +4,36 @@ import re
 
 from yarl import URL
 
+from auditor.alerts.http import post
 from auditor.alerts.message import LINK_TEXT, Message
+from auditor.alerts.receivers.base import Batch, Chat
+from auditor.config import Config, Webhook
 from auditor.model.base import Json
 from auditor.text.sentences import clip
 
 _RED, _ORANGE, _GREEN, _BLUE = 0xD1242F, 0xBF8700, 0x1A7F37, 0x0969DA
 _COLOURS = {"breaking": _RED, "error": _RED, "review": _ORANGE, "warning": _ORANGE, "resolved": _GREEN, "info": _BLUE}
 # Its 404 means that the webhook was deleted, and it restricts senders that keep trying.
-GONE = (404, 410)
+_GONE = (404, 410)
 _DISCORD_HOST = re.compile(r"(\w+\.)?discord(app)?\.com")
 _TITLE_UNITS = 250
 _DESCRIPTION_UNITS = 3500
 
 
-def payload(message: Message) -> Json:
-    description = _clipped("\n".join(map(_escaped, message.lines)), _DESCRIPTION_UNITS)
-    embed = {"title": _clipped(_escaped(message.title), _TITLE_UNITS), "color": _COLOURS[message.label]}
-    # Discord refuses the whole message if the host of the embed's URL has no dot, as localhost has none.
-    if "." in (URL(message.link).host or ""):
-        embed |= {"url": message.link, "description": f"{description}\n\n[{LINK_TEXT}]({message.link})"}
-    else:
-        embed |= {"description": f"{description}\n\n{LINK_TEXT}: {message.link}"}
-    return {"embeds": [embed], "allowed_mentions": {"parse": []}}
+class Discord(Chat):
+    def payload(self, message: Message) -> Json:
+        description = _clipped("\n".join(map(_escaped, message.lines)), _DESCRIPTION_UNITS)
+        embed = {"title": _clipped(_escaped(message.title), _TITLE_UNITS), "color": _COLOURS[message.label]}
+        # Discord refuses the whole message if the host of the embed's URL has no dot, as localhost has none.
+        if "." in (URL(message.link).host or ""):
+            embed |= {"url": message.link, "description": f"{description}\n\n[{LINK_TEXT}]({message.link})"}
+        else:
+            embed |= {"description": f"{description}\n\n{LINK_TEXT}: {message.link}"}
+        return {"embeds": [embed], "allowed_mentions": {"parse": []}}
+
+    async def send(self, hook: Webhook, batch: Batch, config: Config) -> None:
+        payload, url = self.payload(batch.message(config)), endpoint(URL(hook.url.reveal()))
+        await post(hook, batch.first.event.id, payload, config, url=url, gone=_GONE)
 
 
 def endpoint(url: URL) -> URL:

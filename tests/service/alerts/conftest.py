@@ -4,12 +4,14 @@ import logging
 import pytest
 
 from auditor.alerts import sender
+from auditor.alerts.receivers.base import ForPeople
 from tests.support.receivers import Receiver, mail_server
 
 
 @pytest.fixture(autouse=True)
-def no_gap_between_messages(monkeypatch):
-    monkeypatch.setattr(sender, "MESSAGE_GAP_SECONDS", 0)
+def no_idle_time(monkeypatch):
+    monkeypatch.setattr(ForPeople, "gap_seconds", 0)
+    monkeypatch.setattr(sender, "_POLL_SECONDS", 0.05)
 
 
 @pytest.fixture

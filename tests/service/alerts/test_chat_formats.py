@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from auditor.alerts.message import Message, compose
-from auditor.alerts.receivers import discord, slack, teams
+from auditor.alerts.receivers import FORMATS
+from auditor.alerts.receivers.discord import endpoint
 from auditor.alerts.refusals import stated_reason
 from auditor.model.base import utcnow
 from auditor.model.events import Event, Impact, ToolChange, ToolsChanged
@@ -16,6 +17,7 @@ from tests.support.kit import text
 from tests.support.receivers import Receiver, deliveries, statuses, sweep_and_send
 from tests.support.stories import loaded
 
+slack, discord, teams = (FORMATS[name] for name in ("slack", "discord", "teams"))
 MARKUP = "<!channel> @everyone [x](https://evil.test) "
 HOOK_URL = URL("https://chat.test/api/webhooks/123456789/s3cret-token")
 INVALID_URL = {"_errors": [{"code": "URL_TYPE_INVALID_URL", "message": "Not a well formed URL."}]}
@@ -34,12 +36,15 @@ def huge(request):
     """A message about far too much, in which the sites' text is markup."""
     filler, sites, tools = request.param
     changes = [
-        ToolChange(tool=f"{MARKUP}{n}", kind="changed", impact=Impact.REVIEW, summary=filler * 1000)
+        ToolChange(
+            tool=f"{MARKUP}{n}", source=filler * 1000, kind="changed", impact=Impact.REVIEW, summary=filler * 1000
+        )
         for n in range(tools)
     ]
     names = {f"https://shop{n}.test": f"{MARKUP}{n}{filler * 100}" for n in range(sites)}
     events = [
-        Event.of("tools.changed", utcnow(), ToolsChanged(site=site, cause=None, changes=changes)) for site in names
+        Event.of("tools.changed", utcnow(), ToolsChanged(site=site, cause=None, group="g", changes=changes))
+        for site in names
     ]
     return compose(events, "https://audit.test/", names)
 
@@ -107,7 +112,7 @@ def test_discord_links_its_title_to_any_other_host():
     ],
 )
 def test_discord_is_asked_to_check_the_message_and_to_explain_a_refusal(given_url, used):
-    assert str(discord.endpoint(URL(given_url))) == used
+    assert str(endpoint(URL(given_url))) == used
 
 
 def test_a_deleted_discord_webhook_is_not_tried_again(story, web):
@@ -139,6 +144,14 @@ def test_discords_reason_for_a_refusal_is_kept(story, web):
 )
 def test_a_receivers_reason_is_read_without_its_url(answer, reason):
     assert stated_reason(answer.encode(), HOOK_URL, []) == reason
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [("The key abc is not valid at s3cret-token", "The key … is not valid at …"), ("<html>Bad Request</html>", "")],
+)
+def test_a_reason_in_plain_text_is_read_without_even_a_short_secret(answer, reason):
+    assert stated_reason(answer.encode(), HOOK_URL, ["abc"], plain=True) == reason
 
 
 @given(

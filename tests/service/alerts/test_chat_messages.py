@@ -1,16 +1,14 @@
 """What a chat message says, and which sweeps it joins."""
 
-import asyncio
-
 import pytest
 
 from auditor.alerts.message import compose
-from auditor.alerts.sender import Sender
 from auditor.model.base import utcnow
 from auditor.model.events import Event, FindingEvent, Impact, ToolChange, ToolsChanged
+from auditor.model.evidence import PageError
+from auditor.model.report import Mix
 from auditor.rules import RULES
-from tests.support.product import eventually
-from tests.support.receivers import Receiver, flush, statuses, sweep_and_send
+from tests.support.receivers import Receiver, flush, lines, statuses, sweep_and_send, titles
 from tests.support.stories import SHOP, loaded
 
 WORKING, EXPIRED = loaded("a"), loaded("a", days=-1)
@@ -22,14 +20,6 @@ def chat(story, web):
     chat = Receiver(web, "chat", format="slack")
     story.rewrite(webhooks=[chat.table])
     return chat
-
-
-def titles(chat):
-    return [body["text"] for body in chat.bodies]
-
-
-def lines(body):
-    return [block["text"]["text"] for block in body["blocks"] if block["type"] == "section"]
 
 
 def watch_shops(story, number, *receivers):
@@ -114,6 +104,22 @@ def test_an_accepted_finding_is_not_called_fixed():
     assert message.lines == ["This was accepted: It ended."]
 
 
+def test_a_finding_that_another_replaced_is_no_good_news():
+    assert compose([finding("finding.resolved", resolution="replaced")], DASHBOARD).title.startswith("🔵 Info")
+
+
+def test_a_mix_gives_its_share_and_what_a_bad_load_showed():
+    errors = [PageError(kind="exception", url="https://shop.test/app.js", message="TypeError: 色 is not defined")]
+    mix = Mix(bad_loads=4, loads=12, devices=["phone"], evidence="The page has no token.", errors=errors)
+    said = f"search is missing in 4 of 12 loads of {SHOP}/{'long/' * 100}. In a bad load: {mix.evidence}"
+    message = compose([finding("finding.opened", mix=mix).with_data(message=said)], DASHBOARD)
+    assert message.title.endswith("(4 of 12 loads)")
+    assert message.lines[1:3] == [
+        "In a bad load: The page has no token.",
+        "In a bad load: https://shop.test/app.js: TypeError: 色 is not defined",
+    ]
+
+
 def test_a_long_list_of_changes_does_not_hide_an_error():
     message = compose([removals(**{f"tool{n}": None for n in range(30)}), finding("finding.opened")], DASHBOARD)
     assert message.lines[7:] == ["It ended.", "Fix: Renew.", "… and 23 more"]
@@ -166,26 +172,3 @@ def test_a_json_receiver_gets_each_site_by_itself(story, receiver):
         story.sweep(loaded("a", "b"), site=site)
     flush(story)
     assert receiver.alerts == ["b added", "b added"]
-
-
-def test_a_message_waits_for_other_sweeps_that_are_under_way(story, chat):
-    async def serve_while_the_second_site_is_swept():
-        asked, sweeping = asyncio.Event(), True
-
-        def more_to_come():
-            asked.set()
-            return sweeping
-
-        serving = asyncio.create_task(Sender(story.store, story.config).serve(more_to_come))
-        await asked.wait()
-        await asyncio.to_thread(story.sweep, loaded("a", "b"), site=second)
-        sweeping = False
-        await asyncio.to_thread(eventually, lambda: chat.bodies)
-        serving.cancel()
-
-    first, second = watch_shops(story, 2, chat)
-    story.sweep(WORKING, site=first)
-    story.sweep(WORKING, site=second)
-    story.sweep(loaded("a", "b"), site=first)
-    asyncio.run(serve_while_the_second_site_is_swept())
-    assert titles(chat) == ["🔵 Info · 2 sites: b added"]

@@ -8,7 +8,17 @@ import pytest
 
 from auditor.alerts.sender import Sender
 from tests.support.kit import text
-from tests.support.receivers import MAIL_PASSWORD, OK, Mailbox, Receiver, deliveries, flush, statuses, sweep_and_send
+from tests.support.receivers import (
+    MAIL_PASSWORD,
+    OK,
+    Mailbox,
+    Receiver,
+    deliveries,
+    flush,
+    statuses,
+    sweep_and_send,
+    through_apprise,
+)
 from tests.support.stories import SHOP, loaded
 
 A, AB = loaded("a"), loaded("a", "b")
@@ -20,10 +30,6 @@ def subjects(mailbox):
 
 def body(message):
     return message.get_body().get_content()
-
-
-def through_apprise(receiver):
-    return receiver.table | {"format": "apprise", "url": receiver.table["url"].replace("http://", "json://")}
 
 
 @pytest.mark.parametrize("filters", [{}, {"min_class": "breaking", "min_severity": "error"}])
@@ -113,14 +119,6 @@ def test_a_server_that_is_down_is_named_as_the_reason(story):
         story.rewrite(webhooks=[Mailbox(not_listening.getsockname()[1]).table()])
         sweep_and_send(story, A, AB)
     assert deliveries(story)[0]["error"] == "it accepts no connection"
-
-
-def test_one_unknown_recipient_does_not_repeat_the_email_to_the_others(story, mailbox, caplog):
-    story.rewrite(webhooks=[mailbox.table(to="team@agency.test,typo@agency.test")])
-    mailbox.unknown.add("typo@agency.test")
-    sweep_and_send(story, A, AB, AB)
-    assert len(mailbox.messages) == 1
-    assert "only some of its recipients: SMTP 550" in caplog.text
 
 
 def test_no_part_of_the_url_reaches_the_log(story, web, mailbox, root_log):

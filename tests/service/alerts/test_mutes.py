@@ -1,16 +1,14 @@
 """What a mute quiets, what it holds, and what is sent when it ends."""
 
-import asyncio
 from datetime import timedelta
 
 import pytest
 
-from auditor.alerts.sender import Sender
 from auditor.model.base import utcnow
 from auditor.store import history, mutes, outbox
+from auditor.store.deliveries import count_undelivered
 from auditor.store.rows import Paging, execute
-from tests.support.product import eventually
-from tests.support.receivers import DOWN, flush, statuses, sweep_and_send
+from tests.support.receivers import DOWN, deliveries, flush, serve_until, statuses, sweep_and_send
 from tests.support.stories import SHOP, loaded, made
 
 WORKING, EXPIRED = loaded("a"), loaded("a", days=-1)
@@ -94,15 +92,12 @@ def test_an_error_that_is_still_open_is_sent_once_after_the_mutes_date(story, re
 
 
 def test_a_running_sender_sends_it_without_waiting_for_a_sweep(story, receiver):
-    async def serve_until_it_arrives():
-        serving = asyncio.create_task(Sender(story.store, story.config).serve(more_to_come=lambda: False))
+    async def shorten_the_mute(_):
         await story.store.write(mutes.set_mute, SHOP, "", utcnow() + timedelta(seconds=0.2))
-        await asyncio.to_thread(eventually, lambda: receiver.alerts)
-        serving.cancel()
 
     mute(story)
     sweep_and_send(story, EXPIRED)
-    asyncio.run(serve_until_it_arrives())
+    serve_until(story, lambda: receiver.alerts, shorten_the_mute)
     assert receiver.alerts == ["opened token-expired"]
 
 
@@ -165,7 +160,7 @@ def test_a_mute_holds_queued_alerts(story, receiver, rule):
     mute(story, rule)
     flush(story)
     assert receiver.alerts == []
-    assert story.read(outbox.held_ids, [1, 2]) == {1, 2}
+    assert story.read(count_undelivered) == {"pending": 0, "held": 2, "failed": 0}
 
 
 def test_held_alerts_go_out_in_order_when_the_mute_ends(story, receiver):
@@ -204,3 +199,25 @@ def test_the_time_that_an_alert_is_held_does_not_use_up_its_retries(story, recei
     let_mutes_expire(story)
     flush(story)
     assert statuses(story) == ["pending"]
+
+
+def test_a_delivery_does_not_list_the_removal_that_a_mute_left_out(story, receiver):
+    mute(story, "tool-lost")
+    sweep_and_send(story, loaded(made("cart", "Shows what is in the cart.")))
+    (delivery,) = deliveries(story)
+    assert [change["tool"] for change in delivery["data"]["changes"]] == ["cart"]
+
+
+def test_an_event_is_marked_as_muted_even_without_receivers(story):
+    story.rewrite()
+    mute(story)
+    story.sweep(loaded("a", "b"))
+    assert story.read(outbox.unsent_reason, story.events[0].id) == "muted"
+
+
+def test_a_held_alert_that_had_failed_does_not_make_other_sites_wait(story, receiver):
+    receiver.answer(DOWN)
+    sweep_and_send(story, loaded("a", "b"))
+    story.write(execute, "UPDATE deliveries SET next_at = :later", later=utcnow() + timedelta(hours=1))
+    mute(story)
+    assert not story.read(outbox.is_backing_off, "hook", utcnow(), only_if_asked=False)

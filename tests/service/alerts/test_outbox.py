@@ -180,13 +180,6 @@ def test_a_receiver_that_has_gone_is_listed_as_stopped(story, web):
     assert gone.failed == 2
 
 
-def test_a_receiver_that_left_the_config_is_not_listed(story, web):
-    queue_two_changes(story, Receiver(web, reply=DOWN))
-    flush(story)
-    story.rewrite()
-    assert failing(story) == []
-
-
 def test_headers_are_sent_with_each_request(story, web, monkeypatch):
     monkeypatch.setenv("RECEIVER_TOKEN", "t0ken-value")
     receiver = Receiver(web, headers={"authorization": "Bearer ${RECEIVER_TOKEN}"})

@@ -4,12 +4,23 @@ import asyncio
 
 import pytest
 
+from auditor.alerts.sender import Sender
 from auditor.rules import RULES
 from auditor.service.incidents import accept
 from auditor.store.rows import execute
 from tests.support.kit import text
-from tests.support.receivers import ROUTING_KEY, deliveries, flush, pager, sweep_and_send
-from tests.support.stories import SHOP, failing, loaded
+from tests.support.receivers import (
+    ROUTING_KEY,
+    actions,
+    deliveries,
+    flush,
+    open_incidents,
+    pager,
+    send_again,
+    statuses,
+    sweep_and_send,
+)
+from tests.support.stories import SHOP, failing, loaded, made
 
 A, AB, EXPIRED = loaded("a"), loaded("a", "b"), loaded("a", days=-1)
 
@@ -22,21 +33,6 @@ def page_with(story, web):
         return receiver
 
     return configure
-
-
-def actions(receiver):
-    return [body["event_action"] for body in receiver.bodies]
-
-
-def open_incidents(receiver):
-    """As PagerDuty would keep them: the class of each, by dedup_key."""
-    incidents = {}
-    for body in receiver.bodies:
-        if body["event_action"] == "trigger":
-            incidents[body["dedup_key"]] = body["payload"]["class"]
-        else:
-            del incidents[body["dedup_key"]]
-    return list(incidents.values())
 
 
 def test_a_lost_tool_and_its_return_are_one_trigger_and_its_resolve(story, page_with):
@@ -140,3 +136,76 @@ def test_the_routing_key_is_not_stored_if_a_refusal_echoes_it(story, page_with):
     page_with().answer(text(f'{{"message": "Invalid routing key {ROUTING_KEY}"}}', status=400))
     sweep_and_send(story, A, EXPIRED)
     assert deliveries(story)[0]["error"] == "HTTP 400 (Invalid routing key …): the receiver refuses this message"
+
+
+def test_a_reason_in_plain_text_is_kept(story, page_with):
+    page_with().answer(text("Invalid routing key", status=400))
+    sweep_and_send(story, A, EXPIRED)
+    assert deliveries(story)[0]["error"] == "HTTP 400 (Invalid routing key): the receiver refuses this message"
+
+
+def test_each_reminder_of_a_token_pages_and_all_end_with_its_renewal(story, page_with):
+    receiver = page_with(min_severity="warning")
+    sweep_and_send(story, A)
+    for days in (13, 6, 0.5):
+        sweep_and_send(story, loaded("a", days=days))
+    assert open_incidents(receiver) == ["token-expiring"] * 3
+    sweep_and_send(story, A)
+    assert open_incidents(receiver) == []
+
+
+def test_the_pager_names_a_probable_rename(story, page_with):
+    receiver = page_with()
+    sweep_and_send(story, loaded(made("search")), loaded(made("search_products")))
+    assert receiver.bodies[0]["payload"]["summary"].endswith("search, probably renamed to search_products")
+
+
+@pytest.fixture
+def rotated(story, page_with):
+    """A pager with an open incident, whose routing key has changed since."""
+    receiver = page_with()
+    sweep_and_send(story, A, EXPIRED)
+    page_with(routing_key="the-new-key")
+    story.sweep(A)
+    return receiver
+
+
+def test_a_resolve_is_not_sent_under_another_routing_key(story, rotated):
+    flush(story)
+    assert actions(rotated) == ["trigger"]
+    assert statuses(story) == ["delivered", "failed"]
+    assert "opened under another routing_key" in deliveries(story)[1]["error"]
+
+
+def test_it_can_be_sent_again_once_the_key_is_back(story, page_with, rotated):
+    flush(story)
+    page_with()
+    assert send_again(story, 2).status == "delivered"
+    assert open_incidents(rotated) == []
+
+
+def test_a_resolve_uses_the_old_key_if_another_receiver_still_has_it(story, web, rotated):
+    story.rewrite(webhooks=[rotated.table | {"routing_key": "the-new-key"}, rotated.table | {"name": "old"}])
+    flush(story)
+    assert open_incidents(rotated) == []
+
+
+def test_a_running_monitor_remembers_the_key_of_an_open_incident(story, page_with):
+    receiver = page_with()
+    sender = Sender(story.store, story.config)
+    for page, key in ((A, ROUTING_KEY), (EXPIRED, ROUTING_KEY), (A, "the-new-key"), (EXPIRED, "the-new-key")):
+        page_with(routing_key=key)
+        sender.config = story.config
+        story.sweep(page)
+        asyncio.run(sender.flush())
+    assert [body["routing_key"] for body in receiver.bodies] == [ROUTING_KEY, ROUTING_KEY, "the-new-key"]
+
+
+def test_a_trigger_that_waited_is_resolved_under_the_key_that_it_went_with(story, page_with):
+    receiver = page_with(routing_key="a-typo")
+    story.sweep(A)
+    story.sweep(EXPIRED)
+    page_with()
+    flush(story)
+    sweep_and_send(story, A)
+    assert [body["routing_key"] for body in receiver.bodies] == [ROUTING_KEY, ROUTING_KEY]

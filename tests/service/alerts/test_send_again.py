@@ -1,23 +1,29 @@
 """Sending any delivery again, at once."""
 
-import asyncio
 from datetime import timedelta
 
 import pytest
 
-from auditor.alerts.sender import Sender
 from auditor.model.base import utcnow
 from auditor.store import mutes, outbox
 from auditor.text.deliveries import describe_outcome
 from tests.support.kit import text
-from tests.support.receivers import DOWN, OK, Receiver, flush, pager, statuses, sweep_and_send
+from tests.support.receivers import (
+    DOWN,
+    OK,
+    Receiver,
+    actions,
+    deliveries,
+    flush,
+    open_incidents,
+    pager,
+    send_again,
+    statuses,
+    sweep_and_send,
+)
 from tests.support.stories import SHOP, loaded
 
 WORKING, EXPIRED = loaded("a"), loaded("a", days=-1)
-
-
-def send_again(story, delivery, **options):
-    return asyncio.run(Sender(story.store, story.config).send_again(delivery, **options))
 
 
 @pytest.fixture
@@ -129,7 +135,7 @@ def test_a_trigger_that_is_sent_again_is_resolved_again(story, web):
     sweep_and_send(story, WORKING, EXPIRED, WORKING)
     send_again(story, 1)
     flush(story)
-    assert [body["event_action"] for body in receiver.bodies] == ["trigger", "resolve", "trigger", "resolve"]
+    assert actions(receiver) == ["trigger", "resolve", "trigger", "resolve"]
 
 
 def test_a_sweep_that_waits_for_chat_is_still_one_message(story, web):
@@ -140,3 +146,36 @@ def test_a_sweep_that_waits_for_chat_is_still_one_message(story, web):
     send_again(story, 2)
     assert len(chat.requests) == 1
     assert statuses(story) == ["delivered", "delivered"]
+
+
+def test_an_old_resolve_does_not_end_the_incident_that_has_opened_since(story, web):
+    receiver = pager(web)
+    story.rewrite(webhooks=[receiver.table])
+    sweep_and_send(story, WORKING, EXPIRED, WORKING, EXPIRED)
+    assert "a later alert has opened this incident again" in send_again(story, 2).error
+    assert open_incidents(receiver) == ["token-expired"]
+
+
+def test_a_delivered_one_is_not_said_to_be_sent_to_a_receiver_that_has_left(story, receiver):
+    sweep_and_send(story, WORKING, loaded("a", "b"))
+    story.rewrite()
+    assert describe_outcome(send_again(story, 1)).startswith(
+        "It did not get through to hook (not sent: it is no longer"
+    )
+    assert story.read(outbox.find_delivery, 1).outcome.status == "failed"
+    assert statuses(story) == ["delivered"]
+
+
+def test_a_delivered_one_is_sent_to_its_renamed_receiver(story, receiver):
+    sweep_and_send(story, WORKING, loaded("a", "b"))
+    story.rewrite(webhooks=[receiver.table | {"name": "renamed"}])
+    assert describe_outcome(send_again(story, 1)) == "It was delivered to renamed."
+    assert receiver.alerts == ["b added", "b added"]
+
+
+def test_queueing_all_that_failed_keeps_their_number_of_tries(story, receiver):
+    receiver.answer(text("", status=400))
+    sweep_and_send(story, WORKING, loaded("a", "b"))
+    story.write(outbox.queue_again)
+    flush(story)
+    assert deliveries(story)[0]["attempts"] == 2
