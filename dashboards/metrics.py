@@ -11,7 +11,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from auditor.model.base import Json, utcnow
-from auditor.store import history
+from auditor.store import deliveries
 from auditor.store.site_metrics import Checkpoint, changed_sites, mutes_in_force
 from dashboards.context import Context
 
@@ -70,7 +70,7 @@ class Metrics:
 
     async def handle(self, context: Context) -> web.Response:
         status = await context.controls.status()
-        undelivered = await context.read(history.count_undelivered)
+        undelivered = await context.read(deliveries.count_undelivered)
         muted = await context.read(mutes_in_force, utcnow())
         async with self._updating:
             checkpoint, changed = await context.read(changed_sites, self._checkpoint, utcnow())

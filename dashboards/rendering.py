@@ -82,7 +82,7 @@ async def _message(context: Context) -> Json | None:
     if delivery is None:
         return None
     needs_confirming = done == "ask-duplicate" and delivery.status == "delivered"
-    status = "already-delivered" if needs_confirming else delivery.status
+    status = "already-delivered" if needs_confirming else delivery.outcome.status
     text = describe_outcome(SendOutcome(status=status, receiver=delivery.receiver, error=delivery.error))
     tone = {"already-delivered": "warn", "delivered": "good"}.get(status, "bad")
     return {"text": text, "tone": tone, "confirm": delivery.id if needs_confirming else None}

@@ -73,7 +73,7 @@ class Monitor(Actions):
             self._faults.succeed(activity)
 
     async def _send_alerts(self) -> None:
-        await self._sender.serve(more_to_come=lambda: bool(self._schedule.sweeping))
+        await self._sender.serve()
 
     async def _replace_config(self, new: Config) -> None:
         """Either all of the new config is in force afterwards, or all of the old one."""

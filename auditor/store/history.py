@@ -1,4 +1,4 @@
-"""Queries on the past: events, sweeps, versions of tools, and deliveries."""
+"""Queries on the past: events, sweeps and versions of tools."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,16 +14,6 @@ from auditor.store.state import load_definition, site_id
 
 _SITE_NAME = "(SELECT name FROM sites WHERE sites.id = site_id) AS site_name"
 _EVENTS = f"SELECT id, type, at AS timestamp, data, suppressed, {_SITE_NAME} FROM events"
-_DELIVERIES = (
-    "SELECT d.id, receiver, status, attempts, tried_at, next_at, error, ends_incident, e.id AS event_id,"
-    f" type, at, data, {_SITE_NAME} FROM deliveries d JOIN events e ON number = event_number"
-)
-_DELIVERY_GROUPS = {
-    "": "1",
-    "undelivered": "status IN ('pending', 'failed')",
-    "failing": "status IN ('pending', 'failed')"
-    " AND (status = 'failed' OR error NOT NULL OR receiver IN (SELECT receiver FROM failing_receivers))",
-}
 
 
 def list_events(
@@ -61,22 +51,6 @@ def totals(db: Database, site: str) -> Json:
         " (SELECT count(*) FROM events WHERE site_id = :site_id) AS events",
         site_id=site_id(db, site),
     )[0]
-
-
-def deliveries_of(db: Database, event_id: str) -> list[Json]:
-    return select(db, f"{_DELIVERIES} WHERE e.id = :id", id=event_id)
-
-
-def list_deliveries(db: Database, paging: Paging, status: str = "") -> Paged:
-    """`status` may also be `undelivered` (pending or failed), or `failing` (those that do not get through)."""
-    where = _DELIVERY_GROUPS.get(status, "status = :status")
-    chosen = f"SELECT id FROM deliveries WHERE {where} ORDER BY id DESC LIMIT :limit + :offset"
-    return select_page(db, f"{_DELIVERIES} WHERE d.id IN ({chosen}) ORDER BY d.id DESC", paging, status=status)
-
-
-def count_undelivered(db: Database) -> dict[str, int]:
-    sql = "SELECT status, count(*) AS n FROM deliveries WHERE status IN ('pending', 'failed') GROUP BY 1"
-    return {"pending": 0, "failed": 0} | {row["status"]: row["n"] for row in select(db, sql)}
 
 
 def list_sweeps(db: Database, site: str, paging: Paging) -> Paged:

@@ -8,6 +8,7 @@ from sqlite_utils import Database, Migrations
 
 from auditor.store.upgrades.field_noise import convert_field_noise
 from auditor.store.upgrades.first_release import upgrade_first_release
+from auditor.store.upgrades.incident_keys import store_incident_keys
 from auditor.store.upgrades.screens import split_screens
 from auditor.store.upgrades.sources import fill_site_sources
 
@@ -15,6 +16,7 @@ MIGRATIONS = Migrations("auditor")
 _SCRIPTS = {file.name.removesuffix(".sql"): file for file in (files("auditor.store") / "sql").iterdir()}
 _DATA_UPGRADES = {
     "0002_incidents": upgrade_first_release,
+    "0003_alerts": store_incident_keys,
     "0003_field_noise": convert_field_noise,
     "0003_schedule": fill_site_sources,
     "0003_tracking": split_screens,

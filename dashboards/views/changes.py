@@ -9,14 +9,13 @@ from sqlite_utils import Database
 from auditor.model.base import Json, utcnow
 from auditor.model.events import Event, EventType, ToolChange, ToolsChanged
 from auditor.store import changes as events
-from auditor.store import history, outbox, sites, tool_details
+from auditor.store import deliveries, history, outbox, sites, tool_details
 from auditor.store.changes import EventFilter
 from auditor.store.rows import Paged, Paging
 from auditor.store.sites import SiteFilter
 from auditor.text.site_names import searched_address
 from dashboards.context import Context
 from dashboards.inputs import choice, named_event, named_site, paged, paging, site_filter, word
-from dashboards.views.deliveries import mark_held
 
 
 async def changes(context: Context) -> Json:
@@ -46,10 +45,9 @@ def _rows(db: Database, wanted: EventFilter, asked: Paging) -> Paged:
 
 async def change(context: Context) -> Json:
     row = await named_event(context)
-    row["deliveries"] = await context.read(history.deliveries_of, row["id"])
+    row["deliveries"] = await context.read(deliveries.of_event, row["id"])
     # To a shared link the deliveries look empty, so any reason for that would be false.
     row["unsent_reason"] = None if context.is_shared else await context.read(outbox.unsent_reason, row["id"])
-    await mark_held(context, row["deliveries"])
     event = Event(**row)
     return {
         "event": row,

@@ -35,7 +35,7 @@ class Board:
         """Edits the config, as a reload would. The database follows with the next sweep."""
         self._sites = sites or self._sites
         self.story.rewrite(*self._sites, **self._settings | settings)
-        self.monitor.config = self.story.config
+        self.monitor.config = self.monitor._sender.config = self.story.config
 
     def sweep(self, *visits, **options):
         # On another thread, because Playwright runs an event loop on this one.

@@ -11,7 +11,8 @@ import click
 import pytest
 from pydantic import BaseModel
 
-from auditor.alerts.receivers import standard
+from auditor.alerts.receivers.standard import Standard
+from auditor.alerts.signing import signed_headers
 from auditor.cli import main
 from auditor.config import Config, load_config
 from auditor.model.base import utcnow
@@ -125,14 +126,14 @@ def test_the_payloads_shown_are_whole():
     for payload in shown:
         dashboard, _, event_id = payload["data"]["link"].rpartition("changes/")
         event = Event.of(payload["type"], payload["timestamp"], models[payload["type"]](**payload["data"]))
-        assert standard.payload(event.model_copy(update={"id": event_id}), dashboard) == payload
+        assert Standard().payload(event.model_copy(update={"id": event_id}), dashboard) == payload
     assert all(f"| `{kind}` |" in read("docs/alerts.md") for kind in get_args(EventType))
 
 
 def test_the_receiver_shown_verifies_our_signature():
     receiver = {}
     exec(blocks("docs/alerts.md", "python")[0], receiver)
-    headers = standard.headers("evt_1", b'{"a": 1}', base64.b64decode(SECRET.removeprefix("whsec_")), utcnow())
+    headers = signed_headers("evt_1", b'{"a": 1}', base64.b64decode(SECRET.removeprefix("whsec_")), utcnow())
     assert receiver["verified"](SECRET, b'{"a": 1}', headers) == {"a": 1}
     with pytest.raises(Exception, match="No matching signature"):
         receiver["verified"](SECRET, b'{"a": 2}', headers)

@@ -69,6 +69,16 @@ def test_a_duplicate_is_sent_only_after_asking(visit, outage, shared_web):
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
 
 
+@pytest.mark.usefixtures("receiver_is_back")
+def test_nothing_is_said_to_be_delivered_to_a_receiver_that_has_left(visit, outage):
+    page = visit(outage, "/deliveries", java_script_enabled=False)
+    send_row(page, "list_teas added")
+    outage.configure(webhooks=[])
+    send_row(page, "list_teas added")
+    expect(page.get_by_role("alert")).to_contain_text("It did not get through to ops (not sent: it is no longer")
+    expect(page.locator("#banners")).to_contain_text("auditor webhooks move ops NEW")
+
+
 @pytest.mark.parametrize(
     ("filters", "mute", "reason"),
     [({}, "2099-01-01", "it was muted"), ({"min_class": "breaking"}, "", "no receiver's filters matched")],
