@@ -19,6 +19,7 @@ from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
 from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
+from auditor.collect.visit.returning import visit_and_return
 from auditor.collect.visit.run import open_for_calls, visit
 from auditor.config import Site
 from auditor.config.steps import has_calls
@@ -58,7 +59,9 @@ class Browsing:
             outcome = await visit_journey(plan, self.gate, lambda: self._profile(plan), self.call_log)
         else:
             async with self._profile(plan) as profile:
-                outcome = await visit(profile, self.gate, plan)
+                # Steps may change something on the site, so a visit with steps is not made again.
+                returns = plan.purpose.decides and not plan.steps
+                outcome = await (visit_and_return if returns else visit)(profile, self.gate, plan)
         if _lacks_an_answer(outcome.seen):
             # A browser whose network process hangs still runs pages, so it looks just like a site that is down.
             await self.browsers.check_network(plan.browser)

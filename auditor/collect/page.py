@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from auditor.collect import steady
-from auditor.collect.auth.credentials import redact
+from auditor.collect.auth.redaction import redact
 from auditor.collect.auth.sessions import Sessions
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.agent_files import agent_files
@@ -44,8 +44,8 @@ class PageCollection:
         found = await self._follow_up(results, cache, browser.version)
         evidence = Evidence(job=job, at=utcnow(), seconds=seconds, browser=browser, **found)
         # A page can put anything in a string, our own secrets included.
-        data = well_formed(evidence.model_dump(exclude={"job"}))
-        return Evidence(job=job, **redact(data, site, self.browsing.session.state))
+        evidence = Evidence(job=job, **well_formed(evidence.model_dump(exclude={"job"})))
+        return redact(evidence, site, self.browsing.session.state).model_copy(update={"job": job})
 
     async def _usable_cache(self, version: str) -> PageCache:
         """The next browser is compared with a full audit."""

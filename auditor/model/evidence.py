@@ -135,6 +135,18 @@ class Landmarks(Data):
     """The label of the one that gives consent, or of each that might."""
 
 
+class Return(Data):
+    """What a visitor gets who comes back, once the page's service worker serves it."""
+
+    worker: str
+    loads: int
+    lost: list[str] = []
+    """The tools that are missing under the worker, and not without it. The rest is kept only if there are any."""
+    seen: "Visit | Failure | None" = None
+    served: list[str] = []
+    """The documents and scripts that the worker answered for."""
+
+
 class Visit(Data):
     """One load of a page. The first frame is the top document."""
 
@@ -163,6 +175,7 @@ class Visit(Data):
     """For a journey, the other fields are of the page on which it ended or stopped."""
     tools_on_the_way: list[Tool] = []
     """The tools that a journey met before that page, and that are not in its frames."""
+    on_return: Return | None = None
     has_open_requests: bool = False
     screenshot: str | None = None
     """A JPEG, in base64."""

@@ -6,10 +6,26 @@ import pytest
 
 from auditor.collect import limits
 from auditor.collect.collector import Collector
+from auditor.collect.tab.tab import Tab
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.policy import Policy
 from auditor.rules import judge
-from tests.support.kit import SEARCH, SHOP, enrolled, iframe, js, later, offer, page, register, script, src, text, token
+from tests.support.kit import (
+    NEVER,
+    SEARCH,
+    SHOP,
+    enrolled,
+    iframe,
+    js,
+    later,
+    offer,
+    page,
+    register,
+    script,
+    src,
+    text,
+    token,
+)
 from tests.support.product import audit, audit_expecting, configured, finding, names, rules
 
 TOOLS = register("search")
@@ -51,6 +67,9 @@ def delayed(*types):
 DORMANT = {
     **{kind: delayed(kind) for kind in ("keydown", "wheel", "mousemove", "mouseover", "touchstart")},
     "any-input": delayed("scroll", "keydown") + '<div style="height:5000px"></div>',
+    "then-waits": script(
+        f"onkeydown=()=>{{{TOOLS};fetch('/never');setInterval(()=>fetch('/never?'+Date.now()),4000)}}"
+    ),
     "then-timer": script(f"onkeydown=()=>setTimeout(()=>{TOOLS},1500)"),
 }
 OTHERS = {
@@ -75,6 +94,7 @@ def web(shared_web):
         "/html.js": page(),
         "/plain.js": text(TOOLS),
         "/nosniff.js": text(TOOLS, headers={"X-Content-Type-Options": "nosniff"}),
+        "/never": text("", delay=NEVER),
         "/blocked.js": js("", status=403),
         "/advert": page(body=script(THROWS)),
         "/widget": enrolled(offer("book")),
@@ -132,6 +152,20 @@ def test_a_tool_that_waits_for_input_is_dormant(reports, name):
     assert reports[name].tools == []
     assert names(reports[name].dormant_tools) == ["search"]
     assert rules(reports[name]) == ["tools-need-interaction"]
+
+
+def test_input_that_the_browser_confirms_and_drops_is_given_again(web, monkeypatch):
+    send, dropped = Tab.send, []
+
+    async def drop_first_wheel(tab, method, **params):
+        if params.get("type") == "mouseWheel" and not dropped:
+            dropped.append(params)
+            return {}
+        return await send(tab, method, **params)
+
+    monkeypatch.setattr(Tab, "send", drop_first_wheel)
+    assert names(audit(web, {"url": "wheel.test", "devices": "phone"})["wheel.test"].dormant_tools) == ["search"]
+    assert dropped
 
 
 def test_the_input_never_clicks(reports, web):
@@ -224,6 +258,19 @@ def test_a_screenshot_is_a_small_jpeg(web, reply):
     (picture,) = screenshots(web, reply, {})
     assert picture.startswith(b"\xff\xd8")
     assert len(picture) <= limits.SCREENSHOT_BYTES
+
+
+def test_a_scenario_that_types_a_secret_has_no_screenshot_and_no_echo(web, monkeypatch):
+    monkeypatch.setenv("PIN", "x7")
+    web["shop.test"] = enrolled(SEARCH + "<input id=pin oninput=\"history.replaceState(0,'','?pin='+value)\">")
+    scenario = {"name": "account", "steps": [{"fill": "#pin", "value": "${PIN}"}]}
+
+    async def collect():
+        async with Collector(configured(web, {"url": SHOP, "devices": "phone", "scenarios": [scenario]})) as collector:
+            return await collector.collect(Job(site=SHOP, url=f"{SHOP}/", scenario="account", screenshot=True))
+
+    report = judge(asyncio.run(collect()), Policy())
+    assert (report.screenshot, report.final_url, rules(report)) == (None, f"{SHOP}/?pin=[secret]", [])
 
 
 def test_a_site_with_credentials_has_a_screenshot_only_if_it_asks(web):

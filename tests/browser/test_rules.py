@@ -346,6 +346,7 @@ def test_every_rule_of_a_page_has_cases():
         *("read-only-writes", "sensitive-parameter", "debugging-tool", "script-failed", "script-threw"),
         *("tools-need-interaction", "tool-rejected", "breaks-in-next-browser"),
         *("page-redirected", "address-refused", "policy-renamed", "tool-aborted", "document-sandboxed"),
+        "lost-on-return",
     }
     assert set(CASES) | in_other_files == {rule.id for rule in RULES.values() if rule.topic is not Topic.HISTORY}
 

@@ -2,19 +2,14 @@
 
 import base64
 import json
-import re
-from collections.abc import Iterator
 from typing import Any, cast
-from urllib.parse import quote, quote_plus
 
 from playwright.async_api import StorageState
 
 from auditor.collect.network.http import DEFAULT_LOCALE, Credentials
 from auditor.config import ConfigError, Site
 from auditor.config.files import read_bytes
-from auditor.config.loading import secrets_in
 from auditor.config.site import Pins, Scenario
-from auditor.web.public_headers import is_public_header
 from auditor.web.urls import host_of, is_same_site, origin_of, registrable_domain, sibling_url
 
 
@@ -68,43 +63,3 @@ def without_third_parties(state: Any, site: Site) -> StorageState:
     ]
     origins = [each for each in state.get("origins", []) if registrable_domain(host_of(each["origin"])) == domain]
     return cast(StorageState, {"cookies": cookies, "origins": origins})
-
-
-def redact(value: Any, site: Site, state: StorageState | None) -> Any:
-    """JSON data without the site's secrets, which a page may echo in a URL or a description."""
-    pattern = "|".join(map(re.escape, sorted(_spellings(site, state), key=len, reverse=True)))
-
-    def clean(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {clean(key): clean(child) for key, child in part.items()}
-        if isinstance(part, list):
-            return [clean(child) for child in part]
-        return re.sub(pattern, "[secret]", part) if isinstance(part, str) else part
-
-    return clean(value) if pattern else value
-
-
-def _spellings(site: Site, state: StorageState | None) -> set[str]:
-    """Each secret, as it is and as a URL would hold it."""
-    page_urls = " ".join(page.url for page in site.targets)
-    distinctive = [text for text in _secrets(site, state) if _is_distinctive(text) and text not in page_urls]
-    return {spelling for text in distinctive for spelling in (text, quote(text, safe=""), quote_plus(text))}
-
-
-def _secrets(site: Site, state: StorageState | None) -> Iterator[str]:
-    for place, secret in secrets_in(site):
-        # What a scenario types is secret only if it comes from a variable.
-        if secret.variables or place[0] not in ("scenarios", "headers", "cookies"):
-            yield secret.reveal()
-    for name, value in credentials_of(site).headers[site.origin].items():
-        if value.strip() and not is_public_header(name, value):
-            yield value
-            # The token of "Bearer TOKEN".
-            yield value.split()[-1]
-    yield from (value.reveal() for pins in (site, *site.scenarios) for value in pins.secret_pins.values())
-    yield from (cookie["value"] for cookie in (state or {}).get("cookies", []) if len(cookie["value"]) >= 16)
-
-
-def _is_distinctive(text: str) -> bool:
-    """Short values and plain words also occur by chance."""
-    return len(text) >= (16 if text.isalpha() else 8)

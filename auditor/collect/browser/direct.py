@@ -21,7 +21,6 @@ from auditor.collect.browser.flags import HEADLESS_FLAGS
 from auditor.collect.browser.screens import VIEWPORTS, Viewport
 from auditor.collect.browser.temporary import TemporaryFolder
 from auditor.collect.network.http import Credentials
-from auditor.model.base import Json
 
 _START_SECONDS = 60
 _LOG_BYTES = 2**16
@@ -80,9 +79,7 @@ class DirectBrowser:
         assert credentials.session is None, "only Playwright can restore a saved session"
         created = await self.session.send("Target.createBrowserContext")
         await self.session.send("Browser.setDownloadBehavior", {"behavior": "deny", **created})
-        return _Profile(
-            self._connection, created["browserContextId"], screen, screen.emulation(self.version, credentials.locale)
-        )
+        return _Profile(self._connection, created["browserContextId"], screen, self.version, credentials.locale)
 
     async def close(self) -> None:
         """The profile is thrown away, so nothing needs a clean exit."""
@@ -99,7 +96,8 @@ class _Profile:
     connection: Connection
     context_id: str
     screen: Viewport
-    emulation: dict[str, Json]
+    version: str
+    locale: str
 
     async def new_window(self) -> Window:
         size = {"width": self.screen.width, "height": self.screen.height, "newWindow": True}
@@ -107,8 +105,10 @@ class _Profile:
             "Target.createTarget", {"url": "about:blank", "browserContextId": self.context_id, **size}
         )
         session = await self.connection.attach(target["targetId"])
-        await asyncio.gather(*(session.send(*command) for command in self.emulation.items()))
-        return Window(session, partial(self.connection.browser.send, "Target.closeTarget", target))
+        emulation = self.screen.emulation(self.version, self.locale)
+        await asyncio.gather(*(session.send(*command) for command in emulation.items()))
+        headers = {"user-agent": self.screen.user_agent(self.version), "accept-language": self.locale}
+        return Window(session, partial(self.connection.browser.send, "Target.closeTarget", target), None, headers)
 
     async def close(self) -> None:
         await self.connection.browser.send("Target.disposeBrowserContext", {"browserContextId": self.context_id})

@@ -4,8 +4,8 @@ import contextlib
 import logging
 import os
 import signal
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from playwright.async_api import Page
@@ -35,6 +35,8 @@ class Window:
     close: Callable[[], Awaitable[object]]
     page: Page | None = None
     """Only where Playwright drives the browser."""
+    worker_headers: Mapping[str, str] = field(default_factory=dict)
+    """What a service worker's requests lack of this window's screen and locale. Playwright adds that itself."""
 
 
 class Profile(Protocol):

@@ -10,9 +10,10 @@ from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.schemas import read_missing_schemas
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter
+from auditor.collect.visit.deadline import READING_SECONDS, Deadline
 from auditor.model.tools import Tool
 
-_SECONDS = 10
+_TRIES = 3
 _SHIFT = {"key": "Shift", "code": "ShiftLeft", "windowsVirtualKeyCode": 16}
 _POINT = {"x": 200, "y": 300}
 _INPUT = (
@@ -26,23 +27,30 @@ _INPUT = (
 )
 
 
-async def tools_after_input(tab: Tab, waiter: Waiter, clock: PageClock) -> list[Tool]:
+async def tools_after_input(tab: Tab, waiter: Waiter, clock: PageClock, deadline: Deadline) -> list[Tool]:
     if "hears-input" not in waiter.meter.latest.signs:
         return []
     before = tab.registry.names
     # The page's tools are read already, so nothing here may cost the verdict.
     with contextlib.suppress(Error, TimeoutError, CutShortError):
-        async with asyncio.timeout(_SECONDS):
-            await tab.run("tab/allow_input", tab.channel)
+        async with deadline.part(READING_SECONDS):
             await clock.running(_give_input(tab))
             await waiter.for_reaction_to_input()
-            if tab.registry.names - before:
+    # What has registered counts, even if the page was still at work when its time ran out.
+    with contextlib.suppress(Error, TimeoutError):
+        if tab.registry.names - before:
+            async with deadline.part(READING_SECONDS):
                 await read_missing_schemas(tab, clock)
                 frames = await read_frames(tab, 0)
-                return [tool for each in frames for tool in each.frame.tools if tool.name not in before]
+            return [tool for each in frames for tool in each.frame.tools if tool.name not in before]
     return []
 
 
 async def _give_input(tab: Tab) -> None:
-    """Together, because a page hears a touch only with its next frame, and a long touch would open a menu."""
-    await asyncio.gather(*(tab.send(method, **event) for method, event in _INPUT))
+    """The browser confirms a wheel or a touch before the page has it, and even if it drops it. So we ask the page."""
+    await tab.run("tab/allow_input", tab.channel)
+    for _ in range(_TRIES):
+        # Together, because a page hears a touch only with its next frame, and a long touch would open a menu.
+        await asyncio.gather(*(tab.send(method, **event) for method, event in _INPUT), return_exceptions=True)
+        if not await tab.run("tab/unheard_input", tab.channel):
+            return

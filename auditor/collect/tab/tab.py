@@ -200,9 +200,9 @@ class Tab:
         self._changed.set()
 
     def _reply(self, method: str, **params: Any) -> None:
-        self._in_background(self.send(method, **params))
+        self.in_background(self.send(method, **params))
 
-    def _in_background(self, commands: Coroutine[Any, Any, object]) -> None:
+    def in_background(self, commands: Coroutine[Any, Any, object]) -> None:
         """For an event's handler, which cannot wait for an answer."""
 
         async def run() -> None:
@@ -267,4 +267,4 @@ class Tab:
             self.registry.on_rejected(rejection)
 
     def _on_request_paused(self, event: Json) -> None:
-        self._in_background(pinning.resume(self.window.session, self._credentials, event))
+        self.in_background(pinning.resume(self.window.session, self._credentials, event))

@@ -119,6 +119,8 @@ class Waiter:
     async def for_reaction_to_input(self) -> None:
         self._ready_at = self._watched
         self._allow_more_watching()
+        await self._wait_while(_NETWORK)
+        # A script runs some time after it has arrived.
         await self._next_paint()
         await self._wait_while(_MAY_REGISTER)
         await self.run_timers(_AFTER_INPUT_SECONDS)

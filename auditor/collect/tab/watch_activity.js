@@ -6,7 +6,7 @@
   const use = (what) => () => uses.add(what);
 
   onFirstUse(window, ["Worker", "SharedWorker"], use("worker"));
-  onFirstUse(window.ServiceWorkerContainer?.prototype, ["register"], use("worker"));
+  onFirstUse(window.ServiceWorkerContainer?.prototype, ["register"], () => uses.add("worker").add("service-worker"));
   onFirstUse(window, ["RTCPeerConnection", "WebTransport", "WebSocketStream"], use("socket"));
   onFirstUse(window, ["MessageChannel", "BroadcastChannel"], () => listened.add("message"));
   const IN_BACKGROUND = [
@@ -68,7 +68,12 @@
     for (const action of ["move", "over", "enter", "out", "leave"]) listen(kind + action, hold);
   }
   listen("scroll", (event) => isDelayed() && hold(event));
-  answer(channel, "allow-input", () => (holdsInput = false));
+  const unheard = new Set(["keydown", "mousemove", "wheel", "touchstart"]);
+  answer(channel, "unheard-input", () => [...unheard].filter((type) => listened.has(type)));
+  answer(channel, "allow-input", () => {
+    holdsInput = false;
+    for (const type of unheard) listen(type, (event) => event.isTrusted && unheard.delete(type));
+  });
 
   // When each timer is next due. An interval is always due again.
   const timeouts = new Map();

@@ -8,6 +8,7 @@ from auditor.collect.browser.load import is_overloaded
 
 READING_SECONDS = 10
 _SLOWDOWN_IF_OVERLOADED = 3
+_MARGIN_SECONDS = 2
 
 
 class Deadline:
@@ -35,7 +36,15 @@ class Deadline:
 
     def allow(self, seconds: float = READING_SECONDS) -> None:
         """Leaves at least this long, so that waiting for a page that answers does not cost us its verdict."""
-        if is_overloaded():
-            seconds *= _SLOWDOWN_IF_OVERLOADED
+        seconds = _on_this_machine(seconds)
         if self.seconds_left < seconds and not (self._has_ended or self._timeout.expired()):
             self._timeout.reschedule(min(self._now() + seconds, self._latest))
+
+    def part(self, seconds: float) -> asyncio.Timeout:
+        """A timeout for work that the verdict can do without. It ends before the visit does."""
+        self.allow(seconds + _MARGIN_SECONDS)
+        return asyncio.timeout(min(_on_this_machine(seconds), self.seconds_left - _MARGIN_SECONDS))
+
+
+def _on_this_machine(seconds: float) -> float:
+    return seconds * _SLOWDOWN_IF_OVERLOADED if is_overloaded() else seconds

@@ -1,6 +1,6 @@
 """What one visit is to do, and what came of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -29,6 +29,8 @@ class Purpose(Enum):
     """WebMCP is forced on, to see what would register."""
     LOOK = auto()
     """It only reads the page, as on the sibling host or for its links."""
+    RETURN = auto()
+    """It looks for the first visit's tools again, in the same profile."""
     CALL = auto()
     """The page's tools will be called, so its clock runs in real time."""
 
@@ -52,6 +54,8 @@ class VisitPlan:
     """The last visit on this screen, if its results may be reused."""
     on_screen_use: Callable[[], object] = lambda: None
     """Called as soon as the page shows that it may depend on the screen."""
+    prepare: Callable[[Tab], Awaitable[object]] | None = None
+    """Called with each new tab, before it loads the page."""
 
     @property
     def browser(self) -> BrowserKind:
@@ -69,7 +73,10 @@ class VisitPlan:
         return self.purpose.decides and not self.job.sample
 
     async def open_tab(self, profile: Profile) -> Tab:
-        return await Tab.open(profile, self.credentials, self.shims, gets_input=bool(self.steps))
+        tab = await Tab.open(profile, self.credentials, self.shims, gets_input=bool(self.steps))
+        if self.prepare:
+            await self.prepare(tab)
+        return tab
 
     def wait_policy(self) -> WaitPolicy:
         least = self.site.wait.total_seconds() if self.site.wait else 0
@@ -83,3 +90,5 @@ class VisitResult:
     resources: list[screen_use.Resource] | None = None
     """All the page's code, if the page has not used the screen."""
     fingerprint: Fingerprint | None = None
+    installs_worker: bool = False
+    """The page has asked for a service worker."""

@@ -102,13 +102,21 @@ class Visitor:
         is_comparable = not (self._note_screen_use() or plan.steps or added["cut_short"])
         resources = await screen_use.resources(tab, plan.url, html) if is_comparable else None
         await self._note_onward_navigation(seen)
-        return VisitResult(seen.model_copy(update=added), resources=resources, fingerprint=final)
+        return VisitResult(
+            seen.model_copy(update=added),
+            resources=resources,
+            fingerprint=final,
+            installs_worker="service-worker" in self._waiter.meter.latest.signs,
+        )
 
     async def _wait_and_measure(self, measured: _Measured) -> None:
         """All that must see the page as a visitor first does: before we scroll it or run its timers ahead."""
         tab, plan, cache = self.tab, self._plan, self._plan.cache
         page_time = await self._waiter.until_ready(for_layout_shifts=plan.purpose is Purpose.AUDIT)
         self._note_screen_use()
+        if plan.purpose is Purpose.RETURN:
+            # Only the tools of the first visit matter.
+            self._waiter.assume_unchanged(True)
         if cache:
             self._waiter.assume_unchanged(True)
             await self._waiter.while_tools_may_come()
@@ -161,10 +169,11 @@ class Visitor:
             return outcome
         if self._plan.cache and self._is_unchanged(outcome.fingerprint) and not self._plan.cache.has_tools_after_input:
             return outcome
-        self._deadline.allow(2 * READING_SECONDS)
         tools = None
         with contextlib.suppress(Error):
-            tools = await self.tab.within_document(tools_after_input(self.tab, self._waiter, self._clock))
+            tools = await self.tab.within_document(
+                tools_after_input(self.tab, self._waiter, self._clock, self._deadline)
+            )
         return replace(outcome, seen=seen.model_copy(update={"tools_after_input": tools or []}))
 
     async def _note_onward_navigation(self, seen: Visit) -> None:

@@ -1,0 +1,83 @@
+"""A first visit, and the visit of someone who comes back, if a service worker then serves the page."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass, field, replace
+
+from auditor.collect.browser.engine import Profile
+from auditor.collect.network.gate import Gate
+from auditor.collect.tab.expectations import Expectations
+from auditor.collect.tab.tab import Tab
+from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
+from auditor.collect.visit.run import visit
+from auditor.collect.visit.service_workers import ServiceWorkers
+from auditor.model.base import Json
+from auditor.model.evidence import Failure, Return, Visit
+from auditor.model.jobs import ExpectedTool
+from auditor.web.urls import without_query
+
+_INSTALL_SHARE_OF_TIMEOUT = 1 / 2
+_MAX_SERVED = 100
+
+
+async def visit_and_return(profile: Profile, gate: Gate, plan: VisitPlan) -> VisitResult:
+    workers, worker = ServiceWorkers(plan.credentials), None
+    result = await visit(profile, gate, replace(plan, prepare=workers.watch))
+    first = result.seen
+    if result.installs_worker and isinstance(first, Visit) and first.tools and not first.cut_short:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(plan.site.timeout.total_seconds() * _INSTALL_SHARE_OF_TIMEOUT):
+                worker = await workers.serving({first.top.url, *(tool.frame for tool in first.tools)})
+        if worker:
+            on_return = await _ReturnVisits(profile, gate, plan, first, workers, worker).compare()
+            return replace(result, seen=first.model_copy(update={"on_return": on_return}))
+    return result
+
+
+@dataclass
+class _ReturnVisits:
+    profile: Profile
+    gate: Gate
+    first_plan: VisitPlan
+    first: Visit
+    workers: ServiceWorkers
+    worker: str
+    _served: dict[str, None] = field(default_factory=dict)
+
+    async def compare(self) -> Return:
+        """A loss takes two more loads to prove: a page may have other tools for anyone who has been there before."""
+        lost = self._missing(await self._load(bypass=False))
+        if not lost:
+            return Return(worker=self.worker, loads=1)
+        without_worker = await self._load(bypass=True)
+        lost &= {tool.name for tool in without_worker.tools} if isinstance(without_worker, Visit) else set()
+        if not lost:
+            return Return(worker=self.worker, loads=2)
+        seen = await self._load(bypass=False)
+        lost &= self._missing(seen)
+        found: Json = {"lost": sorted(lost), "seen": seen, "served": list(self._served)} if lost else {}
+        return Return(worker=self.worker, loads=3, **found)
+
+    def _missing(self, seen: Visit | Failure) -> set[str]:
+        names = {tool.name for tool in self.first.tools}
+        if isinstance(seen, Failure):
+            return names
+        return set() if seen.cut_short else names - {tool.name for tool in seen.tools}
+
+    async def _load(self, *, bypass: bool) -> Visit | Failure:
+        async def prepare(tab: Tab) -> None:
+            await self.workers.rejoin(tab)
+            await tab.send("Network.setBypassServiceWorker", bypass=bypass)
+            tab.on("Network.responseReceived", self._on_response)
+
+        # As for a lost tool, each is waited for about as long as it took, and not for the whole timeout.
+        expected = [ExpectedTool.of(tool).model_copy(update={"lost": True}) for tool in self.first.tools]
+        plan = replace(
+            self.first_plan, purpose=Purpose.RETURN, expectations=Expectations(expected), cache=None, prepare=prepare
+        )
+        return (await visit(self.profile, self.gate, plan)).seen
+
+    def _on_response(self, event: Json) -> None:
+        is_code = event["type"] in ("Document", "Script")
+        if is_code and event["response"].get("fromServiceWorker") and len(self._served) < _MAX_SERVED:
+            self._served[without_query(event["response"]["url"])] = None
