@@ -53,6 +53,7 @@ def judge(evidence: Evidence, policy: Policy) -> Report:
     findings = join_findings(finding for each in (*failed, joined) for finding in each.findings)
     loads = [each for screen in page.screens for each in (screen.visit, screen.diagnosis) if each]
     cost = len(loads) + len(failed) + bool(evidence.formless) + bool(evidence.calls)
+    cost += sum(each.on_return.loads for each in loads if each.on_return)
     return joined.model_copy(update={"findings": findings, "loads": loaded + failed, "cost": cost, "cache": cache})
 
 

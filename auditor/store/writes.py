@@ -16,6 +16,7 @@ from auditor.model.status import Trigger
 from auditor.model.tools import Definition
 from auditor.store.incidents import save_incidents
 from auditor.store.journeys import save_run
+from auditor.store.private_screenshots import delete_private_screenshots
 from auditor.store.rows import execute, insert, scalar, select
 from auditor.store.spans import save_spans
 from auditor.store.state import findings_of, packed_page, packed_site, site_id
@@ -30,9 +31,10 @@ class Timing(NamedTuple):
     stale_at: datetime
 
 
-def register_sites(db: Database, sites: Iterable[Site]) -> dict[str, datetime | None]:
+def register_sites(db: Database, sites: Sequence[Site]) -> dict[str, datetime | None]:
     """Makes these the watched sites, and says when each was last swept. Any other keeps its history."""
     execute(db, "UPDATE sites SET active = 0")
+    delete_private_screenshots(db, sites)
     for site in sites:
         execute(
             db,

@@ -11,7 +11,7 @@ from playwright.async_api import Error, StorageState
 from playwright.async_api import TimeoutError as ActionTimeoutError
 
 from auditor.collect import limits
-from auditor.collect.auth.credentials import redact
+from auditor.collect.auth.redaction import redact
 from auditor.collect.browser.connection import TOO_MUCH_DATA
 from auditor.collect.browser.counted_session import CountedSession
 from auditor.collect.journeys.actions import StepError, act
