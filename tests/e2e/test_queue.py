@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.cluster import PASSWORD, Cluster
-from tests.support.kit import enrolled, iframe, offer, page, text
+from tests.support.kit import enrolled, iframe, offer, page, text, tool
 from tests.support.monitor import serving_monitor
 from tests.support.product import auditor, eventually, fetch, write_config
 
@@ -64,6 +64,21 @@ def test_a_killed_workers_job_runs_again(cluster, web):
     cluster.worker()
     assert run.wait(200) == 0
     assert [tool["name"] for tool in cluster.stored("tools")] == ["search"]
+
+
+@pytest.mark.parametrize("end", ["kill", "terminate"])
+def test_a_job_that_runs_again_does_not_repeat_a_journey_that_writes(cluster, web, end):
+    web["shop.test"] = enrolled(offer(tool("order", readOnlyHint=False), execute="fetch('/order', {method: 'POST'})"))
+    web["shop.test/order"] = text("", delay=60)
+    journey = {"name": "buy", "steps": [{"call": "order", "allow_writes": True, "within": "30s"}]}
+    cluster.sites = [{"url": "shop.test", "devices": "phone", "scenarios": [journey]}]
+    cluster.redis()
+    doomed, run = cluster.worker(), cluster.run()
+    eventually(lambda: web.requests("/order"))
+    getattr(doomed, end)()
+    cluster.worker()
+    assert run.wait(200) == 0
+    assert len(web.requests("/order")) == 1
 
 
 def test_a_restart_of_redis_loses_no_sweep(cluster, web):

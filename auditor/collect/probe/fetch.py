@@ -10,24 +10,19 @@ from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.probe.markup import relevant_fragments
 from auditor.collect.probe.parts import document_parts, header_parts, part_digest, script_parts
 from auditor.model.base import digest, utcnow
+from auditor.model.evidence import BrowserInfo
 from auditor.model.probe import STATUS_PART, UNAVAILABLE, Digests, ProbeJob, Reading, Validators
 from auditor.web.retry_after import retry_after
 from auditor.web.urls import without_query
 
 _DEFAULT_RETRY_AFTER_SECONDS = 60
 _WHILE_RESTARTING = (None, 502, 503, 504)
-# Chromium's own, because a CDN may keep a copy for each value.
-_ACCEPT = {
-    "document": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8,"
-    "application/signed-exchange;v=b3;q=0.7",
-    "script": "*/*",
-}
 # A validator is sent back as a header, so it must be one short line.
 _VALIDATOR = re.compile(r"[ -~]{1,200}")
 
 
-async def probe(http: Http, credentials: Credentials, job: ProbeJob, browser_version: str) -> Reading:
-    answer = await http.get(job.resource.url, credentials, headers=_headers(job, browser_version))
+async def probe(http: Http, credentials: Credentials, job: ProbeJob, browser: BrowserInfo) -> Reading:
+    answer = await http.get(job.resource.url, credentials, headers=_headers(job, browser))
     if answer.ok:
         return await _read_content(answer, job.known)
     if answer.status == 304:
@@ -41,12 +36,15 @@ async def probe(http: Http, credentials: Credentials, job: ProbeJob, browser_ver
     return Reading(parts=parts, problem=problem, answered=answer.status is not None, retry_after=wait)
 
 
-def _headers(job: ProbeJob, browser_version: str) -> dict[str, str]:
-    """Without Sec-Fetch-*, by which a browser vouches for a person's navigation. The credentials add the language."""
+def _headers(job: ProbeJob, browser: BrowserInfo) -> dict[str, str]:
+    """The browser's own, because a CDN may keep a copy for each. The credentials add the language.
+
+    Sec-Fetch-* is left out, because a browser vouches with it for what only a browser can know.
+    """
     conditions = {"If-None-Match": job.known.etag, "If-Modified-Since": job.known.last_modified}
     return {
-        **VIEWPORTS[job.resource.screen].request_headers(browser_version),
-        "Accept": _ACCEPT[job.resource.kind],
+        **VIEWPORTS[job.resource.screen].request_headers(browser.version),
+        "Accept": browser.accept if job.resource.kind == "document" else "*/*",
         **{name: value for name, value in conditions.items() if value},
     }
 
