@@ -36,8 +36,8 @@ class Collector:
         self.capacity = config.browser.concurrency
         self._slots = Slots(self.capacity)
         self._sessions = Sessions()
-        self._browser_version: str | None = None
-        """For the probe's User-Agent."""
+        self._probed_as: BrowserInfo | None = None
+        """The browser whose headers the probe sends."""
         self._resources = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -51,7 +51,7 @@ class Collector:
         await self._resources.aclose()
 
     def configure(self, config: Config) -> None:
-        self._config, self._browser_version = config, None
+        self._config, self._probed_as = config, None
         self._general.configure(config)
         self._local.configure(config)
         self._sessions.forget()
@@ -109,9 +109,9 @@ class Collector:
         if site.has_session and session.state is None:
             # Only a sweep tries a failed login again, so that a wrong password does not lock the account.
             return Reading(problem="we are not logged in")
-        self._browser_version = self._browser_version or (await self.browser()).version
+        self._probed_as = self._probed_as or await self.browser()
         credentials = credentials_of(site, job.resource.scenario, session.state)
-        return await probe(lane.http, credentials, job, self._browser_version)
+        return await probe(lane.http, credentials, job, self._probed_as)
 
     def _lane(self, site: Site) -> Lane:
         return self._local if may_use_loopback(site) else self._general

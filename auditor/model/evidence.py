@@ -223,6 +223,8 @@ class BrowserInfo(Data):
     needs_token: bool = True
     policy_names: list[str] = ["tools"]
     """The names of the permissions-policy feature that this browser obeys."""
+    accept: str = "text/html,*/*;q=0.8"
+    """Its Accept header for a document."""
 
 
 class ScreenEvidence(Data):

@@ -42,8 +42,6 @@ class Mix(Data):
     evidence: str = ""
     """That rule's message, or how the tool's definition breaks its callers."""
     errors: list[PageError] = []
-    scripts_on_the_way: list[str] = []
-    """The other scripts that may load, call or supply the page's tools. An inline one has its document's URL."""
     """The errors of a bad load that the good loads do not have."""
 
 

@@ -23,7 +23,7 @@ _WITHOUT_TOKEN = "without-token"
 
 async def ask_browser(session: Session, version: str, key: Ed25519PrivateKey) -> BrowserInfo:
     """The page has a token from `key`, a frame without one, and for each policy name a frame that it turns off."""
-    await _load(session, issue(key, f"{_ORIGIN}:443", utcnow() + timedelta(days=1)))
+    accept = await _load(session, issue(key, f"{_ORIGIN}:443", utcnow() + timedelta(days=1)))
     tree = (await session.send("Page.getFrameTree"))["frameTree"]
     frames = {child["frame"]["url"].rpartition("/")[2]: child["frame"]["id"] for child in tree["childFrames"]}
     if not await _has_api(session, tree["frame"]["id"]):
@@ -34,6 +34,7 @@ async def ask_browser(session: Session, version: str, key: Ed25519PrivateKey) ->
         )
     return BrowserInfo(
         version=version,
+        accept=accept,
         needs_token=not await _has_api(session, frames[_WITHOUT_TOKEN]),
         policy_names=[name for name in POLICY_NAMES if await _is_blocked(session, frames[name])],
     )
@@ -44,11 +45,13 @@ async def check_network(session: Session) -> None:
     await session.send("Page.navigate", {"url": _ORIGIN})
 
 
-async def _load(session: Session, token: str) -> None:
-    requests, loaded = asyncio.Queue[Json](), asyncio.Event()
+async def _load(session: Session, token: str) -> str:
+    """Returns the Accept header with which the browser asked for the page."""
+    requests, loaded, accepts = asyncio.Queue[Json](), asyncio.Event(), list[str]()
 
     async def serve() -> None:
         while request := await requests.get():
+            accepts.append(request["request"]["headers"].get("Accept", "*/*"))
             html = _html(request["request"]["url"].rpartition("/")[2], token)
             answer = {
                 "requestId": request["requestId"],
@@ -70,6 +73,7 @@ async def _load(session: Session, token: str) -> None:
             await asyncio.sleep(_POLL_SECONDS)
     finally:
         serving.cancel()
+    return accepts[0]
 
 
 def _html(path: str, token: str) -> str:

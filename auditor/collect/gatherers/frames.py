@@ -35,6 +35,10 @@ class FrameContent:
     share: float
     """How much of its parent's viewport the frame fills."""
     cut_short: list[str]
+    callers: list[str]
+    """The scripts that called one which then registered a tool."""
+    inserted_by: dict[str, str]
+    """For a script that was put into the head: the script that did so."""
 
 
 async def read_frames(tab: Tab, shifts_until: float) -> list[FrameContent]:
@@ -117,7 +121,9 @@ async def _read(tab: Tab, node: Json, shifts_until: float) -> FrameContent:
         script_fallbacks=watched.get("fallbacks", []),
     )
     shifts = [Shift(**shift) for shift in seen["shifts"]]
-    return FrameContent(frame, html, shifts, owner.get("share", 1), list(_limits_reached(tab, frame, watched)))
+    cut_short = list(_limits_reached(tab, frame, watched))
+    callers, inserted_by = watched.get("callers", []), watched.get("insertedBy", {})
+    return FrameContent(frame, html, shifts, owner.get("share", 1), cut_short, callers, inserted_by)
 
 
 async def _policy(tab: Tab, node: Json, document: Document) -> Json:

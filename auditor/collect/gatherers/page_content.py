@@ -52,7 +52,7 @@ async def read_visit(
         form_issues=issues,
         form_issue_counts={kind: len(nodes) for kind, nodes in nodes_by_issue.items()},
         scripts=await _scripts(tab, contents) if known_scripts is None else known_scripts,
-        scripts_on_the_way=scripts_on_the_way(tab),
+        scripts_on_the_way=scripts_on_the_way(tab, contents),
         script_origins=sorted({origin_of(request.url) for request in tab.traffic.scripts.values()}),
         errors=await page_errors(tab, frames, overdue_scripts),
         shifts=None if shifts_until is None else shifts,

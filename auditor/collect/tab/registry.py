@@ -7,17 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from auditor.collect import limits
-from auditor.collect.tab.traffic import stack_urls
 from auditor.model.base import Json
 from auditor.model.tools import Definition
 from auditor.web.chromium import ToolRejection
+from auditor.web.urls import is_web
 
 
 @dataclass(frozen=True)
 class Registration:
     definition: Definition
-    callers: list[str]
-    """The scripts on the stack, the innermost first."""
+    script_url: str | None
     form_node: int | None
     size: int
     truncated: bool
@@ -26,10 +25,6 @@ class Registration:
     is_schema_known: bool = True
     """CDP gives no input schema for a tool that has none, and also leaves some out: see schemas.py."""
     added_at: float = field(default_factory=time.monotonic)
-
-    @property
-    def script_url(self) -> str | None:
-        return next(iter(self.callers), None)
 
 
 class Registry:
@@ -119,10 +114,11 @@ def _registration(tool: Json, room: int) -> Registration:
         annotations=tool.get("annotations", {}),
         **(well_formed(content) if fits else {}),
     )
-    callers = stack_urls(tool.get("stackTrace", {}))
+    callers = (frame.get("url", "") for frame in tool.get("stackTrace", {}).get("callFrames", []))
+    script_url = next(filter(is_web, callers), None)
     is_schema_known = "inputSchema" in tool or not fits
     return Registration(
-        definition, callers, form_node, size if fits else 0, not fits, tool.get("toolId"), is_schema_known
+        definition, script_url, form_node, size if fits else 0, not fits, tool.get("toolId"), is_schema_known
     )
 
 

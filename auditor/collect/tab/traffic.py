@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from auditor.collect import limits
@@ -33,8 +32,8 @@ class Request:
     headers: dict[str, str] = field(default_factory=dict)
     failure: str | None = None
     hash: str | None = None
-    loaded_by: Sequence[str] = ()
-    """For a script: the scripts that asked for it. An inline one has its document's URL."""
+    loaded_by: str | None = None
+    """For a script: the script that asked for it. An inline one has its document's URL."""
     is_import: bool = False
 
 
@@ -82,7 +81,7 @@ class Traffic:
             # After a redirect, a stack trace still has the URL that the page asked for.
             return
         elif kind == "Script":
-            request.loaded_by, request.is_import = _loaders(event.get("initiator", {}))
+            request.loaded_by, request.is_import = _loader(event.get("initiator", {}))
         else:
             request.is_poll = self._is_repeat(sent)
         self.has_fetched_data |= kind in DATA_KINDS
@@ -165,18 +164,12 @@ class Traffic:
         return self._repeats[same] > _POLL_AFTER_SAME or self._repeats[similar] > _POLL_AFTER_SIMILAR
 
 
-def _loaders(initiator: Json) -> tuple[list[str], bool]:
-    """Only an import names the script that made it. Any other request from a script has a stack."""
+def _loader(initiator: Json) -> tuple[str | None, bool]:
+    """Only a static import names the script that made it. Any other request from a script has the top of a stack."""
     if initiator.get("type") != "script":
-        return [], False
-    importer = initiator.get("url")
-    return [importer] if importer else stack_urls(initiator.get("stack", {})), bool(importer)
-
-
-def stack_urls(stack: Json) -> list[str]:
-    """The scripts in a CDP stack trace, the innermost first."""
-    urls = (frame.get("url", "").partition("#")[0] for frame in stack.get("callFrames", []))
-    return list(dict.fromkeys(filter(is_web, urls)))
+        return None, False
+    frames = [initiator, *initiator.get("stack", {}).get("callFrames", [])]
+    return next((frame["url"] for frame in frames if frame.get("url")), None), "url" in initiator
 
 
 def _failure_reason(event: Json, request: Request) -> str | None:

@@ -6,6 +6,7 @@
   const { toString } = Function.prototype;
   const [NativePromise, NativeError] = [Promise, Error];
   const [accepted, definitions, aborted] = [new Map(), new Map(), new Set()];
+  const [callers, insertedBy] = [new Set(), new Map()];
   const seen = { refusals: [], oversized: [], overflow: false, legacy: [], fallbacks: [] };
   const status = { hasApi: false, pendingCalls: 0, pendingPromises: 0 };
   let registered = 0;
@@ -23,14 +24,15 @@
   }
 
   // CDP gives only the top of the stack, and that is this script.
-  function callingScript() {
+  function callingScripts() {
     const { prepareStackTrace, stackTraceLimit } = NativeError;
     try {
       NativeError.stackTraceLimit = 20;
       NativeError.prepareStackTrace = (_, sites) => sites.map((site) => site.getFileName());
-      return new NativeError().stack.find((url) => url?.startsWith("http")).slice(0, 2000);
+      // A script that was inserted as text has no URL.
+      return new NativeError().stack.filter((url) => url?.startsWith("http")).map((url) => url.slice(0, 2000));
     } catch {
-      return null; // A script that was inserted as text has no URL.
+      return []; // The page has frozen Error.
     } finally {
       Reflect.set(NativeError, "stackTraceLimit", stackTraceLimit);
       if (prepareStackTrace) Reflect.set(NativeError, "prepareStackTrace", prepareStackTrace);
@@ -61,12 +63,14 @@
       remember(seen.oversized, name);
       return NativePromise.resolve();
     }
+    const [script = null, ...others] = callingScripts();
+    for (const url of others) if (url !== script && callers.size < 100) callers.add(url);
     const details = {
       name,
       title: typeof title === "string" ? title.slice(0, 1000) : null,
       hasSchema: Object(tool) === tool && "inputSchema" in tool,
       outputSchema,
-      script: callingScript(),
+      script,
       seconds: accepted.get(name)?.seconds ?? pageSeconds(),
     };
     let result;
@@ -128,6 +132,8 @@
     const thenWatchApi = (native, self, args) => {
       const result = apply(native, self, args);
       if (args[0] instanceof HTMLMetaElement) watchApi();
+      // CDP will name this script as the one that asked for it.
+      if (args[0] instanceof HTMLScriptElement && insertedBy.size < 100) insertedBy.set(String(args[0].src).slice(0, 2000), callingScripts()[0]);
       return result;
     };
     for (const name of ["appendChild", "insertBefore", "append", "prepend"]) {
@@ -143,7 +149,14 @@
     return found.some((property) => property && !isNative(property.get));
   }
 
-  answer(channel, "tools", () => ({ ...seen, accepted: [...accepted.values()], aborted: [...aborted], polyfill: hasPolyfill() }));
+  answer(channel, "tools", () => ({
+    ...seen,
+    accepted: [...accepted.values()],
+    aborted: [...aborted],
+    callers: [...callers],
+    insertedBy: Object.fromEntries(insertedBy),
+    polyfill: hasPolyfill(),
+  }));
   answer(channel, "registration", () => ({ ...status, refused: seen.refusals.slice(0, 100).map(({ tool }) => tool) }));
   listen(`${channel}:legacy`, (event) => seen.legacy.includes(event.detail) || seen.legacy.push(event.detail));
   listen(`${channel}:fallback`, (event) => remember(seen.fallbacks, event.detail));
