@@ -1,7 +1,6 @@
 """Queries on the past: events, sweeps and versions of tools."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime
 
 from sqlite_utils import Database
@@ -11,35 +10,6 @@ from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
 from auditor.store.rows import Paged, Paging, scalar, select, select_page
 from auditor.store.state import load_definition, site_id
-
-_SITE_NAME = "(SELECT name FROM sites WHERE sites.id = site_id) AS site_name"
-_EVENTS = f"SELECT id, type, at AS timestamp, data, suppressed, {_SITE_NAME} FROM events"
-
-
-def list_events(
-    db: Database,
-    paging: Paging,
-    site: str | None = None,
-    kind: str = "",
-    since: datetime | None = None,
-    site_ids: Sequence[int] | None = None,
-    without_noise: bool = False,
-) -> Paged:
-    """The newest first."""
-    conditions = ["1"]
-    if site:
-        conditions.append("site_id = :site_id")
-    if site_ids is not None:
-        conditions.append("site_id IN (SELECT value FROM json_each(:site_ids))")
-    if kind:
-        # The plus sign makes SQLite use the index on the site, which is the narrower one.
-        conditions.append("+type = :kind" if site else "type = :kind")
-    if since:
-        conditions.append("at >= :since")
-    if without_noise:
-        conditions.append("coalesce(suppressed, '') NOT IN ('noise', 'flapping')")
-    sql = f"{_EVENTS} WHERE {' AND '.join(conditions)} ORDER BY number DESC"
-    return select_page(db, sql, paging, site_id=site_id(db, site), site_ids=site_ids, kind=kind, since=since)
 
 
 def totals(db: Database, site: str) -> Json:
