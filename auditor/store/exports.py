@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from auditor.model.base import Json
 from auditor.model.events import Event
 from auditor.store import history, sites, state
+from auditor.store.changes import EventFilter, list_events
 from auditor.store.rows import Paging, select
 from auditor.text.events import details, headline, label
 
@@ -31,7 +32,7 @@ def rows_of_site(db: Database, table: Table, site: str, since: datetime | None) 
 
 
 def _events(db: Database, site: str, since: datetime | None) -> Iterator[Json]:
-    for row in reversed(history.list_events(db, Paging(size=sys.maxsize - 1), site, since=since).items):
+    for row in reversed(list_events(db, EventFilter(site, since=since), Paging(size=sys.maxsize - 1)).items):
         event = Event(**row)
         yield row | {"level": label(event), "summary": headline(event), "details": " ".join(details(event))}
 

@@ -9,7 +9,7 @@ from auditor.cli.options import MOMENT, config_option, json_option
 from auditor.cli.output import columns, marked, plain, print_json, show
 from auditor.cli.stored import open_history
 from auditor.model.events import Event
-from auditor.store.history import list_events
+from auditor.store.changes import EventFilter, list_events
 from auditor.store.rows import Paging
 from auditor.text.events import details, headline, label, source_name
 
@@ -23,7 +23,7 @@ from auditor.text.events import details, headline, label, source_name
 def history(site: str | None, config_path: Path, since: datetime | None, limit: int, as_json: bool) -> None:
     """List what changed, on one site or all, the newest first."""
     with open_history(config_path) as stored:
-        found = stored.read(list_events, Paging(size=limit), site and stored.find_site(site), since=since)
+        found = stored.read(list_events, EventFilter(site and stored.find_site(site), since=since), Paging(size=limit))
     if as_json:
         print_json({"schema": 1, "events": found.items})
         return

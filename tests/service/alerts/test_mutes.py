@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from auditor.model.base import utcnow
-from auditor.store import history, mutes, outbox
+from auditor.store import mutes, outbox
+from auditor.store.changes import EventFilter, list_events
 from auditor.store.deliveries import count_undelivered
 from auditor.store.rows import Paging, execute
 from tests.support.receivers import DOWN, deliveries, flush, serve_until, statuses, sweep_and_send
@@ -42,7 +43,7 @@ def test_a_mute_quiets_an_error_and_the_loss_that_it_causes(story, receiver, rul
 def test_muted_events_are_kept_as_history(story):
     mute(story)
     sweep_and_send(story, EXPIRED)
-    assert len(story.read(history.list_events, Paging()).items) == 2
+    assert len(story.read(list_events, EventFilter(), Paging()).items) == 2
 
 
 def test_a_mute_of_another_rule_quiets_nothing(story, receiver):

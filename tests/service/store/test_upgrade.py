@@ -8,7 +8,8 @@ import pytest
 
 from auditor.model.calls import CallResult
 from auditor.model.events import Event
-from auditor.store import Store, history
+from auditor.store import Store
+from auditor.store.changes import EventFilter, list_events
 from auditor.store.rows import Paging
 from auditor.store.state import load_state
 from tests.support.product import ROOT
@@ -78,7 +79,7 @@ def test_the_state_is_whole(upgraded):
 
 def test_the_history_is_whole(upgraded):
     story = upgraded(as_it_is=True)
-    assert len([Event(**row) for row in story.read(history.list_events, Paging()).items]) == 7
+    assert len([Event(**row) for row in story.read(list_events, EventFilter(), Paging()).items]) == 7
     assert len(story.rows("SELECT 1 FROM deliveries WHERE status = 'pending'")) == 7
     assert len(story.rows("SELECT 1 FROM visits")) == 6
     assert len(story.rows("SELECT 1 FROM tool_spans")) == 5
