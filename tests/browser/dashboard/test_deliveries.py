@@ -127,6 +127,7 @@ def test_the_error_of_send_again_goes_when_a_later_try_succeeds(visit, outage, s
 
 def test_alerts_whose_receiver_has_left_are_called_stranded(visit, outage):
     outage.configure(webhooks=[])
+    outage.run(Sender(outage.story.store, outage.story.config).flush())
     page = visit(outage, "/")
     expect(page.locator("#banners code")).to_have_text(["auditor webhooks move ops NEW", "auditor webhooks drop ops"])
     page.get_by_role("link", name="See the 2 undelivered alerts").click()
@@ -141,5 +142,5 @@ def test_a_refused_duplicate_says_so_and_leaves_its_row_delivered(visit, outage,
     shared_web[shared_web.local("/hook")] = text("", status=400)
     send_row(page, "list_teas added")
     page.get_by_role("button", name="Send a duplicate").click()
-    expect(page.get_by_role("alert")).to_contain_text("It did not get through to ops (HTTP 400")
+    expect(page.get_by_role("alert")).to_contain_text("It did not get through to ops (the duplicate failed: HTTP 400")
     expect(page.get_by_role("row").filter(has_text="list_teas added").locator(".pill")).to_contain_text("delivered")
