@@ -6,6 +6,7 @@ import hmac
 import logging
 import secrets
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
@@ -28,23 +29,27 @@ class _Samples:
     def __init__(self) -> None:
         self.key, self.secret = Ed25519PrivateKey.generate(), secrets.token_bytes(32)
         self._started, self._today = time.monotonic(), utcnow()
+        self._loads: Counter[str] = Counter()
 
     async def page(self, request: web.Request) -> web.Response:
         name = (request.url.host or "").removeprefix("www.").removesuffix(".localhost")
-        site = sample(name, time.monotonic() - self._started)
+        site = sample(name, time.monotonic() - self._started, self._loads[request.host])
+        self._loads[request.host] += bool(site and request.path == "/")
         if site and request.path == "/api":
             return web.json_response({"sample": True}, status=200 if site.has_working_api else 500)
+        if site and request.path == "/api/products":
+            return web.json_response({"products": [{"sku": "matcha", "stock": 0}, {"sku": "sencha", "stock": 7}]})
         if site and request.path == "/static/tools.js" and site.serves_script:
-            code = _templates.get_template("tools.js").render(tools=site.script_tools)
+            code = _templates.get_template(site.tools_template).render(tools=site.script_tools)
             return web.Response(text=code, content_type="text/javascript")
-        if site is None or request.path not in ("/", "/llms.txt"):
+        if site is None or request.path not in ("/", "/product", "/llms.txt"):
             raise web.HTTPNotFound
         if request.path == "/llms.txt":
             links = f"- [Home]({request.url.origin()}/): all that we offer" if site.has_llms_txt else "Coming soon."
             return web.Response(text=f"# {site.title}\n\n> A sample site.\n\n{links}\n")
         expires = self._today + timedelta(days=site.token_days)
         token = issue(self.key, f"http://{name}.localhost:{request.url.port}", expires, subdomains=site.covers_www)
-        html = _templates.get_template("site.html").render(site=site, token=token, port=request.url.port)
+        html = _templates.get_template("site.html").render(site=site, token=token, url=request.url)
         return web.Response(text=html, content_type="text/html")
 
     async def webhook(self, request: web.Request) -> web.Response:
@@ -74,7 +79,7 @@ async def sample_sites(listen: str) -> AsyncIterator[str]:
             port=port,
             key=key,
             secret=base64.b64encode(samples.secret).decode(),
-            sites={name: sample(name, 0) for name in WATCHED},
+            sites={name: sample(name) for name in WATCHED},
         )
     finally:
         await runner.cleanup()

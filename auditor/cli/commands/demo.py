@@ -1,5 +1,6 @@
 """`auditor demo`."""
 
+import logging
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from auditor.cli.running import run_until_signal
 from auditor.config.values import parse_listen
 from auditor.demo.server import sample_sites
 from auditor.web.urls import is_local
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -32,4 +35,5 @@ async def _demo(listen: str) -> None:
         async with sample_sites(listen) as config:
             path = Path(folder) / "config.toml"
             path.write_text(config, "utf-8")
+            log.info("The demo's config is %s. Try: auditor report --tag shops --config %s", path, path)
             await serve_config(path)

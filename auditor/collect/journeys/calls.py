@@ -112,7 +112,7 @@ class _Run:
         self.log.has_written |= call.step.allow_writes
         known = CallEvidence(arguments=call.arguments, is_smoke=call.smoke, has_worked=call.has_worked)
         attempt = await runner.perform(call.step, call.tool, known)
-        self.log.show(f"{self.job.key}, call {call.tool.name}", attempt)
+        self.log.show(f"{self.job.key}, call {call.number} of {call.tool.name}", attempt)
         return attempt
 
     def _skip_late_smoke_calls(self, waiting: deque[PlannedCall]) -> None:
