@@ -14,6 +14,7 @@ from auditor.model.base import Json, digest, utcnow
 from auditor.model.calls import WORKING_OUTCOMES, CallOutcome
 from auditor.model.events import Event
 from auditor.model.page_key import PageKey
+from auditor.model.report import Finding
 from auditor.rules.history import NOISE_RULES
 from auditor.store.sites import OUTDATED_STATES
 from auditor.text import events, site_names
@@ -70,11 +71,7 @@ def _kind_of(finding: Json) -> str:
         return "noise"
     if finding["severity"] == "error":
         return "incident"
-    return "advice" if finding["advice"] or finding["severity"] == "info" else "warning"
-
-
-def _affecting_state(findings: Sequence[Json]) -> list[Json]:
-    return [finding for finding in findings if finding["severity"] != "info" and not finding["advice"]]
+    return "warning" if Finding(**finding).is_fault else "advice"
 
 
 def _tool_status(outcomes: Sequence[CallOutcome]) -> str:
@@ -116,7 +113,7 @@ TEMPLATES.filters |= {
     "site_path": dashboard_paths.site_path,
     "anchor": _anchor,
     "of_kind": lambda findings, kind: [finding for finding in findings if _kind_of(finding) == kind],
-    "affecting_state": _affecting_state,
+    "faults": lambda findings: [finding for finding in findings if Finding(**finding).is_fault],
     "tool_status": _tool_status,
     "rule_title": events.rule_title,
     "event": lambda row: Event(**row),

@@ -137,11 +137,7 @@ def latest_swept(db: Database, limit: int) -> list[str]:
 
 
 def public_finding(finding: OpenFinding) -> Json:
-    """The title and `advice` come from the rule, because a finding that an earlier release stored has neither."""
-    shown = finding.model_dump(include=_PUBLIC_FINDING_FIELDS)
-    if rule := RULES.get(finding.rule):
-        shown |= {"title": finding.title or rule.title, "advice": finding.advice or rule.advice}
-    return shown
+    return finding.model_dump(include=_PUBLIC_FINDING_FIELDS)
 
 
 def _watched(ids: list[int] | None) -> str:

@@ -187,7 +187,7 @@ def test_healthz_fails_when_sweeps_have_stopped(board, monkeypatch):
     assert "Sweeps have stopped" in board.get("/").text
 
 
-def test_every_page_opens_on_a_database_of_the_first_release(tmp_path):
+def test_every_page_opens_on_a_database_of_format_0001(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "auditor.db")) as connection:
         connection.executescript((ROOT / "tests/formats/0001.sql").read_text())
     with serving_board(tmp_path, {"url": SHOP}) as board:
