@@ -1,4 +1,4 @@
-"""The bounds on what one page may cost. docs/limits.md lists them."""
+"""The bounds on what one page may cost. docs/limits.md lists those that users meet."""
 
 TOOLS = 500
 TOOL_BYTES = 256 * 1024

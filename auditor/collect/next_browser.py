@@ -75,7 +75,7 @@ async def check_next_browser(
     if browser is None or not tools:
         return None, cached
     names = sorted({tool.name for tool in tools})
-    has_all_screens = {device for screen in screens for device in screen.visit.devices} >= set(today.site.devices)
+    has_all_screens = {screen for each in screens for screen in each.visit.devices} >= set(today.site.devices)
     has_changed = cached and has_all_screens and (cached.tool_names != names or (cached.losses and not has_same_code))
     if not (has_changed or await browser.is_due(today, version_today)):
         return None, cached

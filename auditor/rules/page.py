@@ -80,7 +80,7 @@ class Page:
     @property
     def tools_elsewhere(self) -> list[str]:
         """The known tools of a screen that failed, or that this sweep did not visit."""
-        visited = [device for screen in self.screens for device in screen.visit.devices]
+        visited = [screen for page in self.screens for screen in page.visit.devices]
         return [tool.name for tool in self.evidence.job.expected if not (tool.lost or tool.is_for(visited))]
 
     @property

@@ -53,7 +53,7 @@ def script_blocked(page: Page) -> Iterator[Problem]:
                 + (f"That registers {listing(lost or named) or 'tools'}." if costly else "No tool registers."),
                 fix="Allow the script that registers the tools in script-src, by its origin, a nonce or a hash.",
                 subject=origin_of(frame.url),
-                tools=[*lost, *named],
+                tools=[*lost, *named] if costly else [],
             )
 
 
@@ -130,7 +130,7 @@ def script_failed(page: Page) -> Iterator[Problem]:
     missing and the fault is new or is in their script. Otherwise it is a warning, or `info` for a third party's."""
     explained_tools = errors_that_explain_losses(page)
     reported_elsewhere: set[str | None] = {request.url for request in page.visit.refused_requests}
-    if any(finding.rule == "script-blocked" for finding in page.earlier_findings):
+    if any(finding.rule == "script-blocked" and not finding.tools for finding in page.earlier_findings):
         reported_elsewhere |= {script.url for frame in page.visit.frames for script in frame.blocked_scripts}
     for error in page.visit.errors:
         if error.kind != "script" or error.url in reported_elsewhere:

@@ -59,6 +59,7 @@ def test_nothing_reaches_a_private_address(web, listener):
     assert reports["http://lure.test"].status == "loaded"
     assert "our own address guard refused it" in reports["http://bounce.test"].findings[0].message
     assert f"127.0.0.1:{listener.port}/frame" in finding(reports["http://lure.test"], "address-refused").message
+    assert "/sitemap, where our own address guard" in finding(reports["http://lure.test"], "evidence-cut-short").message
     assert listener.heard == []
 
 

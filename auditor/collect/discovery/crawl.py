@@ -135,6 +135,8 @@ class _Crawl:
         answer = await self.http.get(url, self.credentials, max_bytes)
         if answer.status == 429:
             raise _RateLimitError
+        if answer.is_refused and answer.url != self.site.url:
+            self.cut_short.append(f"{answer.url}, where {answer.error}")
         # The start of a page is enough for its links and its type.
         if answer.cut_short and max_bytes in (_ROBOTS_BYTES, limits.SITEMAP_BYTES):
             self.cut_short.append(answer.cut_short)

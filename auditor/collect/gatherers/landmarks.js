@@ -36,8 +36,10 @@
   const isNew = passwords.length > 1 || passwords.some((input) => takes(input, "new-password"));
   const loginFields = isNew ? [] : [...passwords, ...inputs.filter((input) => takes(input, "username"))];
   const targets = [...controls, ...forms].map((element) => attribute(element, "href") ?? attribute(element, "action") ?? "");
-  const offersLogout = labelled(/^(log|sign)[ -]?(out|off)$/i).length > 0 || targets.some((url) => /(log|sign)[-_]?(out|off)/i.test(url));
-  const loginLinks = controls.filter((control) => /\/(log|sign)[-_]?in\/?([?#]|$)/i.test(attribute(control, "href") ?? ""));
+  // No structure marks a way to log out. Where these words miss it, the config's logged_in selector decides.
+  const LOGOUT = /(log|sign)[-_ ]?(out|off)|abmelden|ausloggen|d[eé]connex|déconnect|cerrar.sesi|uitloggen|ログアウト|الخروج/i;
+  const offersLogout = labelled(LOGOUT).length > 0 || targets.some((url) => LOGOUT.test(url));
+  const loginLinks = controls.filter((control) => /\/(log|sign)[-_]?in\/?([?#]|$)/i.test(attribute(control, "href") ?? "") && !control.closest("footer"));
   return {
     held_scripts: held.slice(0, 20).map((script) => clip((sourceOf(script) && URL.parse(sourceOf(script), document.baseURI)?.href) || "an inline script")),
     consent_buttons: consentButtons.slice(0, 5).map(labelOf),

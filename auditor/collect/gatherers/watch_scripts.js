@@ -8,13 +8,14 @@
     }
   });
   const REGISTERS = /\b(registerTool|provideContext)\s*(\?\.)?\(|\binputSchema["']?\s*:/;
+  const PARTS_OF_A_TOOL = [/\bdescription["']?\s*:/, /\bexecute["']?\s*[:(]/];
   const NAME = /\bname["']?\s*:\s*["'`]([\w.-]{1,128})["'`]/g;
   const blockedScripts = [];
   listen("securitypolicyviolation", (event) => {
     if (!event.isTrusted || event.disposition !== "enforce" || event.effectiveDirective !== "script-src-elem") return;
     const isInline = event.blockedURI === "inline";
     const text = isInline && event.target instanceof HTMLScriptElement ? event.target.text : "";
-    const registersTools = REGISTERS.test(text);
+    const registersTools = REGISTERS.test(text) || PARTS_OF_A_TOOL.every((part) => part.test(text));
     const directives = event.originalPolicy.split(";").map((directive) => directive.trim());
     const named = (name) => directives.find((directive) => directive.toLowerCase().split(/\s/)[0] === name);
     if (blockedScripts.length >= (registersTools ? 40 : 20)) return;

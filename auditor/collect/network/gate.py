@@ -89,7 +89,11 @@ class Gate:
 
     def refusal(self, url: str) -> str | None:
         """The same, if it was the address guard that stopped it."""
-        return self.failure(url) if isinstance(self._failures.get(address_of(url)), GuardError) else None
+        # A page can ask for a URL that only a browser parses.
+        with contextlib.suppress(ValueError):
+            if isinstance(failure := self._failures.get(address_of(url)), GuardError):
+                return str(failure)
+        return None
 
     def _accept(self, for_browser: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         tunnel = asyncio.create_task(self._tunnel(for_browser, reader, writer))

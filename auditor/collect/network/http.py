@@ -35,6 +35,8 @@ class Answer:
     body: bytearray = field(default_factory=bytearray)
     error: str | None = None
     cut_short: str | None = None
+    is_refused: bool = False
+    """By our own address guard, as `error` says."""
 
     @property
     def ok(self) -> bool:
@@ -135,6 +137,7 @@ class Http:
             ValueError,
         ):
             answer.status, answer.error = None, self._gate.failure(answer.url) or "the connection or its TLS failed"
+            answer.is_refused = bool(self._gate.refusal(answer.url))
         return answer
 
     async def _follow(

@@ -10,10 +10,12 @@ from auditor.model.jobs import ExpectedTool
 MIN_WATCH_SECONDS = 6
 """For how long after its last progress we watch a page that can still register a tool."""
 MAX_WATCH_SECONDS = 12
+"""However much progress it makes, since some pages never stop."""
 QUIET_SECONDS = 1
 _ARRIVAL_MARGIN_SECONDS = 0.5
 _MIN_CPU_SECONDS = 4
 _MIN_ANIMATION_FRAMES = 60 * MIN_WATCH_SECONDS
+# For how long a request that makes no progress is a reason to wait. See `request_timeout`.
 _OWN_SCRIPT_SECONDS, SCRIPT_SECONDS, _OTHER_REQUEST_SECONDS = 14, 10, 6
 
 

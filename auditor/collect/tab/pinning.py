@@ -5,7 +5,7 @@ import asyncio
 from auditor.collect.browser.connection import Session
 from auditor.collect.network.http import Credentials
 from auditor.model.base import Json
-from auditor.web.urls import origin_of
+from auditor.web.urls import is_secure, origin_of
 
 
 async def intercept(session: Session, credentials: Credentials) -> None:
@@ -56,7 +56,7 @@ async def _restore_cookies(session: Session, credentials: Credentials, url: str)
         if pinned.get(cookie["name"], cookie["value"]) != cookie["value"]
     ]
     missing = [
-        {"name": name, "value": value, "url": f"{origin_of(url)}/", "secure": url.startswith("https:")}
+        {"name": name, "value": value, "url": f"{origin_of(url)}/", "secure": is_secure(url)}
         for name, value in pinned.items()
         if all(cookie["name"] != name for cookie in stored)
     ]

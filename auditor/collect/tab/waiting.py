@@ -38,6 +38,7 @@ _INCOMPLETE: dict[Condition, str] = {
 
 _WAITING_SHARE_OF_TIMEOUT = 2 / 3
 _FIRST_STEP_SECONDS, _STEP_SECONDS = 0.05, 0.4
+# How far the page's clock is run ahead. An interval never ends, and each of its turns costs CPU time, so it gets less.
 _TIMEOUTS_AHEAD_SECONDS, _INTERVALS_AHEAD_SECONDS, _AFTER_INPUT_SECONDS = 20, 10, 3
 _TIMERS_CPU_SECONDS = 3
 
