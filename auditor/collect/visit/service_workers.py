@@ -38,8 +38,8 @@ class ServiceWorkers:
         """For a tab whose page may install one."""
         self._tab = tab
         tab.on("Target.attachedToTarget", lambda event: tab.in_background(self._on_attached(tab, event)))
-        only_workers = [{"type": "service_worker"}]
-        await tab.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, filter=only_workers)
+        # No filter, because the browser also pauses the workers that a filter leaves out, and never resumes them.
+        await tab.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True)
 
     async def rejoin(self, tab: Tab) -> None:
         """For a tab that comes back. It closes the tab before it."""
@@ -69,6 +69,9 @@ class ServiceWorkers:
 
     async def _on_attached(self, tab: Tab, event: Json) -> None:
         session, target = WorkerSession(tab.window.session, event["sessionId"]), event["targetInfo"]
+        if target["type"] != "service_worker":
+            await session.send("Runtime.runIfWaitingForDebugger")
+            return
         try:
             # A worker that waits for us may answer nothing until it runs.
             await asyncio.gather(self._pin(tab, session), session.send("Runtime.runIfWaitingForDebugger"))
