@@ -122,11 +122,13 @@ def _decoded_screenshot(screenshot: str | None) -> bytes | None:
 
 def _findings(page: Page) -> list[Finding]:
     found: list[Finding] = []
+    # The rules of last resort see this list as it has grown. One page for all rules keeps what it has derived.
+    page = replace(page, earlier_findings=found)
     # A discovered page may simply have nothing to do with WebMCP.
     has_no_webmcp = page.policy.discovered and not (page.registered or page.all_dormant)
     for rule in sorted(RULES.values(), key=lambda rule: rule.last_resort):
         if not (has_no_webmcp and rule.topic in (Topic.TOKENS, Topic.LOADING)):
-            found += _check(rule, replace(page, earlier_findings=tuple(found)) if rule.last_resort else page)
+            found += _check(rule, page)
     # What concerns only tools of the other screen is that screen's finding, also in a sweep that skips this one.
     own = {tool.name for tool in (*page.visit.tools, *page.dormant)}
     own |= {tool.name for tool in page.evidence.job.expected if tool.devices and tool.is_for(page.visit.devices)}

@@ -10,16 +10,18 @@ from typing import Literal, NamedTuple
 from auditor.model.state import Observation
 from auditor.model.tools import Screen
 
-LOADS_FOR_CHANGE = 3
-"""The confirming visit follows these, so a change has been seen four times when it is sent."""
-LOADS_FOR_DISPUTED_CHANGE = 7
+LOADS_FOR_CHANGE = 5
+"""The confirming visit follows these, so a change has been seen six times when it is sent."""
+LOADS_FOR_DISPUTED_CHANGE = 8
 """After a recent episode, or while the other screen shows the opposite."""
 LOADS_FOR_GLITCH = 20
 EPISODES_FOR_MIX = 3
 REMEMBERED_LOADS = 60
 GAPS_TO_END_MIX = 8
 """A mix has ended when one version has stayed away for so many times its usual gap."""
-LOADS_TO_ESTABLISH = 6
+LOADS_TO_FIX_MIX = 40
+"""The least, because a young mix says little about its gap. If the bad version wins, half as many do."""
+LOADS_TO_ESTABLISH = 8
 """Until an addition has been in so many loads in a row, it may still be rolling out."""
 MAX_OBSERVATIONS = 400
 
@@ -52,9 +54,9 @@ def decide(
     sweep: int,
     *,
     was_mixed: bool = False,
-    is_corroborated: bool = False,
+    other_pages: int = 0,
 ) -> Decision:
-    """`works_on` is the confirmed state. `is_corroborated` says that the site's other pages show the same change."""
+    """`works_on` is the confirmed state. Each of the `other_pages` that show the same change counts as a load."""
     screens = sorted({screen for each in observations for screen in each.screens if each.works != (screen in works_on)})
     if not screens:
         return Decision("same", [], is_over=was_mixed or len(observations) >= LOADS_TO_ESTABLISH)
@@ -70,10 +72,10 @@ def decide(
         if steady < LOADS_FOR_GLITCH:
             return Decision("unsure", screens, wants_load=True, is_disputed=True)
         return Decision("same", screens, is_over=steady >= REMEMBERED_LOADS)
-    is_disputed = not is_corroborated and _is_disputed(history, observations)
+    is_disputed = _is_disputed(history, observations)
     # Loads of two sweeps count for more, so that a page which lets us in once a sweep hides nothing.
-    is_plain = not is_disputed and (is_corroborated or loads[-steady].sweep < loads[-1].sweep)
-    if is_plain or steady >= (LOADS_FOR_DISPUTED_CHANGE if is_disputed else LOADS_FOR_CHANGE):
+    has_lasted = not is_disputed and loads[-steady].sweep < loads[-1].sweep
+    if has_lasted or steady + other_pages >= (LOADS_FOR_DISPUTED_CHANGE if is_disputed else LOADS_FOR_CHANGE):
         return Decision("changed", screens)
     return Decision("unsure", screens, wants_load=True, is_disputed=is_disputed)
 
@@ -106,8 +108,10 @@ def _history(
 
 
 def _loads_to_end_mix(odd: Sequence[bool], steady: int) -> float:
-    other_version = recent([each != odd[-1] for each in odd[:-steady]])
-    return max(LOADS_FOR_GLITCH, GAPS_TO_END_MIX * len(other_version) / max(sum(other_version), 1))
+    other_version = [each != odd[-1] for each in odd[:-steady]]
+    since_first = other_version[other_version.index(True) :] if any(other_version) else []
+    gap = max(len(loads) / max(sum(loads), 1) for loads in (since_first, recent(other_version)))
+    return max(LOADS_TO_FIX_MIX / (2 if odd[-1] else 1), GAPS_TO_END_MIX * gap)
 
 
 def _is_disputed(history: _History, observations: Sequence[Observation]) -> bool:

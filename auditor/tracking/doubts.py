@@ -1,7 +1,6 @@
 """The tools of a page on which its loads disagree with each other, or with what is confirmed."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from auditor.model.tools import Screen, Tool
 from auditor.rules.causes import cause_of, source_of_finding, source_of_tool
 from auditor.text.sentences import clip
 from auditor.tracking.agreement import tool_changes
-from auditor.tracking.decision import EPISODES_FOR_MIX, LOADS_FOR_CHANGE, MAX_OBSERVATIONS, Decision, decide, recent
+from auditor.tracking.decision import EPISODES_FOR_MIX, MAX_OBSERVATIONS, Decision, decide, recent
 from auditor.tracking.noise import fields
 from auditor.tracking.visits import Load
 
@@ -47,7 +46,7 @@ class Doubts:
     ignores: Ignores
     noise: fields.Records
     sweep: int
-    corroborated: Collection[str]
+    changed_pages: Mapping[str, int]
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
@@ -57,7 +56,7 @@ class Doubts:
                 self._works_on(name),
                 self.sweep,
                 was_mixed=doubt.mix is not None,
-                is_corroborated=name in self.corroborated,
+                other_pages=self.changed_pages.get(name, 1) - 1,
             )
             for name, doubt in self._observed.items()
         }
@@ -202,14 +201,3 @@ class Doubts:
 def _with_earlier_version(doubt: Doubt, screen: Screen, version: str) -> Doubt:
     versions = [*doubt.earlier_versions.get(screen, []), version][-_MAX_EARLIER_VERSIONS:]
     return doubt.model_copy(update={"earlier_versions": doubt.earlier_versions | {screen: versions}})
-
-
-def corroborated(pages: Iterable[tuple[PageState, Report]], ignores: Ignores, noise: fields.Records) -> set[str]:
-    """Given each page's first visit: the tools that came, went or broke on several pages, and stayed on none."""
-    changed_on, kept = Counter[str](), set[str]()
-    for stored, visit in pages:
-        if visit.loaded and stored.known_screens:
-            found = deviations(on_screens(stored.tools, visit.devices), visit, ignores, noise)
-            changed_on.update(name for name in found if visit.can_tell(name))
-            kept |= {tool.name for tool in visit.tools} - found.keys() | stored.doubts.keys()
-    return {name for name, number in changed_on.items() if number >= LOADS_FOR_CHANGE} - kept

@@ -61,8 +61,10 @@ class PageReview:
     @cached_property
     def doubts(self) -> Doubts:
         loads = [load for load in self._loads if any(report.loaded for report in load.reports.values())]
-        ignores, corroborated = self.site.ignores, self.visits.corroborated
-        return Doubts(self.stored, self._known_tools(loads), loads, ignores, self.noise, self.clock.sweep, corroborated)
+        ignores, changed_pages = self.site.ignores, self.visits.changed_pages
+        return Doubts(
+            self.stored, self._known_tools(loads), loads, ignores, self.noise, self.clock.sweep, changed_pages
+        )
 
     @cached_property
     def _misses(self) -> int:

@@ -1,7 +1,7 @@
 """The visits of one page in one sweep, and the loads that they consist of."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from auditor.model.jobs import Job
@@ -31,8 +31,8 @@ class PageVisits:
     key: PageKey
     discovered: bool
     visits: Sequence[Visited] = ()
-    corroborated: Collection[str] = ()
-    """The tools that came, went or broke on several pages of the site at once."""
+    changed_pages: Mapping[str, int] = field(default_factory=dict)
+    """On how many of the site's pages each tool came, went or broke in this sweep's first visits."""
 
     @property
     def reports(self) -> list[Report]:

@@ -1,5 +1,7 @@
 """A page is audited on a desktop and on a phone."""
 
+import itertools
+
 import pytest
 
 from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, token, tool
@@ -11,6 +13,12 @@ HIDDEN_ON_PHONES = "<style>@media(max-width:800px){aside{display:none}}</style>"
 
 def is_phone(request):
     return "Mobile" in request.headers["User-Agent"]
+
+
+def in_turn(*bodies):
+    """Two servers that take turns, with a page that is loaded on both screens."""
+    turns = itertools.cycle(enrolled(body + script("innerWidth")) for body in bodies)
+    return lambda request: next(turns) if request.headers.get("Sec-Fetch-Dest") == "document" else page()
 
 
 DESKTOP_ONLY = {
@@ -32,6 +40,8 @@ OTHERS = {
     "desktop-fails": lambda request: enrolled() if is_phone(request) else page(status=500),
     "phone-token": lambda request: page("" if is_phone(request) else meta(token(request.host))),
     "other-words": lambda request: enrolled(offer(tool("search", "Narrow." if is_phone(request) else "Wide."))),
+    "canary": in_turn(SEARCH + offer("wide"), SEARCH),
+    "stale-schema": in_turn(offer(tool("search", required=[])), offer(tool("search", required=["query"]))),
     "only-wide": enrolled(script(f"if(innerWidth>900){WIDE}")),
     "wide-fault": enrolled(SEARCH + script("if(innerWidth>900)document.body.append(document.createElement('button'))")),
 }
@@ -64,11 +74,23 @@ def test_a_definition_that_differs_on_the_desktop_is_reported(reports):
     assert found.desktop_definition.description == "Wide."
 
 
+def loads(web, name):
+    return sum(seen.headers.get("sec-fetch-dest") == "document" for seen in web.requests(f"https://{name}.test/"))
+
+
+@pytest.mark.parametrize(("name", "words"), [("canary", "wide is missing in"), ("stale-schema", "search breaks its")])
+def test_a_mix_is_reported_and_is_no_difference_between_screens(reports, name, words):
+    assert rules(reports[name]) == ["tool-intermittent"]
+    assert finding(reports[name], "tool-intermittent").message.startswith(words)
+    assert all(each.devices == ["desktop", "phone"] and not each.desktop_definition for each in reports[name].tools)
+
+
+def test_screens_that_get_the_same_code_and_differ_are_loaded_once_each(reports, shared_web):
+    assert loads(shared_web, "media-query") == 2
+
+
 def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_web):
-    loads = [
-        seen for seen in shared_web.requests("https://plain.test/") if seen.headers.get("sec-fetch-dest") == "document"
-    ]
-    assert len(loads) == 1
+    assert loads(shared_web, "plain") == 1
     assert devices(reports["plain"]) == {"search": ["desktop", "phone"]}
 
 

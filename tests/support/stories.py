@@ -9,10 +9,18 @@ import itertools
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-from auditor.collect.screens import screen_evidence
-from auditor.collect.visit.deciding import ScreenResult
 from auditor.config.loading import validate
-from auditor.model.evidence import BrowserInfo, Evidence, Failure, Fetched, Frame, PageError, Sighting, Visit
+from auditor.model.evidence import (
+    BrowserInfo,
+    Evidence,
+    Failure,
+    Fetched,
+    Frame,
+    PageError,
+    ScreenEvidence,
+    Sighting,
+    Visit,
+)
 from auditor.model.jobs import Discovered
 from auditor.model.screens import on_screens
 from auditor.model.tools import Tool
@@ -97,10 +105,9 @@ def by_screen(phone=None, desktop=None):
         shown = {"phone": phone, "desktop": desktop}
         seen = {screen: visit(job) for screen, visit in shown.items() if visit and job.sample in (None, screen)}
         screens = [
-            each
+            ScreenEvidence(visit=_on(screen, load.visit), diagnosis=load.diagnosis and _on(screen, load.diagnosis))
             for screen, load in seen.items()
             if load.visit
-            for each in screen_evidence([ScreenResult([screen], load.visit, diagnosis=load.diagnosis)])
         ]
         failed = {screen: load.failure for screen, load in seen.items() if load.failure}
         if not screens:
@@ -109,6 +116,11 @@ def by_screen(phone=None, desktop=None):
         return next(load for load in seen.values() if load.visit).model_copy(update=dict(screens[0]) | more)
 
     return evidence
+
+
+def _on(screen, visit):
+    frames = [frame.model_copy(update={"tools": on_screens(frame.tools, [screen])}) for frame in visit.frames]
+    return visit.model_copy(update={"devices": [screen], "frames": frames})
 
 
 def in_turn(*visits):

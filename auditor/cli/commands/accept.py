@@ -58,6 +58,9 @@ def accept(words: tuple[str, ...], tag: str | None, until: datetime | None, canc
         where = f"on the sites with the tag {tag}" if tag else f"on {keys[0]}"
         known = {key: _acceptable(state, is_ahead=bool(until), cancel=cancel) for key, state in states.items()}
         kind = "planned removal of a tool" if cancel else "tool" if until else "lost tool"
+        present = set() if until or cancel else set().union(*(state.tool_names for state in states.values()))
+        if still_there := sorted(present.intersection(typed).difference(*known.values())):
+            raise click.UsageError(f"{listing(still_there)} is not lost {where}. To accept it ahead, add --until.")
         names = {_find_tool(each, set().union(*known.values()), f"{where} there is no {kind}") for each in typed}
         chosen = {key: sorted(tools & names if names else tools) for key, tools in known.items()}
         if cancel:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from auditor.model.state import PageState
@@ -27,12 +27,12 @@ class PageLoader:
     noise: fields.Records
     clock: Clock
     is_one_off: bool = False
-    corroborated: Collection[str] = ()
+    changed_pages: Mapping[str, int] = field(default_factory=dict)
     visited: list[Visited] = field(default_factory=list)
 
     @property
     def visits(self) -> PageVisits:
-        return PageVisits(self.page.job.key, self.page.discovered, list(self.visited), self.corroborated)
+        return PageVisits(self.page.job.key, self.page.discovered, list(self.visited), self.changed_pages)
 
     @property
     def review(self) -> PageReview:
@@ -67,9 +67,13 @@ class PageLoader:
             page = page.changed(may_write=False, earlier_calls=reports[0].calls)
         if wanted.sample is None:
             return page.changed(screenshot=not self.is_one_off)
+        expected = also_expecting(job.expected, reports)
+        if not wanted.is_disputed:
+            # It only backs up two visits that wait in full, so it waits no longer than each tool used to take.
+            expected = [tool.model_copy(update={"lost": True}) for tool in expected]
         return page.changed(
             sample=wanted.sample,
-            expected=also_expecting(job.expected, reports),
+            expected=expected,
             sibling_host=False,
             cache=None,
             screenshot=wanted.is_disputed and not self.is_one_off,

@@ -2,12 +2,14 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from auditor.config import Site
 from auditor.model.base import utcnow
 from auditor.model.jobs import DiscoveryJob
 from auditor.model.page_key import PageKey
+from auditor.model.screens import on_screens
 from auditor.model.state import PageState, SiteState
 from auditor.model.status import Trigger
 from auditor.service.inspector import Assignment, Inspector, all_of
@@ -17,7 +19,7 @@ from auditor.service.sweep.next_load import NextLoad
 from auditor.service.sweep.refusals import Refusals, turn_order
 from auditor.tracking import sibling_host
 from auditor.tracking.backoff import asks_to_wait
-from auditor.tracking.doubts import corroborated
+from auditor.tracking.doubts import deviations
 from auditor.tracking.noise.memory import Clock
 from auditor.tracking.visits import PageVisits
 from auditor.web.urls import origin_of
@@ -47,10 +49,9 @@ class SweepVisits:
         await all_of(map(self._first_visit, repeatable))
 
         visited = [page for page in repeatable if page.visited]
-        firsts = [(page.stored, page.visited[0].report) for page in visited]
-        agreed = await asyncio.to_thread(corroborated, firsts, site.ignores, old.field_noise)
+        changed_pages = await asyncio.to_thread(_changed_pages, visited)
         for page in visited:
-            page.corroborated = agreed
+            page.changed_pages = changed_pages
         await all_of(
             page.load_until_decided(_LOADS_FOR_SUSPECTED_MIX if suspected_mix and not page.page.discovered else 0)
             for page in visited
@@ -100,3 +101,16 @@ def _sibling_host_checkers(site: Site) -> list[PageKey]:
     """The pages that may check the sibling host, the preferred one first."""
     origin = origin_of(site.targets[0].url)
     return [key for key in site.targets if origin_of(key.url) == origin and not site.is_journey(key)]
+
+
+def _changed_pages(pages: Sequence[PageLoader]) -> dict[str, int]:
+    """On how many pages' first visits each tool came, went or broke, if it stayed on none and is in no mix."""
+    changed_on, kept = Counter[str](), set[str]()
+    for page in pages:
+        stored, visit = page.stored, page.visited[0].report
+        if visit.loaded and stored.known_screens:
+            found = deviations(on_screens(stored.tools, visit.devices), visit, page.page.site.ignores, page.noise)
+            changed_on.update(filter(visit.can_tell, found))
+            kept |= {tool.name for tool in visit.tools} - found.keys()
+            kept |= {name for name, doubt in stored.doubts.items() if doubt.mix}
+    return {name: number for name, number in changed_on.items() if name not in kept}

@@ -197,20 +197,20 @@ def test_a_change_that_a_whole_second_visit_denies_is_never_sent(story):
     assert story.sweep(A, AB) == []
 
 
-def test_a_loss_is_seen_in_four_loads(story):
+def test_a_loss_is_seen_in_six_loads(story):
     story.sweeps([AB, A])
-    assert [bool(job.sample) for job in story.jobs] == [False, True, True, False]
+    assert [bool(job.sample) for job in story.jobs] == [False, True, True, True, True, False]
 
 
-def test_a_loss_on_three_pages_needs_no_samples(story):
-    story.rewrite({"url": SHOP, "pages": [HOME, CART, f"{SHOP}/help"]})
+def test_a_loss_on_five_pages_needs_no_samples(story):
+    story.rewrite({"url": SHOP, "pages": [f"/{number}" for number in range(5)]})
     assert story.sweeps([AB, A]) == B_LOST
-    assert len(story.jobs) == 6
+    assert len(story.jobs) == 10
 
 
 def test_only_the_first_visit_of_a_sweep_may_write(story):
     story.sweeps([AB, A])
-    assert [job.may_write for job in story.jobs] == [True, False, False, False]
+    assert [job for job in story.jobs if job.may_write] == story.jobs[:1]
 
 
 def test_a_schema_that_could_not_be_read_hides_no_change(story):

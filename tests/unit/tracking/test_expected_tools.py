@@ -57,7 +57,7 @@ def test_an_ignored_tool_is_not_expected(story):
 
 def test_only_the_confirming_visit_of_a_healthy_page_takes_a_screenshot(story):
     story.sweeps([A, AB])
-    assert [job.screenshot for job in story.jobs] == [False, False, False, True]
+    assert [job for job in story.jobs if job.screenshot] == story.jobs[-1:]
     assert screenshots(story) == {}
 
 
