@@ -130,7 +130,7 @@ def test_accept_does_not_wait_for_a_running_sweep(command, store):
 def test_accept_refuses_a_tool_that_is_not_lost_and_accepts_none(command, story):
     result = command("accept", "shop.test", "a", "b")
     assert result.exit_code == 2
-    assert "there is no lost tool named 'b'. There is a." in result.stderr
+    assert "b is not lost on https://shop.test." in result.stderr
     assert story.rows("SELECT resolution FROM incidents") == [{"resolution": None}]
 
 
