@@ -35,7 +35,7 @@ class Doubt(Data):
     is_missing: bool = True
     """Whether the bad loads lack the tool. If not, its definition breaks its callers."""
     subject: str = ""
-    """The first of the tools that fail in the same loads. They share one finding."""
+    """Tools with one subject share a finding. It is the first that fails in the same loads, or a whole page's cause."""
     source: str | None = None
     is_accepted: bool = False
 

@@ -46,8 +46,7 @@ def accept(site: Site, old: SiteState, names: Collection[str], now: datetime) ->
     missing = {key: tools.intersection(names) for key, tools in missing_tools(old).items()}
     state = with_accepted(site, old, missing)
     before, after = (
-        {each.finding.key: each.finding for each in open_findings(old, raised_findings(site, one), now)}
-        for one in (old, state)
+        {each.key: each for each, _ in open_findings(old, raised_findings(site, one), now)} for one in (old, state)
     )
     faults = {fault for page in state.pages.values() for fault in page.accepted}
     ended = [each for each in old.findings if each.key in before and each.key not in after]

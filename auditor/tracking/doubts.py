@@ -1,5 +1,6 @@
 """The tools of a page on which its loads disagree with each other, or with what is confirmed."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from auditor.tracking.noise import fields
 from auditor.tracking.visits import Load
 
 _MAX_EARLIER_VERSIONS = _MAX_ERRORS = 5
+_WAYS_FOR_NOISE = 3
 
 
 def deviations(known: Sequence[Tool], load: Report, ignores: Ignores, noise: fields.Records) -> dict[str, ToolChange]:
@@ -31,8 +33,14 @@ def deviations(known: Sequence[Tool], load: Report, ignores: Ignores, noise: fie
 
 
 def breaks_callers(change: ToolChange, noise: fields.Records) -> bool:
-    breaking = [each for each in change.differences if each.impact is Impact.BREAKING]
-    return bool(breaking) and not fields.only_noise(noise, change.model_copy(update={"differences": breaking}))
+    return bool(_breaking(change, noise))
+
+
+def _breaking(change: ToolChange, noise: fields.Records) -> frozenset[tuple[str, object]]:
+    """What breaks its callers, without learned noise."""
+    breaking = (each for each in change.differences if each.impact is Impact.BREAKING)
+    alone = ((each, change.model_copy(update={"differences": [each]})) for each in breaking)
+    return frozenset((each.summary, each.values) for each, one in alone if not fields.only_noise(noise, one))
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class Doubts:
         """The tools for which this load is not to be believed."""
         found = deviations(known, load, self.ignores, self.noise) if self.decisions else {}
         doubted = {name for name, each in self.decisions.items() if each.verdict != "changed"}
-        return {name for name in doubted & found.keys() if load.can_tell(name)}
+        return {name for name in doubted & found.keys() if load.can_tell(name) and not self._is_live(found[name])}
 
     def screens_to_sample(self, name: str) -> list[Screen]:
         """A mix is followed where it is. Until there is one, each screen that has or had the tool may show it."""
@@ -125,19 +133,26 @@ class Doubts:
     @cached_property
     def _deviations(self) -> list[dict[Screen, dict[str, ToolChange]]]:
         return [
-            {
-                each: deviations(self.known[each], report, self.ignores, self.noise)
-                for each, report in load.reports.items()
-            }
-            for load in self.loads
+            {screen: deviations(self.known[screen], each, self.ignores, self.noise) for screen, each in reports.items()}
+            for _, reports in self.loads
         ]
+
+    @cached_property
+    def _live(self) -> set[str]:
+        """The tools whose definition breaks in yet another way on each load. That is noise: a mix has few versions."""
+        changes = (change for load in self._deviations for found in load.values() for change in found.values())
+        ways = {(change.tool, _breaking(change, self.noise)) for change in changes if change.kind == "changed"}
+        return {name for name, number in Counter(name for name, _ in ways).items() if number >= _WAYS_FOR_NOISE}
+
+    def _is_live(self, change: ToolChange) -> bool:
+        return change.kind == "changed" and change.tool in self._live
 
     def _observations(self, name: str, doubt: Doubt) -> Iterator[Observation]:
         for load, found in zip(self.loads, self._deviations, strict=True):
             by_outcome: dict[tuple[bool, bool], list[Screen]] = {}
             for screen, report in load.reports.items():
                 change = found[screen].get(name)
-                works = change.kind == "added" if change else screen in self._works_on(name)
+                works = change.kind == "added" or self._is_live(change) if change else screen in self._works_on(name)
                 version = change.after or "" if change else ""
                 if works or report.can_tell(name):
                     is_earlier = not works and version in doubt.earlier_versions.get(screen, [])
@@ -151,9 +166,9 @@ class Doubts:
         is_rollout = sum(bad) < EPISODES_FOR_MIX and any(each.is_earlier_version for each in loads)
         counts = {"bad_loads": 0 if is_rollout else sum(bad), "loads": len(bad), "devices": screens}
         mix = doubt.mix.model_copy(update=counts) if doubt.mix else Mix.model_validate(counts)
-        subject = doubt.subject or next(each for each in self._observed if self._pattern(each) == self._pattern(name))
-        doubt = doubt.model_copy(update={"mix": mix, "subject": subject})
-        return next((each for screen in screens if (each := self._with_evidence(name, doubt, mix, screen))), doubt)
+        doubt = doubt.model_copy(update={"mix": mix})
+        doubt = next((each for screen in screens if (each := self._with_evidence(name, doubt, mix, screen))), doubt)
+        return doubt.model_copy(update={"subject": doubt.subject or name})
 
     def _with_evidence(self, name: str, doubt: Doubt, mix: Mix, screen: Screen) -> Doubt | None:
         """From this sweep's latest bad load on that screen, if there is one."""
@@ -176,9 +191,10 @@ class Doubts:
             "errors": [error for error in report.errors if error.key not in usual_errors][:_MAX_ERRORS],
         }
         source = source_of_finding(cause, report, known) if cause else source_of_tool(known[0])
-        return doubt.model_copy(
-            update={"mix": mix.model_copy(update=evidence), "is_missing": is_missing, "source": source}
-        )
+        alike = (each for each in self._observed if self._pattern(each) == self._pattern(name))
+        subject = doubt.subject or (cause.rule if cause and not cause.tools else next(alike))
+        update = {"mix": mix.model_copy(update=evidence), "is_missing": is_missing, "source": source}
+        return doubt.model_copy(update=update | {"subject": subject})
 
     def _pattern(self, name: str) -> list[Observation]:
         return [each for each in self._observed[name].observations if each.sweep == self.sweep]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from auditor.config import Site
 from auditor.model.events import Resolution, Suppression
@@ -87,14 +86,12 @@ class Endings:
         for key in (key for key in finding.pages if key in self.new.pages and key in self.old.pages):
             if not self.old.pages[key].screens.keys() <= set(self.site.screens_of(key)):
                 return True
-            named = {each.tool for each in self.site.expectations_on(key)} | {
-                each.tool for each in self.site.calls_on(key)
-            }
-            if finding.rule == "contract-broken" and named.isdisjoint(finding.tools):
+            expected = {each.tool for each in self.site.expectations_on(key)}
+            if finding.rule == "contract-broken" and expected.isdisjoint(finding.tools):
                 return True
             before, after = self.old.pages[key].report, self.new.pages[key].report
             if before and after and RULES[finding.rule].topic is Topic.CONTRACT and not after.journey:
-                no_longer_called = {call.tool for call in before.calls} - {call.tool for call in after.calls} - named
+                no_longer_called = {call.tool for call in before.calls} - {call.tool for call in after.calls} - expected
                 if no_longer_called.intersection(finding.tools, self.new.tool_names):
                     return True
         return False
@@ -103,7 +100,8 @@ class Endings:
         fault = fault_id(finding.rule, finding.seen_as or finding.subject)
         if any(fault in page.accepted for page in pages):
             return True
-        gone = {*self.accepted, *(self.new.former_tools.keys() - self.new.tool_names - self._lost)}
+        lost = {name for name, _ in self.new.lost_tools}
+        gone = {*self.accepted, *(self.new.former_tools.keys() - self.new.tool_names - lost)}
         return bool(finding.tools) and finding.rule not in NOISE_RULES and set(finding.tools) <= gone
 
     def _has_successor(self, old: OpenFinding) -> bool:
@@ -117,15 +115,13 @@ class Endings:
         )
 
     def _is_still_broken(self, finding: OpenFinding, pages: Collection[PageState]) -> bool:
-        """Whether the tools that it is about are now lost, or fail in some loads."""
-        mixes = {
-            name: each.mix for page in pages for name, each in page.doubts.items() if each.mix and each.mix.bad_loads
-        }
+        """Whether its tools are now lost or fail in some loads, or its page is still down on one screen."""
+        if RULES[finding.rule].topic is Topic.LOADING and not finding.tools:
+            down = (each.outage for page in pages for each in page.screens.values() if each.outage)
+            return finding.severity is Severity.ERROR and any(down)
+        mixes = {name: each for page in pages for name, each in page.doubts.items() if each.has_bad_loads}
         failing = {*mixes, *(each.tool.name for page in pages for each in page.lost)}
         if finding.rule == TOOL_INTERMITTENT.id:
             failing.update(self.broken)
-        return not failing.isdisjoint(finding.tools) or any(mix.cause == finding.rule for mix in mixes.values())
-
-    @cached_property
-    def _lost(self) -> set[str]:
-        return {name for name, _ in self.new.lost_tools}
+        causes = {doubt.mix.cause for doubt in mixes.values() if doubt.mix}
+        return finding.rule in causes or not failing.isdisjoint(finding.tools)

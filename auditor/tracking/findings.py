@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
 
 from auditor.model.events import Suppression
 from auditor.model.noise import WARNING
@@ -21,16 +20,14 @@ from auditor.tracking.reminders import due_reminders, reminder_days
 
 _SENT_IN_A_FIRST_SWEEP = ("breaks-in-next-browser", "tool-flapping")
 """Beside errors and reminders."""
+Opening = tuple[OpenFinding, Suppression | None]
+"""With the reason if it is only history."""
 
 
-class Tracked(NamedTuple):
-    finding: OpenFinding
-    was: OpenFinding | None
-    """The open or hidden finding that it continues."""
-
-
-def open_findings(old: SiteState, raised: Iterable[Raised], now: datetime) -> list[Tracked]:
-    """One for each fault, with the pages that have it, the worst first."""
+def open_findings(
+    old: SiteState, raised: Iterable[Raised], now: datetime
+) -> list[tuple[OpenFinding, OpenFinding | None]]:
+    """One for each fault, the worst first, each with the open or hidden finding that it continues."""
     known = {_seen_key(finding): finding for finding in (*old.hidden_findings, *old.findings)}
     current = _current(known, raised, now)
     by_old_identity: defaultdict[str, list[OpenFinding]] = defaultdict(list)
@@ -44,8 +41,8 @@ def open_findings(old: SiteState, raised: Iterable[Raised], now: datetime) -> li
             carried = {"subject": was.subject, "seen_as": seen_as, "announced": was.announced and not finding.held}
             is_same_period = was.key in open_keys and (was.held or not finding.held)
             finding = finding.model_copy(update=carried | {"since": was.since if is_same_period else now})
-        tracked.append(Tracked(finding, was))
-    return sorted(tracked, key=lambda each: (-each.finding.severity.rank, each.finding.rule, each.finding.subject))
+        tracked.append((finding, was))
+    return sorted(tracked, key=lambda each: (-each[0].severity.rank, each[0].rule, each[0].subject))
 
 
 def is_damped(finding: Finding) -> bool:
@@ -63,8 +60,16 @@ class Openings:
     damper: Damper
     now: datetime
 
-    def of(self, finding: OpenFinding, was: OpenFinding | None) -> Iterator[tuple[OpenFinding, Suppression | None]]:
-        """The `finding.opened` events of one finding, each with the reason if it is only history."""
+    def announce(self, raised: Iterable[Raised]) -> tuple[list[OpenFinding], list[Opening]]:
+        """The findings that are open now, and their `finding.opened` events."""
+        findings, events = list[OpenFinding](), list[Opening]()
+        for finding, was in open_findings(self.old, raised, self.now):
+            events += (own := list(self._events(finding, was)))
+            is_announced = finding.announced or any(why is None for _, why in own)
+            findings.append(finding.model_copy(update={"announced": is_announced}))
+        return findings, events
+
+    def _events(self, finding: OpenFinding, was: OpenFinding | None) -> Iterator[Opening]:
         if finding.held or finding.severity is Severity.INFO:
             return
         if finding.expires:
@@ -87,7 +92,9 @@ class Openings:
 
     def _is_news(self, error: OpenFinding) -> bool:
         """An error that nobody was told of is sent, and one that has spread or has come back is sent again."""
-        return not error.announced or error.key not in self._open_on or bool(self._new_pages(error))
+        # It is chance on which pages a mix shows first.
+        has_spread = bool(self._new_pages(error)) and error.mix is None
+        return not error.announced or error.key not in self._open_on or has_spread
 
     def _new_pages(self, finding: OpenFinding) -> list[PageKey]:
         known_on = self._open_on.get(finding.key, set())

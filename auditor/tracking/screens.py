@@ -64,7 +64,7 @@ class ScreenReview:
         known = self.state.report
         return any(known is None or self._differs(known, load) for load in self.state.unconfirmed)
 
-    @property
+    @cached_property
     def pair_of_loads(self) -> tuple[Report, Report, Report] | None:
         """What was confirmed before and two loads, from which noise is learned."""
         if (known := self.was.report) is None or len(self.loads) < 2:

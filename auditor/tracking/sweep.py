@@ -19,7 +19,7 @@ from auditor.tracking.changes import SweepChanges, sweep_changes
 from auditor.tracking.comparison import PageComparison
 from auditor.tracking.endings import Endings
 from auditor.tracking.events import finding_event
-from auditor.tracking.findings import Openings, open_findings
+from auditor.tracking.findings import Openings
 from auditor.tracking.losses import with_losses
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.damper import Damper
@@ -74,11 +74,8 @@ def observe_pages(site: Site, old: SiteState, visits: Sequence[PageVisits], now:
     for key, page in pages.items():
         was = old.pages.get(key, PageState())
         if was.report and page.report and (page.is_gone or page.screens != was.screens):
-            pairs = (
-                [pair for each in reviews[key].screens.values() if (pair := each.pair_of_loads)]
-                if key in reviews
-                else []
-            )
+            screens = reviews[key].screens.values() if key in reviews else ()
+            pairs = [screen.pair_of_loads for screen in screens if screen.pair_of_loads]
             compared[key] = PageComparison(site, was, page, was.report, page.report, pairs, on_site)
     return Observed(site, clock, old, visits, pages, sibling, compared)
 
@@ -113,15 +110,8 @@ def advance(observed: Observed, *, suspects_own_network: bool) -> SweepOutcome:
     raised = raised_findings(site, state, counts_outages=not suspects_own_network)
     raised += [Raised(finding, []) for finding in noise if not site.ignores.has_finding(finding)]
     openings = Openings(old, state.pages, changes.held_back, damper, clock.now)
-    findings, events = list[OpenFinding](), list[Event]()
-    for finding, was in open_findings(old, raised, clock.now):
-        opened = list(openings.of(finding, was))
-        findings.append(
-            finding.model_copy(update={"announced": finding.announced or any(not why for _, why in opened)})
-        )
-        events += [
-            finding_event("finding.opened", site.key, each, clock.now, browser, suppressed=why) for each, why in opened
-        ]
+    findings, opened = openings.announce(raised)
+    events = [finding_event("finding.opened", site.key, f, clock.now, browser, suppressed=why) for f, why in opened]
     state = state.model_copy(update={"findings": findings})
 
     broken = {each.tool for found in changes.real.values() for each in found if each.impact is Impact.BREAKING}
@@ -134,9 +124,8 @@ def advance(observed: Observed, *, suspects_own_network: bool) -> SweepOutcome:
     # An ending can be the flip that makes a warning noise.
     learned = [each for each in damper.findings() if each not in noise and not site.ignores.has_finding(each)]
     findings += [OpenFinding(**dict(each), since=clock.now) for each in learned]
-    state = state.model_copy(
-        update={"findings": findings, "hidden_findings": endings.hidden, "flips": damper.records()}
-    )
+    ended = {"findings": findings, "hidden_findings": endings.hidden, "flips": damper.records()}
+    state = state.model_copy(update=ended)
     changed_tools = {(key, change.tool) for key, found in changes.real.items() for change in found}
     available = None if suspects_own_network else is_available(state)
     return SweepOutcome(state, tool_events + events + ratios, endings.resolutions, changed_tools, available)
@@ -154,9 +143,8 @@ def _with_site_facts(site: Site, pages: Mapping[PageKey, PageState], sibling: Si
 def _without_ended_faults(page: PageState) -> PageState:
     """An accepted fault that has ended is an error again if it comes back."""
     faults = {fault_id(each.rule, each.subject) for each in page.report.findings} if page.report else set()
-    return page.model_copy(
-        update={"accepted": {each: names for each, names in page.accepted.items() if each in faults}}
-    )
+    accepted = {fault: names for fault, names in page.accepted.items() if fault in faults}
+    return page.model_copy(update={"accepted": accepted})
 
 
 def _accepted_now(site: Site, old: SiteState, changes: SweepChanges, now: datetime) -> dict[PageKey, set[str]]:

@@ -1,5 +1,6 @@
 """A page that serves several versions at once."""
 
+import itertools
 import secrets
 
 import pytest
@@ -172,3 +173,20 @@ def test_an_accepted_mix_is_quiet_and_so_is_the_loss_that_it_ends_in(story):
     assert story.accept("b") == ["b"]
     assert story.sweeps([mixed, mixed, A, A, A]) == ["b removed info"]
     assert story.rows("SELECT resolution FROM incidents") == [{"resolution": "accepted"}]
+
+
+def test_a_bound_that_differs_on_every_load_is_no_mix(story):
+    limits = itertools.cycle([50, 20, 80, 30, 70, 10, 90, 40, 60, 15, 85])
+
+    def seats(job):
+        return loaded(made("a", seats={"type": "integer", "description": "How many.", "maximum": next(limits)}))(job)
+
+    assert not any("opened" in line for line in story.sweeps([seats] * 8))
+
+
+def test_a_mix_that_shows_on_another_page_later_is_the_same_error(story):
+    story.rewrite({"url": SHOP, "pages": [HOME, CART]})
+    home, cart = one_in(3, loaded("a", "b", days=-1)), one_in(3, loaded("b", "c", days=-1), loaded("b", "c"))
+    story.sweep({HOME: AB, CART: loaded("b", "c")})
+    assert story.sweeps([{HOME: home, CART: loaded("b", "c")}, {HOME: home, CART: cart}]) == OPENED
+    assert [each.tools for each in story.state.findings] == [["a", "b", "c"]]

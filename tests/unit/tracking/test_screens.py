@@ -192,3 +192,9 @@ def test_a_page_says_when_each_screen_was_last_seen(story):
     story.sweeps([A, only("phone", A)])
     seen = story.read(list_pages, SHOP, Paging()).items[0]["screens"]
     assert seen["desktop"] < seen["phone"]
+
+
+def test_an_outage_that_goes_on_for_one_screen_is_not_fixed(story):
+    story.sweeps([AB, failing(), failing()])
+    assert story.sweep(PHONE_FAILS) == ["opened page-unreachable", "resolved page-unreachable"]
+    assert story.events[1].data.resolution == "replaced"
