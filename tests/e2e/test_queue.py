@@ -66,17 +66,18 @@ def test_a_killed_workers_job_runs_again(cluster, web):
     assert [tool["name"] for tool in cluster.stored("tools")] == ["search"]
 
 
-@pytest.mark.parametrize("end", ["kill", "terminate"])
-def test_a_job_that_runs_again_does_not_repeat_a_journey_that_writes(cluster, web, end):
-    web["shop.test"] = enrolled(offer(tool("order", readOnlyHint=False), execute="fetch('/order', {method: 'POST'})"))
-    web["shop.test/order"] = text("", delay=60)
+@pytest.mark.parametrize("restarted", ["worker", "redis"])
+def test_a_job_that_runs_again_does_not_repeat_a_journey_that_writes(cluster, web, restarted):
+    order = tool("order", required=(), readOnlyHint=False)
+    web["shop.test"] = enrolled(offer(order, execute="fetch('/order', {method: 'POST'})"))
+    web["shop.test/order"] = text("", delay=8)
     journey = {"name": "buy", "steps": [{"call": "order", "allow_writes": True, "within": "30s"}]}
     cluster.sites = [{"url": "shop.test", "devices": "phone", "scenarios": [journey]}]
-    cluster.redis()
-    doomed, run = cluster.worker(), cluster.run()
+    processes, run = {"redis": cluster.redis(), "worker": cluster.worker()}, cluster.run()
     eventually(lambda: web.requests("/order"))
-    getattr(doomed, end)()
-    cluster.worker()
+    processes[restarted].terminate()
+    processes[restarted].wait()
+    getattr(cluster, restarted)()
     assert run.wait(200) == 0
     assert len(web.requests("/order")) == 1
 

@@ -275,7 +275,7 @@ async def test_a_deploy_on_a_site_that_asked_us_to_wait_is_swept_after_the_wait(
 
 @contextlib.asynccontextmanager
 async def platform_deployed():
-    async with scheduled(*SHOPS, max_sweeps=8, overdue=False) as runner:
+    async with scheduled(*SHOPS, max_sweeps=12, overdue=False) as runner:
         for shop in SHOPS:
             await runner.request(shop, "deploy", "platform")
         yield runner
@@ -315,7 +315,7 @@ async def test_a_change_is_news_again_once_no_sweep_for_it_is_left():
 
 @in_event_loop
 async def test_the_sites_that_share_a_changed_script_are_swept_unless_a_later_sweep_is_running():
-    async with scheduled(A, B, C, *SHOPS[:2], max_sweeps=8, overdue=False) as runner:
+    async with scheduled(A, B, C, *SHOPS[:2], max_sweeps=12, overdue=False) as runner:
         for site in (B, A, C):
             await runner.request(site, "manual")
         await runner.finish(site=A, sharing_sites=[B, C, SHOPS[0]])

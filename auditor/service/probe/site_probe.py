@@ -21,7 +21,7 @@ from auditor.tracking.probe.detector import Detector, Reason
 from auditor.tracking.probe.targets import Targets
 
 # Longer than a second, so that a timestamp differs in the second reading.
-RECHECK_SECONDS = 2.0
+RECHECK_SECONDS = 1.25
 MAX_SHARED_AGE_SECONDS = 12.0
 """For how long one site's reading of a script serves other sites."""
 _MAX_SWEEP_DELAY_SECONDS = 5
@@ -131,7 +131,7 @@ class SiteProbe:
             await asyncio.sleep(seconds)
             async with self._turns:
                 if sweeps == self._sweeps:
-                    await self._read(resources, RECHECK_SECONDS / 4)
+                    await self._read(resources, RECHECK_SECONDS / 8)
 
     async def _read_quickly(self, resources: Collection[Resource]) -> None:
         """Nothing here may hold up or fail a sweep. A later probe reads what is missing, or reports the fault."""

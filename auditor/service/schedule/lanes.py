@@ -8,7 +8,7 @@ from typing import get_args
 
 from auditor.model.status import Lane
 
-_SLOW_LANE_SHARE = 4
+_SLOW_LANE_SHARE = 6
 """Repeats, and sweeps of pages in doubt, may each have one in this many of the sweeps that a lane can have."""
 
 
