@@ -34,7 +34,9 @@ def raised_findings(site: Site, state: SiteState, *, counts_outages: bool = True
             if outage and not page.is_gone and (not page.discovered or sole_tools(key, state.pages)):
                 # A discovered page that is not found is about to go, and then its tools are lost.
                 has_lasted = counts_outages and failures >= site.outage_after and not page.misses
-                found += [Raised(finding, [key], not has_lasted) for finding in outage.findings]
+                # A journey that writes is not tried again, so one failure may be a glitch, or our own restart.
+                if has_lasted or not site.writes_on(key):
+                    found += [Raised(finding, [key], not has_lasted) for finding in outage.findings]
     return [each for each in found if not site.ignores.has_finding(each.finding)]
 
 

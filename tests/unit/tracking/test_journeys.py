@@ -52,3 +52,10 @@ def test_the_tools_beyond_a_failed_step_open_nothing_more(story, writes):
     with_journey(story, writes=writes)
     assert story.sweeps([{HOME: A, CART: STOPS}] * 4) == ["opened journey-failed"]
     assert story.state.tool_names == {"a", "b"}
+
+
+def test_a_run_that_gave_no_verdict_counts_only_when_the_next_gives_none_either(story):
+    with_journey(story, writes=True)
+    story.sweep({HOME: A, CART: failing(kind="interrupted")})
+    assert (story.state.health, story.rows("SELECT available FROM sweeps")[-1]) == ("healthy", {"available": 1})
+    assert story.sweep({HOME: A, CART: failing(kind="interrupted")}) == ["opened page-unreachable"]
