@@ -174,9 +174,10 @@ class _EditingInspector(Inspector):
         report = edit(report).model_copy(update={"loads": []}) if edit else report
         if page.job.sample and report.loaded and len(report.loads) < 2:
             report = _as_sample(report, page.job.sample)
-        screenshot = {"screenshot": SCREENSHOT if page.job.screenshot else None}
-        loads = [load.model_copy(update=screenshot) for load in report.loads]
-        return report.model_copy(update=screenshot | {"loads": loads})
+        if not page.job.screenshot:
+            return report
+        loads = [load.model_copy(update={"screenshot": SCREENSHOT}) for load in report.loads]
+        return report.model_copy(update={"screenshot": SCREENSHOT, "loads": loads})
 
 
 def _as_sample(report, screen):

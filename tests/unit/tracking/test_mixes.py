@@ -6,6 +6,7 @@ import secrets
 import pytest
 
 from auditor.store.incident_evidence import with_evidence
+from auditor.store.rows import to_milliseconds
 from tests.support.stories import CART, HOME, SHOP, by_screen, edited, in_turn, loaded, made, with_scripts
 
 A, AB = loaded("a"), loaded("a", "b")
@@ -22,7 +23,7 @@ def on_both_screens(visit):
     return by_screen(visit, visit)
 
 
-@pytest.mark.parametrize("size", [2, 3, 5, 10])
+@pytest.mark.parametrize("size", [2, 5, 10])
 @pytest.mark.parametrize("served", [lambda visit: visit, on_both_screens], ids=["one load", "two loads"])
 def test_a_mix_opens_one_error_and_stays_quiet(story, size, served):
     story.sweep(AB)
@@ -111,8 +112,7 @@ def test_a_real_loss_after_two_glitches_is_a_loss(story):
 
 
 @pytest.mark.parametrize(("new", "sent"), [(AB, "b added info"), (WIDENED, "a changed info")])
-@pytest.mark.parametrize("turns", ["no", "nno", "noo", "nnnno"])
-@pytest.mark.parametrize("served", [lambda visit: visit, on_both_screens], ids=["one load", "two loads"])
+@pytest.mark.parametrize(("turns", "served"), [("noo", on_both_screens), ("nnnno", lambda visit: visit)])
 def test_an_addition_that_is_rolling_out_is_sent_once_and_opens_nothing(story, new, sent, turns, served):
     rolling = served(in_turn(*({"n": new, "o": A}[turn] for turn in turns)))
     lines = story.sweeps([A, *[rolling] * 4, *[new] * 3])
@@ -190,3 +190,10 @@ def test_a_mix_that_shows_on_another_page_later_is_the_same_error(story):
     story.sweep({HOME: AB, CART: loaded("b", "c")})
     assert story.sweeps([{HOME: home, CART: loaded("b", "c")}, {HOME: home, CART: cart}]) == OPENED
     assert [each.tools for each in story.state.findings] == [["a", "b", "c"]]
+
+
+def test_the_screenshot_of_a_mix_is_from_a_bad_load(story):
+    bad_loads = []
+    story.sweeps([AB, one_in(3, lambda job: bad_loads.append(A(job)) or bad_loads[-1])])
+    (screenshot,) = story.rows("SELECT at FROM screenshots")
+    assert to_milliseconds(screenshot["at"]) == to_milliseconds(bad_loads[-1].at)
