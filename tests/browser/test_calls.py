@@ -46,6 +46,8 @@ FAILING = {
     "long_error": (f"throw TypeError('x'.repeat(174)+'{SECRET}'+'y'.repeat(5000))", "x[secret]yyyyyy…"),
     "huge_result": ("return {text:'x'.repeat(20e6)}", "its result is larger than 5 MB"),
     "huge_error": ("throw Error('x'.repeat(20e6))", "its result is larger than 5 MB"),
+    "huge_upload": ("await fetch('/up',{method:'POST',body:'x'.repeat(6e6)}).catch(()=>{})", "send more than 5 MB"),
+    "huge_upload_by_worker": ("await new Promise(done=>{worker.onmessage=done;worker.postMessage('/up')})", "5 MB"),
     "down_and_throws": ("await fetch('/down');throw 'sorry'", 'HTTP 500, and it threw "sorry"'),
 }
 WORKING = {
@@ -88,7 +90,9 @@ def reports(shared_web):
     web["api.shop.test/ok"], web["shop.test/slow"] = text(""), text("", delay=30)
     web["shop.test/drop"] = lambda request: request.transport.abort()
     web["shop.test/flaky"] = lambda _: text("", status=503 if len(web.requests("/flaky")) == 1 else 200)
-    web["shop.test/worker.js"] = js("onmessage=e=>fetch(e.data).then(()=>postMessage(1))")
+    web["shop.test/worker.js"] = js(
+        "onmessage=e=>fetch(e.data,e.data=='/up'?{method:'POST',body:new Uint8Array(6e6)}:{}).finally(()=>postMessage(1))"
+    )
     web["shop.test/mine"] = text("", status=401)
     web["widget.test"] = enrolled(tools(in_frame=""))
     web["shop.test"] = enrolled(
@@ -114,6 +118,7 @@ def reports(shared_web):
         tools(hangs="for(;;);", leaves="location='/bare'", lost="location='/gone'", stays="", last="")
     )
     web["moves.test/bare"] = page(body="")
+    web["floods.test"] = enrolled(tools(floods="for(let n=0;;n++)await fetch('data:,'+'x'.repeat(1e6)+n)", after=""))
     web["screens.test"] = enrolled(only_on("min-width", "wide") + only_on("max-width", "narrow"))
     searches = [{"tool": "search", "input": each} for each in ({"query": "tea"}, {"query": "cups"}, {"qeury": "x"})]
     json_text = {"tool": "json_text", "contains": ['"name":"Sencha"'], "within": "30s"}
@@ -134,6 +139,7 @@ def reports(shared_web):
         },
         {"url": "forms.test", "calls": [sized, *form_calls]} | phone,
         {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
+        {"url": "floods.test", "calls": [{"tool": name, "within": "2m"} for name in ("floods", "after")]} | phone,
         {"url": "screens.test", "smoke": True, "expect": [{"tool": "wide"}, {"tool": "narrow"}]},
     )
 
@@ -217,6 +223,15 @@ def test_a_form_works_though_the_next_page_has_no_api(reports):
 
 def test_a_form_that_waits_for_a_person_is_not_called(reports):
     assert call_of(reports["forms.test"], "manual").fault == "needs-person"
+
+
+def test_a_call_that_floods_us_with_events_is_ended(reports):
+    assert call_of(reports["floods.test"], "floods").detail == "it caused more than 64 MB of browser events"
+    assert call_of(reports["floods.test"], "after").outcome == "ok"
+
+
+def test_a_body_past_the_limit_is_not_sent(reports, shared_web):
+    assert shared_web.requests("/up") == []
 
 
 def test_a_tool_that_hangs_the_page_fails(reports):

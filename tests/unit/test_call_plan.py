@@ -5,6 +5,7 @@ import tomllib
 import pytest
 
 from auditor.collect.journeys.plan import MAX_SMOKE_CALLS, by_screen, plan_calls
+from auditor.collect.journeys.verdicts import Verdict
 from auditor.config import Site
 from auditor.model.page_key import PageKey
 from auditor.model.tools import Tool
@@ -107,3 +108,48 @@ def test_calls_share_the_screen_that_has_all_their_tools():
 def test_tools_of_different_screens_are_called_apart():
     wide, narrow = plan(reading("wide", devices=["desktop"]), reading("narrow", devices=["phone"])).calls
     assert by_screen([wide, narrow], ["desktop", "phone"]) == {"desktop": [wide], "phone": [narrow]}
+
+
+def sweeps(*tools, **call):
+    """The result of one configured call, in each sweep over these versions of its tool."""
+    site = Site.model_validate({"url": HOME.url, "calls": [{"tool": "search", "input": {"limit": 5}} | call]})
+    results = []
+    for tool in tools:
+        planned = plan_calls(site, HOME, [tool], results[-1:])
+        results += planned.unmade or [planned.calls[0].result(Verdict())]
+    return results
+
+
+LIMIT = {"limit": {"type": "integer"}}
+
+
+@pytest.mark.parametrize(
+    "changed", [{"limit": TEXT}, LIMIT | {"colour": TEXT | {"enum": ["red"]}}, {"limits": TEXT}, {}]
+)
+def test_an_input_that_no_longer_fits_stays_an_error_that_blames_the_site(changed):
+    results = sweeps(reading(required=LIMIT), *[reading(required=changed)] * 2, reading(required=LIMIT))
+    assert [(each.outcome, each.fault) for each in results] == [
+        ("ok", None),
+        *[("failed", "changed")] * 2,
+        ("ok", None),
+    ]
+    assert "the site has changed the tool" in results[1].detail
+
+
+def test_an_input_that_has_never_fitted_is_refused():
+    assert [each.outcome for each in sweeps(*[reading(required={"limit": TEXT})] * 2)] == ["refused", "refused"]
+
+
+def test_a_smoke_call_remembers_through_failures_that_it_has_worked():
+    site, earlier = Site.model_validate({"url": HOME.url, "smoke": True}), []
+    for verdict in (Verdict(), Verdict("failed"), Verdict("failed")):
+        earlier = [plan_calls(site, HOME, [reading()], earlier).calls[0].result(verdict)]
+    assert plan_calls(site, HOME, [reading()], earlier).calls[0].has_worked
+    assert not plan_calls(site, HOME, [reading(required={"id": {"const": 1}})], earlier).calls[0].has_worked
+
+
+def test_calls_that_write_keep_their_results_in_a_later_load():
+    site = Site.model_validate({"url": HOME.url, "calls": [{"tool": "search", "allow_writes": True}]})
+    first = [plan_calls(site, HOME, [reading()]).calls[0].result(Verdict("failed"))]
+    later = plan_calls(site, HOME, [reading()], first, may_write=False)
+    assert (later.calls, later.unmade) == ([], first)
