@@ -119,6 +119,7 @@ def test_the_demo_sweeps_for_real_and_keeps_nothing(tmp_path):
         name: [finding["rule"] for finding in sites[name]["findings"]] for name in ("bakery", "bookshop", "clinic")
     }
     assert found == {"bakery": [], "bookshop": ["host-uncovered"], "clinic": ["frame-not-delegated"]}
+    assert "auditor report --tag shops --config /" in demo.log.read_text()
     assert list(tmp_path.iterdir()) == [demo.log]
 
 
