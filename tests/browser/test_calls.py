@@ -91,7 +91,8 @@ def reports(shared_web):
     web["shop.test/drop"] = lambda request: request.transport.abort()
     web["shop.test/flaky"] = lambda _: text("", status=503 if len(web.requests("/flaky")) == 1 else 200)
     web["shop.test/worker.js"] = js(
-        "onmessage=e=>fetch(e.data,e.data=='/up'?{method:'POST',body:new Uint8Array(6e6)}:{}).finally(()=>postMessage(1))"
+        "onmessage=e=>fetch(e.data,e.data=='/up'?{method:'POST',body:new Uint8Array(6e6)}:{})"
+        ".finally(()=>postMessage(1))"
     )
     web["shop.test/mine"] = text("", status=401)
     web["widget.test"] = enrolled(tools(in_frame=""))
