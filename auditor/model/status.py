@@ -8,13 +8,13 @@ from auditor.model.base import Data
 Trigger = Literal["schedule", "manual", "deploy", "outage"]
 """What started a sweep: its schedule, "Check now", a change of the site, or the start or end of an outage."""
 
-Lane = Literal["manual", "news", "schedule", "repeat", "doubt"]
-"""Where a sweep waits. A repeat is for a change that another site has shown, and doubt is for further loads."""
+SweepKind = Literal["manual", "news", "schedule", "repeat", "doubt"]
+"""It decides how long a sweep waits. A repeat is for a change that another site has shown already."""
 
 
 class SweepRequest(Data):
     trigger: Trigger
-    lane: Lane
+    kind: SweepKind
 
 
 class Progress(Data):

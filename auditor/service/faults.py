@@ -48,7 +48,7 @@ def describe(error: Exception, activity: str) -> tuple[Kind, str]:
 
 
 class Faults:
-    """Failures are recorded in memory by their source, which is usually a site's key. `save` sends the alerts.
+    """Failures are recorded in memory by what failed, which is usually a site's key. `save` sends the alerts.
 
     Several processes may share a database. A fault belongs to the one that holds its lock, and no other opens or
     resolves it. A single run leaves all faults to a service that is running, which would resolve them when it exits.
@@ -68,21 +68,21 @@ class Faults:
     def release(self) -> None:
         self._locks.release_all()
 
-    def fail(self, kind: Kind, source: str, message: str, traceback: Exception | None = None) -> None:
+    def fail(self, kind: Kind, what: str, message: str, traceback: Exception | None = None) -> None:
         now = utcnow()
         if kind not in self._faults or self._faults[kind].is_forgotten(now):
             self._faults[kind] = Fault(self._quiet_period)
         if message not in self._faults[kind].failures.values():
             log.error("%s", message, exc_info=traceback)
-        self._faults[kind].fail(source, message, now)
+        self._faults[kind].fail(what, message, now)
 
-    def fail_with(self, error: Exception, source: str, activity: str) -> None:
+    def fail_with(self, error: Exception, what: str, activity: str) -> None:
         kind, message = describe(error, activity)
-        self.fail(kind, source, message, error if kind == "crash" else None)
+        self.fail(kind, what, message, error if kind == "crash" else None)
 
-    def succeed(self, source: str) -> None:
+    def succeed(self, what: str) -> None:
         for fault in self._faults.values():
-            fault.succeed(source, utcnow())
+            fault.succeed(what, utcnow())
 
     def shorten_quiet_periods(self) -> None:
         """For when a person has acted, and may have fixed the fault."""

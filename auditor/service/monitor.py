@@ -1,13 +1,13 @@
 """The long-running service. It puts the schedule, the probe and the sender together, and keeps them running."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import datetime, timedelta
 
 from auditor.alerts.sender import Sender
 from auditor.config import Config
 from auditor.model.base import utcnow
-from auditor.model.status import Status
+from auditor.model.status import Status, SweepRequest
 from auditor.service.actions import Actions
 from auditor.service.collectors import CollectorProtocol
 from auditor.service.config_file import ConfigFile
@@ -18,7 +18,7 @@ from auditor.service.reload import Reloader
 from auditor.service.schedule.schedule import Schedule
 from auditor.service.schedule.sweep_runner import SweepRunner
 from auditor.service.schedule.timer import Timer
-from auditor.store import Store
+from auditor.store import Store, sweep_requests
 
 FAULT_QUIET_PERIOD = timedelta(seconds=30)
 _RESTART_SECONDS = 10
@@ -44,12 +44,12 @@ class Monitor(Actions):
         await self._faults.load([key for key, due_at in due.items() if due_at <= now])
         self._timer.start()
         await self._runner.note_settings(self.config)
-        await self._follow_sites(due)
+        self._follow_sites(due, await self._store.read(sweep_requests.waiting))
 
     async def run(self) -> None:
         """Runs until it is cancelled."""
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._keep_running("Sending alerts", self._send_alerts))
+            tasks.create_task(self._keep_running("Sending alerts", self._sender.serve))
             tasks.create_task(self._keep_running("Reloading the config", self._reloader.follow))
             tasks.create_task(self._keep_running("The health check", lambda: self._health.watch(lambda: self.config)))
 
@@ -72,9 +72,6 @@ class Monitor(Actions):
             await asyncio.sleep(_RESTART_SECONDS)
             self._faults.succeed(activity)
 
-    async def _send_alerts(self) -> None:
-        await self._sender.serve()
-
     async def _replace_config(self, new: Config) -> None:
         """Either all of the new config is in force afterwards, or all of the old one."""
         old = self.config
@@ -84,16 +81,20 @@ class Monitor(Actions):
             self._inspector.configure(new)
             due = await self._runner.sweeper.register(new)
             await self._runner.note_settings(new)
+            requests = await self._store.read(sweep_requests.waiting)
         except Exception:
             self._inspector.configure(old)
-            await self._follow_sites({})
+            self._follow_sites({}, {})
+            await self._runner.sweeper.register(old)
             raise
         self.config = self._sender.config = new
-        await self._follow_sites(due, _WORKER_RELOAD_SECONDS if new.queue else 0)
+        self._follow_sites(due, requests, _WORKER_RELOAD_SECONDS if new.queue else 0)
         for key in old.sites_by_key.keys() - new.sites_by_key.keys():
             self._faults.succeed(key)
         self._faults.shorten_quiet_periods()
 
-    async def _follow_sites(self, due: Mapping[str, datetime], delay: float = 0) -> None:
+    def _follow_sites(
+        self, due: Mapping[str, datetime], requests: Mapping[str, Collection[SweepRequest]], delay: float = 0
+    ) -> None:
         self._runner.prober.follow(self.config.sites, self._timer, self._schedule.request_for_change)
-        await self._schedule.adopt(self.config.sites_by_key, due, delay)
+        self._schedule.adopt(self.config.sites_by_key, due, requests, delay)

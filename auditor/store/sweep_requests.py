@@ -21,7 +21,7 @@ def add(db: Database, sites: Iterable[str], request: SweepRequest) -> None:
 
 def waiting(db: Database) -> dict[str, list[SweepRequest]]:
     found = defaultdict(list)
-    for row in select(db, "SELECT url, trigger, lane FROM sweep_requests JOIN sites ON sites.id = site_id"):
+    for row in select(db, "SELECT url, trigger, kind FROM sweep_requests JOIN sites ON sites.id = site_id"):
         found[row["url"]].append(SweepRequest(**row))
     return dict(found)
 
@@ -45,7 +45,7 @@ def request_edited(db: Database, digests: Mapping[str, str]) -> None:
         if digest == _REMOVED:
             execute(db, "DELETE FROM sweep_requests WHERE site_id = :site_id", site_id=row["id"])
         elif row["digest"] is not None:
-            add(db, [row["url"]], SweepRequest(trigger="schedule", lane="schedule"))
+            add(db, [row["url"]], SweepRequest(trigger="schedule", kind="schedule"))
 
 
 def never_swept(db: Database) -> list[str]:

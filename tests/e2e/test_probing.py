@@ -14,7 +14,7 @@ LOGIN_FORM = '<form method="post" action="/session"><button>Log in</button></for
 
 @pytest.fixture(scope="module")
 def deployed(shared_web, tmp_path_factory):
-    """Only the worker has a route to the sites. Three of four have been deployed, and their alerts have arrived."""
+    """Only the worker has a route to the sites. Four of five have been deployed, and their alerts have arrived."""
     web, folder = shared_web, tmp_path_factory.mktemp("probing")
 
     def serve_members(*tools):
@@ -23,6 +23,8 @@ def deployed(shared_web, tmp_path_factory):
 
     web["script.test"] = enrolled('<script src="/tools.js"></script>')
     web["script.test/tools.js"] = js(register("search", "track"))
+    web["entry.test"] = enrolled('<script type="module" src="/entry.js"></script>')
+    web["entry.test/entry.js"], web["entry.test/tools.js"] = js('import {} from "./tools.js";'), js(register("search"))
     web["token.test"] = enrolled()
     web["quiet.test"] = lambda _: enrolled(offer("search") + f"<p>It is {time.time()}</p>")
     web["members.test/login"] = page(body=LOGIN_FORM)
@@ -32,7 +34,7 @@ def deployed(shared_web, tmp_path_factory):
 
     cluster = Cluster(web, folder)
     login = {"steps": [{"goto": "/login"}, {"click": "button"}]}
-    cluster.sites = ["script.test", "token.test", "quiet.test", {"url": "members.test", "login": login}]
+    cluster.sites = ["script.test", "entry.test", "token.test", "quiet.test", {"url": "members.test", "login": login}]
     settings = {"defaults": far_off_schedule() | {"probe": "5s"}, "webhooks": [{"url": web.local("/hook")}]}
     with cluster.processes:
         cluster.redis()
@@ -40,9 +42,10 @@ def deployed(shared_web, tmp_path_factory):
         with serving_monitor(folder, **cluster.coordinator, **settings) as monitor:
             monitor.swept()
             web["script.test/tools.js"] = js(register("search"))
+            web["entry.test/entry.js"] = js('import { from "./tools.js";')
             web["token.test"] = enrolled(days=-1)
             serve_members("search")
-            eventually(lambda: len({alert["data"]["site"] for alert in alerts(web)}) == 3)
+            eventually(lambda: len({alert["data"]["site"] for alert in alerts(web)}) == 4)
             eventually(lambda: any(alert["data"].get("rule") == "token-expired" for alert in alerts(web)))
             yield monitor
 
@@ -56,7 +59,9 @@ def triggers(monitor, host):
     return [sweep["trigger"] for sweep in monitor.api(f"sites/{host}/sweeps")["sweeps"]]
 
 
-@pytest.mark.parametrize(("host", "tool"), [("script.test", "track"), ("members.test", "orders")])
+@pytest.mark.parametrize(
+    ("host", "tool"), [("script.test", "track"), ("entry.test", "search"), ("members.test", "orders")]
+)
 @pytest.mark.usefixtures("deployed")
 def test_a_dropped_tool_reaches_the_webhook(shared_web, host, tool):
     (change,) = alerts(shared_web, host)[0]["data"]["changes"]
@@ -64,7 +69,7 @@ def test_a_dropped_tool_reaches_the_webhook(shared_web, host, tool):
     assert change["kind"] == "removed"
 
 
-@pytest.mark.parametrize("host", ["script.test", "token.test", "members.test"])
+@pytest.mark.parametrize("host", ["script.test", "entry.test", "token.test", "members.test"])
 def test_a_deploy_starts_one_sweep(deployed, host):
     assert triggers(deployed, host) == ["deploy", "schedule"]
 

@@ -181,7 +181,9 @@ async def test_a_second_monitor_does_not_resolve_the_fault_of_the_first_until_th
         assert await healthy.fault_events() == [OPENED, RESOLVED]
 
 
-@pytest.mark.parametrize(("served", "ran", "events"), [(NO_BROWSER, HEALTHY, [OPENED]), (HEALTHY, NO_BROWSER, [])])
+@pytest.mark.parametrize(
+    ("served", "ran", "events"), [(NO_BROWSER, HEALTHY, [OPENED]), (HEALTHY, NO_BROWSER, [])], ids=["served", "ran"]
+)
 @pytest.mark.usefixtures("no_quiet_period")
 @in_event_loop
 async def test_a_run_leaves_the_faults_to_a_running_monitor(tmp_path, run, served, ran, events):

@@ -11,10 +11,11 @@ import pytest
 from auditor.model.base import utcnow
 from auditor.service.inspector import Inspector
 from auditor.service.schedule.sweep_runner import SweepRunner
+from auditor.store.state import load_state
 from tests.support.kit import Reply, enrolled, js, offer, redirect, register, script, text
 from tests.support.monitor import WrittenCollector, far_off_schedule, in_event_loop, monitoring, shorten_waits, until
 from tests.support.product import configured
-from tests.support.stories import SHOP, failing, loaded, made
+from tests.support.stories import SHOP, failing, in_turn, loaded, made
 
 PAGE, SCRIPT = f"{SHOP}/", f"{SHOP}/tools.js"
 WITH_SCRIPT = enrolled('<script src="/tools.js"></script>')
@@ -336,6 +337,16 @@ async def test_two_versions_in_turn_start_one_sweep_and_another_when_one_has_won
         assert await shop.reasons(12) == []
         web[SCRIPT] = js(register("find"))
         assert await shop.reasons(12)
+
+
+@in_event_loop
+async def test_the_sweep_for_two_versions_finds_a_mix_that_its_first_load_does_not_show(probing, web, store):
+    async with probing() as shop:
+        serve_in_turn(web, SCRIPT, js(""), js(register("search")))
+        shop.collector.evidence = in_turn(*[registered_by(SCRIPT)] * 3, loaded())
+        assert await shop.probe()
+        await shop.sweep()
+        assert "tool-intermittent" in [each.rule for each in (await store.read(load_state, SHOP)).findings]
 
 
 @in_event_loop

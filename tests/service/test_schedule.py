@@ -34,9 +34,6 @@ class Sweep:
 class NoStore:
     """tests/service/test_promised_sweeps.py tests what is stored."""
 
-    async def read(self, *_):
-        return {}
-
     async def write(self, *_):
         pass
 
@@ -61,7 +58,7 @@ class Runner:
     async def adopt(self, *sites, overdue=True, delay=0):
         sites = [Site(url=site, **DAILY) if isinstance(site, str) else site for site in sites]
         due = {site.key: utcnow() if overdue else next_due(site, utcnow()) for site in sites}
-        await self.schedule.adopt({site.key: site for site in sites}, due, delay)
+        self.schedule.adopt({site.key: site for site in sites}, due, {}, delay)
         await settle()
 
     async def request(self, key, trigger, *changes):

@@ -12,10 +12,10 @@ from typing import Protocol
 from auditor.collect.priority import join_line
 from auditor.config import Site
 from auditor.model.base import utcnow
-from auditor.model.status import Lane, SweepRequest, Trigger
-from auditor.service.schedule.lanes import Lanes
+from auditor.model.status import SweepKind, SweepRequest, Trigger
 from auditor.service.schedule.lateness import Lateness
 from auditor.service.schedule.retries import retry_delay
+from auditor.service.schedule.sweep_queue import SweepQueue
 from auditor.service.schedule.timer import Timer
 from auditor.service.schedule.timing import interval, next_due
 from auditor.store import Store, sweep_requests
@@ -24,7 +24,7 @@ from auditor.tracking.probe.detector import Reason
 log = logging.getLogger(__name__)
 
 _URGENCY: dict[Trigger, int] = {"schedule": 0, "outage": 1, "deploy": 2, "manual": 3}
-_PROMPT_LANES: set[Lane] = {"manual", "news", "schedule"}
+_PROMPT_KINDS: set[SweepKind] = {"manual", "news", "schedule"}
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ class _Order:
     """All the requests that one sweep will answer."""
 
     trigger: Trigger
-    lanes: set[Lane]
+    kinds: set[SweepKind]
     changes: set[str] = field(default_factory=set)
     requested_at: datetime = field(default_factory=utcnow)
 
     def add(self, other: "_Order") -> None:
         self.trigger = max(self.trigger, other.trigger, key=_URGENCY.__getitem__)
-        self.lanes |= other.lanes
+        self.kinds |= other.kinds
         self.changes |= other.changes
         self.requested_at = max(self.requested_at, other.requested_at)
 
@@ -71,9 +71,9 @@ class Schedule:
     def __init__(self, store: Store, timer: Timer, runner: Runner, max_sweeps: int) -> None:
         self._store, self._timer, self._runner = store, timer, runner
         self._sites: dict[str, Site] = {}
-        self._lanes, self._lateness = Lanes(max_sweeps), Lateness()
+        self._queue, self._lateness = SweepQueue(max_sweeps), Lateness()
         self._waiting: dict[str, _Order] = {}
-        """An order joins its lanes once its site is neither being swept nor held."""
+        """An order joins the queue once its site is neither being swept nor held."""
         self._running: dict[str, _Sweep] = {}
         self._held: set[str] = set()
         self._failures_in_a_row: Counter[str] = Counter()
@@ -86,7 +86,7 @@ class Schedule:
         prompt = (
             key
             for key, order in self._waiting.items()
-            if "manual" in order.lanes or (order.lanes & _PROMPT_LANES and key not in self._held)
+            if "manual" in order.kinds or (order.kinds & _PROMPT_KINDS and key not in self._held)
         )
         return list(dict.fromkeys([*self._running, *prompt]))
 
@@ -105,15 +105,20 @@ class Schedule:
             self._held.discard(key)
             self._failures_in_a_row.pop(key, None)
             self._lateness.forget(key)
-            self._lanes.leave(key)
+            self._queue.leave(key)
             order = self._waiting.setdefault(key, _Order("schedule", {"schedule"}))
             if sweep := self._running.pop(key, None):
                 sweep.task.cancel()
                 order.add(sweep.order)
 
-    async def adopt(self, sites: Mapping[str, Site], due: Mapping[str, datetime], delay: float = 0) -> None:
+    def adopt(
+        self,
+        sites: Mapping[str, Site],
+        due: Mapping[str, datetime],
+        stored: Mapping[str, Collection[SweepRequest]],
+        delay: float = 0,
+    ) -> None:
         """Schedules these sites from now on. One that is edited, overdue or requested is swept after `delay` s."""
-        stored = await self._store.read(sweep_requests.waiting)
         self.suspend_edited(sites)
         self._waiting = {key: order for key, order in self._waiting.items() if key in sites}
         now = utcnow()
@@ -124,12 +129,12 @@ class Schedule:
             if key in self._waiting or due.get(key, now) <= now:
                 self._add(key, _Order("schedule", {"schedule"}))
             for request in stored.get(key, ()):
-                self._add(key, _Order(request.trigger, {request.lane}))
+                self._add(key, _Order(request.trigger, {request.kind}))
             self._timer.repeat(_tick(key), partial(next_due, site), partial(self._on_due, key))
         self._start_sweeps()
 
     async def check_now(self, key: str) -> None:
-        await self._request([key], SweepRequest(trigger="manual", lane="manual"))
+        await self._request([key], SweepRequest(trigger="manual", kind="manual"))
 
     async def request_for_change(self, key: str, reason: Reason) -> None:
         """It is news if it has a change for which no other site is waiting or being swept."""
@@ -139,7 +144,7 @@ class Schedule:
         orders = [*self._waiting.items(), *((site, sweep.order) for site, sweep in self._running.items())]
         repeats = all(any(site != key and each in order.changes for site, order in orders) for each in reason.changes)
         log.info("The probe asks for a sweep of %s: %s", key, reason.text)
-        request = SweepRequest(trigger=reason.trigger, lane="repeat" if repeats else "news")
+        request = SweepRequest(trigger=reason.trigger, kind="repeat" if repeats else "news")
         await self._request([key], request, reason.changes)
 
     def allows_spare_turn(self, key: str) -> bool:
@@ -147,7 +152,7 @@ class Schedule:
         sweep = self._running.get(key)
         if sweep is None:
             return False
-        is_allowed = key not in self._waiting and self._lanes.make_room_for_doubt(key)
+        is_allowed = key not in self._waiting and self._queue.make_room_for_doubt(key)
         sweep.left_in_doubt |= not is_allowed
         self._start_sweeps()
         return is_allowed
@@ -168,40 +173,40 @@ class Schedule:
             return
         await self._store.write(sweep_requests.add, keys, request)
         for key in keys:
-            if request.lane == "manual":
+            if request.kind == "manual":
                 self._held.discard(key)
-            self._add(key, _Order(request.trigger, {request.lane}, set(changes)))
+            self._add(key, _Order(request.trigger, {request.kind}, set(changes)))
         self._start_sweeps()
 
     def _add(self, key: str, order: _Order) -> None:
         if key in self._sites or key in self._waiting:
             self._waiting.setdefault(key, order).add(order)
-            self._join_lanes(key)
+            self._join_queue(key)
 
-    def _join_lanes(self, key: str) -> None:
+    def _join_queue(self, key: str) -> None:
         if key in self._waiting and key in self._sites and key not in self._running and key not in self._held:
-            for lane in self._waiting[key].lanes:
-                self._lanes.join(key, lane)
-            if self._waiting[key].lanes & _PROMPT_LANES:
+            for kind in self._waiting[key].kinds:
+                self._queue.join(key, kind)
+            if self._waiting[key].kinds & _PROMPT_KINDS:
                 self._lateness.begin(key, utcnow(), interval(self._sites[key], utcnow()))
 
     def _hold(self, key: str, until: datetime) -> None:
         """Only a person can end the wait sooner. A scheduled sweep that comes due meanwhile joins the order."""
         self._held.add(key)
-        self._timer.once(_hold(key), until, partial(self._release, key))
+        self._timer.once(_retry(key), until, partial(self._release, key))
 
     def _release(self, key: str) -> None:
         if key in self._held:
             self._held.remove(key)
-            self._join_lanes(key)
+            self._join_queue(key)
             self._start_sweeps()
 
     def _start_sweeps(self) -> None:
-        while started := self._lanes.start_next():
-            key, lane = started
+        while started := self._queue.start_next():
+            key, kind = started
             self._lateness.begin(key, utcnow(), interval(self._sites[key], utcnow()))
             sweep = self._running[key] = _Sweep(self._waiting.pop(key))
-            with join_line(urgent=lane in ("manual", "news")):
+            with join_line(urgent=kind in ("manual", "news")):
                 sweep.task = asyncio.create_task(self._run(self._sites[key], sweep))
             self._tasks.add(sweep.task)
             sweep.task.add_done_callback(self._tasks.discard)
@@ -209,10 +214,12 @@ class Schedule:
     async def _run(self, site: Site, sweep: _Sweep) -> None:
         key, order = site.key, sweep.order
         # Another process's sweep can replace a scheduled one. It may have started before a deploy, though.
-        unless_since = order.requested_at if order.lanes == {"schedule"} else None
+        # A retry is always made, since only it can show that our own fault has ended.
+        is_replaceable = order.kinds == {"schedule"} and key not in self._failures_in_a_row
+        unless_since = order.requested_at if is_replaceable else None
         try:
             aftermath = await self._runner.sweep_for_schedule(
-                site, order.trigger, unless_since, in_doubt="doubt" in order.lanes
+                site, order.trigger, unless_since, in_doubt="doubt" in order.kinds
             )
             await self._request_follow_ups(key, sweep, aftermath)
         except Exception as error:
@@ -222,35 +229,36 @@ class Schedule:
                 self._end(key, again_at=utcnow() + retry_delay(error, self._failures_in_a_row[key]))
         else:
             if self._running.get(key) is sweep:
-                self._lateness.end(key, utcnow(), was_scheduled="schedule" in order.lanes)
+                self._lateness.end(key, utcnow(), was_scheduled="schedule" in order.kinds)
                 self._failures_in_a_row.pop(key, None)
-                self._end(key, again_at=None if unless_since else aftermath.paused_until)
+                self._end(key, again_at=None if order.kinds == {"schedule"} else aftermath.paused_until)
 
     def _end(self, key: str, again_at: datetime | None) -> None:
         order = self._running.pop(key).order
-        self._lanes.leave(key)
+        self._queue.leave(key)
         if again_at:
-            if key not in self._waiting or "manual" not in self._waiting[key].lanes:
+            if key not in self._waiting or "manual" not in self._waiting[key].kinds:
                 self._hold(key, again_at)
             self._add(key, order)
-        self._join_lanes(key)
+        self._join_queue(key)
         self._start_sweeps()
 
     async def _request_follow_ups(self, key: str, sweep: _Sweep, aftermath: Aftermath) -> None:
-        # A sweep that started after this one has the same change before it.
-        others = [
+        # A sweep that started later, or for the same change, will show it too.
+        covered = {
             other
-            for other in aftermath.sharing_sites
-            if other not in self._running or self._running[other].started_at < sweep.started_at
-        ]
-        await self._request(others, SweepRequest(trigger="deploy", lane="repeat"))
+            for other, each in self._running.items()
+            if each.started_at >= sweep.started_at or each.order.changes & sweep.order.changes
+        }
+        others = [other for other in aftermath.sharing_sites if other not in covered]
+        await self._request(others, SweepRequest(trigger="deploy", kind="repeat"))
         if sweep.left_in_doubt:
-            await self._request([key], SweepRequest(trigger="schedule", lane="doubt"))
+            await self._request([key], SweepRequest(trigger="schedule", kind="doubt"))
 
 
 def _tick(key: str) -> str:
     return f"The sweep of {key}"
 
 
-def _hold(key: str) -> str:
+def _retry(key: str) -> str:
     return f"The retry of {key}"

@@ -3,8 +3,8 @@ CREATE TABLE sweep_requests (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     site_id INTEGER NOT NULL REFERENCES sites,
     trigger TEXT NOT NULL,
-    lane TEXT NOT NULL,
-    UNIQUE (site_id, trigger, lane)
+    kind TEXT NOT NULL,
+    UNIQUE (site_id, trigger, kind)
 );
 
 -- A digest of each site's settings, as the monitor last read them. It is empty for a site that has left the config.
