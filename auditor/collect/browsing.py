@@ -101,4 +101,4 @@ class Browsing:
 def _lacks_an_answer(seen: Visit | Failure) -> bool:
     if isinstance(seen, Visit):
         return seen.has_open_requests or bool(seen.cut_short or (seen.journey and seen.journey.stopped_at))
-    return seen.http_status is None
+    return seen.http_status is None or seen.http_status < 400

@@ -60,6 +60,8 @@ class Traffic:
         """The kinds of the requests for which the gate made no connection, and of all sockets, by URL."""
         self.request_count = self.finished_count = self.poll_count = 0
         self.has_fetched_data = False
+        self.first_status: int | None = None
+        """Of the page's first HTTP answer, which may be a redirect."""
         self._repeats: Counter[object] = Counter()
 
     def on_request(self, event: Json) -> None:
@@ -74,6 +76,7 @@ class Traffic:
         if kind == "Document":
             document = self.documents.setdefault(request.loader_id, Document(request.url))
             document.url = request.url
+            self.first_status = self.first_status or event.get("redirectResponse", {}).get("status")
             self.last_document[request.frame_id] = document
             if header := _headers(event.get("redirectResponse", {})).get("origin-trial"):
                 document.redirect_tokens.append(header)
@@ -95,6 +98,7 @@ class Traffic:
         request.status, request.mime_type = response["status"], response.get("mimeType", "")
         request.is_poll |= request.mime_type == "text/event-stream"
         if request.kind == "Document":
+            self.first_status = self.first_status or response["status"]
             document = self.documents[request.loader_id]
             document.status, document.headers = response["status"], _headers(response)
         elif request.kind in ("Script", "Stylesheet"):

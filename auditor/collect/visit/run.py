@@ -40,6 +40,9 @@ async def visit(profile: Profile, gate: Gate, plan: VisitPlan) -> VisitResult:
     except (NoVerdictError, StepError, TimeoutError, Error) as error:
         seconds, tab = time.monotonic() - policy.started_at, visitor.tab if visitor else None
         failure = _failure(error, tab, policy.timeout)
+        if tab and failure.http_status is None:
+            # Any answer shows that the fault is not in our own network.
+            failure = failure.model_copy(update={"http_status": tab.traffic.first_status})
         if plan.takes_screenshot and tab and tab.navigations and isinstance(error, NoVerdictError | StepError):
             failure = failure.model_copy(update={"screenshot": await screenshot(tab)})
         return VisitResult(failure, seconds)
