@@ -1,7 +1,7 @@
 """The `group` of an event: a key made from the script or frame in which its cause lies, and what changed there."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from sqlite_utils import Database
@@ -29,23 +29,24 @@ def _keyed(db: Database, site: str | None, sweep: Sequence[Event]) -> list[Event
         for change in event.data.changes
     ]
     sweep = [_with_source_of_tools(event, changes) for event in sweep]
-    keys = {
-        source: groups.key_for(db, cause, site)
-        for source, cause in _causes(sweep, changes).items()
-        if _may_be_shared(db, site, source, cause)
+    causes = {
+        source: cause for source, cause in _causes(sweep, changes).items() if _may_be_shared(db, site, source, cause)
     }
-    keyed = []
-    for event in sweep:
-        if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
-            keyed.append(event.with_data(group=groups.key_of_opening(db, event.data)))
-        else:
-            keyed.append(event if event.suppressed else event.with_data(group=keys.get(event.source or "")))
-    return keyed
+    return [event.with_data(group=_key(db, event, causes)) for event in sweep]
+
+
+def _key(db: Database, event: Event, causes: Mapping[str, str]) -> str | None:
+    if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
+        return groups.key_of_opening(db, event.data)
+    if event.suppressed or not event.sources or not causes.keys() >= set(event.sources):
+        return None
+    cause, *others = sorted({causes[source] for source in event.sources})
+    return groups.key_for(db, digest(canonical([cause, *others])) if others else cause, event.site)
 
 
 def _with_source_of_tools(event: Event, changes: Sequence[ToolChange]) -> Event:
     """A finding that opens with a change of its tools, such as a broken contract, has the source of that change."""
-    if not isinstance(event.data, FindingEvent) or event.type != "finding.opened" or event.source:
+    if not isinstance(event.data, FindingEvent) or event.type != "finding.opened" or event.sources:
         return event
     by_tool = {change.tool: change.source for change in changes}
     sources = {by_tool.get(tool) for tool in event.data.tools}
@@ -53,7 +54,10 @@ def _with_source_of_tools(event: Event, changes: Sequence[ToolChange]) -> Event:
 
 
 def _causes(sweep: Sequence[Event], changes: Sequence[ToolChange]) -> dict[str, str]:
-    """For each source, a digest of its address and of what changed in it. Nothing in it differs from site to site."""
+    """For each source, a digest of its address and of what changed in it. Nothing in it differs from site to site.
+
+    The sources of one origin that change together are one deploy, and share their digest.
+    """
     changed: defaultdict[str, set[str]] = defaultdict(set)
     found: defaultdict[str, set[str]] = defaultdict(set)
     for change in changes:
@@ -61,10 +65,15 @@ def _causes(sweep: Sequence[Event], changes: Sequence[ToolChange]) -> dict[str, 
             changed[change.source].add(_what_changed(change))
     for event in sweep:
         is_opening = event.type == "finding.opened" and not event.suppressed
-        if is_opening and isinstance(event.data, FindingEvent) and event.source:
-            found[event.source].add(canonical([event.data.rule, sorted(event.data.tools), event.data.reminder_days]))
+        if is_opening and isinstance(event.data, FindingEvent) and event.sources:
+            found[event.sources[0]].add(
+                canonical([event.data.rule, sorted(event.data.tools), event.data.reminder_days])
+            )
+    by_origin: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     # Findings count only where no tool changed, because the same change opens other findings on other sites.
-    return {source: digest(canonical([source, sorted(what)])) for source, what in (found | changed).items()}
+    for source, what in (found | changed).items():
+        by_origin[origin_of(source)][source] = sorted(what)
+    return {source: digest(canonical(deploy)) for deploy in by_origin.values() for source in deploy}
 
 
 def _what_changed(change: ToolChange) -> str:

@@ -53,7 +53,7 @@ def compose(
     by_site: dict[str | None, list[Event]] = {}
     for event in events:
         by_site.setdefault(event.site, []).append(event)
-    sites = [_site_name(site, names or {}) for site in by_site]
+    sites = sorted(_site_name(site, names or {}) for site in by_site)
     # Sites of one group may differ in which of its events they have.
     fullest = max(by_site, key=lambda site: len(by_site[site]))
     sweep = by_site[fullest]
@@ -63,7 +63,7 @@ def compose(
     if len(sites) > 1 or earlier_sites:
         total = f", which makes {count(earlier_sites + len(sites), 'site')} in all" if earlier_sites else ""
         intro.append(clip(f"On {listing(sites, _MAX_SITES)}", 3 * _LINE_CHARACTERS) + total)
-    if sources := [event.source for event in sweep if event.group and event.source]:
+    if sources := [source for event in sweep if event.group for source in event.sources]:
         intro.append(clip(printable(f"Source: {listing(sources, 3)}"), _LINE_CHARACTERS))
     if any(_lines(other, limits.lines) != lines for other in by_site.values()):
         intro.append(f"The details are those of {_site_name(fullest, names or {})}.")

@@ -63,7 +63,7 @@ def _is_decision(event: Event) -> bool:
 def _other_sites(db: Database, config: Config, hook: Webhook, events: Sequence[Event]) -> list[str]:
     """This receiver's other sites that have the same script, or are in the same group."""
     related = set(groups.sites_in(db, {event.group for event in events if event.group}))
-    for source in {event.source for event in events if event.source}:
+    for source in {source for event in events for source in event.sources}:
         related.update(sites_with_source(db, source))
     others = (related & config.sites_by_key.keys()) - {event.site for event in events}
     return [site for site in others if takes_site(hook, site, config)]

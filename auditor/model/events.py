@@ -161,15 +161,14 @@ class Event(Data):
         return self.data.group
 
     @property
-    def source(self) -> str | None:
-        """Where the cause of all of it lies: a script, a frame, or the third party whose token it concerns."""
-        match self.data:
-            case ToolsChanged(changes=changes):
-                source, *others = {change.source for change in changes}
-                return None if others else source
-            case FindingEvent(source=source, party=party):
-                return source or party
-        return None
+    def sources(self) -> list[str]:
+        """The scripts, frames or third parties in which its causes lie. Empty if one of them is unknown."""
+        found: set[str | None] = set()
+        if isinstance(self.data, ToolsChanged):
+            found = {change.source for change in self.data.changes}
+        elif isinstance(self.data, FindingEvent):
+            found = {self.data.source or self.data.party}
+        return [] if None in found else sorted(filter(None, found))
 
     def with_data(self, **fields: object) -> "Event":
         return self.model_copy(update={"data": self.data.model_copy(update=fields)})

@@ -1,6 +1,8 @@
 """A platform drops a tool from all its shops, while a real monitor that sweeps them daily is killed and restarted."""
 
+import contextlib
 import signal
+import sqlite3
 from types import SimpleNamespace
 
 import pytest
@@ -37,13 +39,23 @@ def platform(shared_web, tmp_path_factory):
         monitor.process.send_signal(signal.SIGKILL)
     sent_before_restart = titles(chat)
 
+    # However slow the restart is, the wait does not reach its bound.
+    with contextlib.closing(sqlite3.connect(folder / "auditor.db")) as db, db:
+        db.execute("UPDATE deliveries SET queued_at = queued_at + 3600000 WHERE status = 'pending'")
     web[SHOPS[-1]] = enrolled(src(PLATFORM))
     with serving_monitor(folder, **table) as monitor:
         eventually(lambda: chat.bodies and len(plain.alerts) == 8)
         states, sweeps_alone = monitor.states(), monitor.api("sites/alone.test/sweeps")["sweeps"]
         assert auditor("accept", "--tag", "shops", "get_cart", "--config", folder / "config.toml").returncode == 0
         eventually(lambda: len(chat.bodies) == len(paging.bodies) == 2)
-    return SimpleNamespace(**locals())
+    return SimpleNamespace(
+        chat=chat,
+        paging=paging,
+        plain=plain,
+        states=states,
+        sweeps_alone=sweeps_alone,
+        sent_before_restart=sent_before_restart,
+    )
 
 
 def test_every_shop_is_red_and_no_other_site_is_swept(platform):

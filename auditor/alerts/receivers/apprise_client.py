@@ -34,8 +34,8 @@ _TYPES = {
 # The first character of a mention or of a link with its own text, in Slack's or Discord's markup.
 _MARKUP = re.compile(r"<(?=[!@#]|\w+:)|@(?=\w)|\](?=\()")
 _ZERO_WIDTH_SPACE = "\u200b"
-# What Apprise adds when it puts the title into the body.
-_JOINT_CHARACTERS = 20
+# For the markup and line breaks between the title, the text and the link.
+_JOINT_CHARACTERS = 30
 # A service that takes fewer characters, such as SMS, gets the link without its label.
 _SHORT_MESSAGE = 300
 

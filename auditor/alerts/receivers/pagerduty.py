@@ -11,6 +11,7 @@ from auditor.model.base import Json, digest
 from auditor.model.deliveries import Delivery
 from auditor.model.events import Event, EventType, FindingEvent
 from auditor.model.report import Severity
+from auditor.text.sentences import clip, listing
 from auditor.web.urls import short_name
 
 _SEVERITIES = {"breaking": "error", "error": "error", "review": "warning", "warning": "warning", "info": "info"}
@@ -69,11 +70,13 @@ class PagerDuty(Format):
 
 
 def _trigger(event: Event, message: Message) -> Json:
-    lines = [*message.lines, _GROUP_NOTE] if event.group else message.lines
+    summary, lines = message.title, message.lines
+    if event.group:
+        summary, lines = f"{summary} · from {listing(event.sources, 3)}", [*lines, _GROUP_NOTE]
     return {
         "event_action": "trigger",
         "payload": {
-            "summary": f"{message.title} · from {event.source}"[: _LIMITS.title] if event.group else message.title,
+            "summary": clip(summary, _LIMITS.title),
             "source": short_name(event.site)[:_SOURCE_CHARACTERS] if event.site else "webmcp-auditor",
             "severity": _SEVERITIES[event.level],
             "timestamp": event.timestamp.isoformat(timespec="milliseconds"),

@@ -80,7 +80,8 @@ def test_clipping_keeps_the_link(story, web, monkeypatch, limits, markup):
     story.rewrite(webhooks=[table | {"url": f"{table['url']}?format={markup}"}])
     sweep_and_send(story, A, loaded("a", *(f"<tool_{n}>" * 3 for n in range(12))))
     message = receiver.bodies[0]["message"]
-    assert message.rpartition("http://127.0.0.1:8080/changes/")[2] in [event.id for event in story.events]
+    link = message.replace("\\", "").rpartition("http://127.0.0.1:8080/changes/")
+    assert link[2] in [event.id for event in story.events]
     assert len(message) <= limits.get("body_maxlen", 32768)
 
 

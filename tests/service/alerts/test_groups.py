@@ -132,6 +132,20 @@ def test_chat_gets_one_message_with_the_script_the_tools_and_the_number_of_sites
     assert lines(chat.bodies[0])[:2] == ["On shop0.test, shop1.test, shop2.test and shop3.test", f"Source: {PLATFORM}"]
 
 
+def test_a_deploy_of_two_shared_scripts_waits_and_is_one_message(story, chat):
+    story.rewrite(*({"url": shop} for shop in SHOPS), webhooks=[chat.table])
+    tools = [edited(made(name, f"Does {name}."), script=f"https://cdn.platform.test/{name}.js") for name in ("a", "b")]
+    for shop in SHOPS:
+        story.sweep(loaded("c", *tools), site=shop)
+    for shop in SHOPS[:2]:
+        story.sweep(loaded("c"), site=shop)
+    assert due(story) == []
+    flush(story)
+    assert titles(chat) == ["🔴 Breaking · 2 sites: 2 tools removed"]
+    assert len(story.rows("SELECT DISTINCT group_key FROM events WHERE suppressed IS NULL")) == 1
+    assert lines(chat.bodies[0])[1] == "Source: https://cdn.platform.test/a.js and https://cdn.platform.test/b.js"
+
+
 def test_so_does_email(story, shops, mailbox):
     shops.watch(mailbox.table())
     shops.drop_cart(SHOPS)

@@ -94,5 +94,5 @@ def test_init_lets_only_the_owner_read_the_file(path):
     ],
 )
 def test_init_says_which_option_is_missing_or_wrong(path, options, says):
-    assert says in run_init(path, *options).output
+    assert says in str(run_init(path, *options).exception)
     assert not path.exists()
