@@ -31,7 +31,7 @@ def test_a_broken_browser_on_path_fails_nothing(examined):
 
 def test_doctor_says_which_browser_it_chose_and_which_it_skipped(examined):
     chosen, skipped = [line for line in examined.stdout.splitlines() if line[2:].startswith("browser ")]
-    assert "because it is the preferred browser on PATH that works" in chosen
+    assert "because no newer one that works is installed" in chosen
     assert 'chromium-headless-shell: it gave no version, and said "Install the snap."' in skipped
 
 
