@@ -107,3 +107,13 @@ def test_required_is_broken_only_by_what_stops_its_callers(story, tool, is_broke
 def test_a_setting_that_cannot_be_meant_is_refused(setting, says):
     with pytest.raises(ConfigError, match=says):
         validate({"sites": [{"url": SHOP} | setting]})
+
+
+@pytest.mark.parametrize("stored", [{"kind": "declarative"}, {"truncated": True}])
+def test_a_tool_that_was_stored_without_its_schema_reports_no_change_when_it_arrives(story, stored):
+    def order(name):
+        return edited(made("order", **{name: QUERY}), kind=stored.get("kind", "imperative"))
+
+    story.sweep(loaded(edited("order", input_schema=None, **stored)))
+    assert [line for line in story.sweep(loaded(order("größe"))) if "order" in line] == []
+    assert story.sweep(loaded(order("maß"))) == ["order changed breaking"]

@@ -38,9 +38,8 @@ class FieldLearner:
             edit = Edit.of(change.tool, each)
             # What breaks a caller is sent once, even if this very sweep shows that it differs on each load.
             records = self._known if edit and edit.is_breaking else self._records
-            (noise if edit and ((edit.field, edit.after) in self._random or is_noise(records, edit)) else real).append(
-                each
-            )
+            is_known = edit and ((edit.field, edit.after) in self._random or is_noise(records, edit))
+            (noise if is_known else real).append(each)
         if not noise:
             return change, None
         return with_differences(change, real), with_differences(change.model_copy(update={"kind": "changed"}), noise)
@@ -75,16 +74,14 @@ class FieldLearner:
         between = edit._replace(before=edit.after, after=seen.second)
         found = [each.parts or [] for each in (between, edit, edit._replace(after=seen.second))]
         for part in found[0]:
-            shapes = [next((each.shape for each in parts if each.place == part.place), None) for parts in found]
-            if widest := next(
-                (one for one in shapes if one and all(each and includes(one, each) for each in shapes)), None
-            ):
-                self._set(edit, part._replace(shape=widest), REPLACEMENTS_TO_LEARN)
+            shapes = [each.shape for parts in found for each in parts if each.place == part.place]
+            widest = [shape for shape in shapes if all(includes(shape, each) for each in shapes)]
+            if widest and len(shapes) == len(found):
+                self._set(edit, part._replace(shape=widest[0]), REPLACEMENTS_TO_LEARN)
         is_text = edit.field.keyword in ("description", "title")
         if is_text and wording(edit.after) != wording(seen.second) and not is_noise(self._records, between):
             self._set(edit, Part("wording"), REPLACEMENTS_TO_LEARN)
-            for name, hashed in _REPEATS.items():
-                self._add(edit.field, name, unconfirmed=[hashed(edit.after)], returned=[hashed(edit.before)])
+            self._note_repeats(edit, is_confirmed=False)
 
     def _count(self, edit: Edit, part: Part) -> None:
         """Counts from the records before the sweep, so that a change on many pages is one change."""

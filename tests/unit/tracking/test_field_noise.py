@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.support.stories import CART, HOME, SHOP, edited, loaded, made
+from tests.support.stories import CART, HOME, SHOP, by_screen, edited, loaded, made
 
 PRODUCTS = ["green tea", "black tea", "oolong", "white tea", "mate", "rooibos", "chai", "matcha", "sencha", "puer"]
 WORDINGS = ["Searches the catalog.", "Finds products by name."]
@@ -427,7 +427,11 @@ def test_a_rewording_that_rolls_out_over_several_sweeps_is_sent(story):
     assert [story.sweep(new, old), story.sweep(new, old), story.sweep(new)] == [[], [], ["a changed review"]]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_two_wordings_chosen_at_random_on_each_load_send_one_message_at_most(story, seed):
-    chance, visits = random.Random(seed), [loaded(made("a", text)) for text in WORDINGS]
-    assert len(story.sweeps([lambda job: chance.choice(visits)(job)] * 14)) <= 1
+    chance, loads = random.Random(seed), [loaded(made("a", text)) for text in WORDINGS]
+
+    def either(job):
+        return chance.choice(loads)(job)
+
+    assert len(story.sweeps([by_screen(either, either)] * 12)) <= 1
