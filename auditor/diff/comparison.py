@@ -16,7 +16,7 @@ from auditor.schema.validation import Validator
 from auditor.text.sentences import clip, listing
 
 Changes = Iterator[SchemaChange]
-_MAX_PER_EFFECT = 500
+_MAX_PER_EFFECT = 200
 """References can put one change in a billion places."""
 
 

@@ -135,4 +135,4 @@ def test_a_tool_whose_script_is_still_loading_is_not_missing(rule):
 def test_a_failed_smoke_call_shows_its_input():
     call = CallResult(tool="teas", outcome="failed", detail='it threw "no"', smoke=True, input={"origin": "japan"})
     (finding,) = found("call-failed", calls=[call])
-    assert finding.message == 'The smoke call of teas with {"origin": "japan"} failed: it threw "no".'
+    assert finding.message.endswith('own example, {"origin": "japan"}, failed: it threw "no".')

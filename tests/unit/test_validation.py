@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from auditor.collect.journeys.outputs import first_absent, returned_error, schema_fault
+from auditor.collect.journeys.outputs import first_absent, schema_fault
 from auditor.schema.parameters import parameters
 from auditor.schema.sample_input import sample_input
 from auditor.schema.validation import contract_faults, input_fault, output_fault
@@ -220,9 +220,4 @@ def test_a_string_that_the_browser_parsed_still_fits():
 @pytest.mark.parametrize("wanted", ['"name":"Thé"', '"name": "Thé"', "Thé"])
 @pytest.mark.parametrize("output", [{"name": "Thé"}, content('[{"name":"Thé"}]'), content('{"name": "Th\\u00e9"}')])
 def test_contains_finds_json_however_it_is_spaced(output, wanted):
-    assert first_absent(output, [wanted, "Matcha"]) == "Matcha"
-
-
-def test_only_a_result_with_is_error_is_an_error():
-    assert returned_error(content("down") | {"isError": True}) == "down"
-    assert returned_error(content("down") | {"isError": False}) is None
+    assert first_absent(output, [wanted, "Matcha"]) == 1

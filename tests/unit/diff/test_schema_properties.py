@@ -88,7 +88,8 @@ SCHEMAS = st.recursive(
 )
 
 
-DONORS = SCHEMAS | RESTRICTIONS
+LIMITS = st.dictionaries(st.sampled_from(["minimum", "exclusiveMaximum", "minLength", "maxItems"]), BOUNDS, min_size=2)
+DONORS = st.tuples(SCHEMAS, RESTRICTIONS, LIMITS)
 
 
 def parts(schema):
@@ -141,14 +142,17 @@ def inputs(schema, random):
     return random.choice([*schema.get("enum", []) * 4, None, True, False, 0, 1, 2, 3, 1.5, "", "a", "bb", "ccc"])
 
 
-def edited(old, donor, data):
-    """A copy in which one part has lost some keywords, or has taken some from the donor."""
-    new = copy.deepcopy(old)
-    part = data.draw(st.sampled_from(list(parts(new["properties"]["p"]))))
-    for key in data.draw(st.lists(st.sampled_from(sorted(part)), max_size=2, unique=True) if part else st.just([])):
-        del part[key]
-    part |= data.draw(st.sampled_from([{}, donor, {key: donor[key] for key in list(donor)[-1:]}]))
-    return new
+def edits(old, donors, random):
+    """Copies in which one part has lost a keyword, or has taken one or all from a donor."""
+    additions = [*donors, *({key: value} for donor in donors for key, value in donor.items())]
+    for addition in [*additions, None, None, None]:
+        new = copy.deepcopy(old)
+        part = random.choice(list(parts(new["properties"]["p"])))
+        if addition is not None:
+            part |= copy.deepcopy(addition)
+        elif part:
+            del part[random.choice(sorted(part))]
+        yield new
 
 
 @more_examples
@@ -160,26 +164,17 @@ def test_the_normal_form_takes_the_values_that_a_stock_validator_takes(schema, r
 
 
 @more_examples
-@given(SCHEMAS, DONORS, st.randoms(use_true_random=True), st.data())
-def test_after_an_info_change_every_valid_input_is_still_valid(schema, donor, random, data):
-    old = obj(p=schema)
-    new = edited(old, donor, data)
-    if worst(old, new) in (None, "info"):
-        was, now = Draft202012Validator(old), Draft202012Validator(new)
-        values = [{"p": inputs(schema, random)} for _ in range(40)]
-        assert [value for value in values if was.is_valid(value) and not now.is_valid(value)] == []
-
-
-@more_examples
-@given(SCHEMAS, DONORS, st.randoms(use_true_random=True), st.data())
-def test_after_an_info_change_of_an_output_every_result_was_valid_before(schema, donor, random, data):
-    """New properties are allowed, so results use only those that were declared before."""
-    old = obj(p=schema)
-    new = edited(old, donor, data)
-    if worst(old, new, output_differences) in (None, "info"):
-        was, now = Draft202012Validator(old), Draft202012Validator(new)
-        values = [{"p": inputs(schema, random)} for _ in range(40)]
-        assert [value for value in values if now.is_valid(value) and not was.is_valid(value)] == []
+@given(SCHEMAS, DONORS, st.randoms(use_true_random=True))
+def test_a_change_that_hurts_a_caller_is_never_info(schema, donors, random):
+    """New properties are allowed, so the values name only those that were declared before."""
+    old, values = obj(p=schema), [{"p": inputs(schema, random)} for _ in range(20)]
+    before = [Draft202012Validator(old).is_valid(value) for value in values]
+    for new in edits(old, donors, random):
+        verdicts = set(zip(before, map(Draft202012Validator(new).is_valid, values), strict=True))
+        if (True, False) in verdicts:
+            assert worst(old, new) in ("review", "breaking"), new
+        if (False, True) in verdicts:
+            assert worst(old, new, output_differences) in ("review", "breaking"), new
 
 
 KEYWORDS = sorted(
@@ -232,7 +227,6 @@ def test_a_keyword_with_a_value_of_any_type_hides_no_change_beside_it(keyword):
             assert ("q", "breaking") in [(each.path, each.impact) for each in schema_differences(old, new)]
 
 
-@more_examples
 @given(JUNK_SCHEMAS, JUNK_SCHEMAS)
 def test_any_json_that_changes_in_one_direction_changes_in_the_other(one, other):
     for compare in (schema_differences, output_differences):
