@@ -9,6 +9,7 @@ from auditor.collect.journeys.outputs import returned_failure, value_of
 from auditor.collect.journeys.privacy import Mask
 from auditor.collect.journeys.requests import Request
 from auditor.collect.journeys.verdicts import CallEvidence, judge_call
+from auditor.model.tools import Tool
 
 EXAMPLE = {"id": "A-1"}
 
@@ -111,6 +112,12 @@ def test_an_error_is_quoted_without_captured_values():
     assert verdict.detail == (
         'GET https://shop.test/orders/{{id}} answered HTTP 500, and it threw "No order {{id}} of 17 for {{buyer}}"'
     )
+
+
+def test_a_tools_description_loses_a_captured_id_and_keeps_its_words():
+    tool = Tool(name="add", frame="https://shop.test/p/SKU-7?u=ada", description="Adds 1 tea, SKU-7.")
+    masked = Mask({"id": "SKU-7", "count": 1, "kind": "tea"}).tool(tool)
+    assert (masked.frame, masked.description) == ("https://shop.test/p/{{id}}", "Adds 1 tea, {{id}}.")
 
 
 def test_a_long_captured_value_is_hidden_whole():

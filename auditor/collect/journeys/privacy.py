@@ -14,6 +14,7 @@ _MAX_PARTS = 1000
 _MAX_CHARACTERS = 200
 # A shorter value also occurs by chance inside other words and numbers.
 _DISTINCTIVE_CHARACTERS = 6
+_ID = re.compile(r"^(?=.{4}).*[\d@]", re.DOTALL)
 
 
 class Mask:
@@ -41,8 +42,10 @@ class Mask:
         return origin_of(url) + (path if masked == unquote(path) else masked)
 
     def tool(self, tool: Tool) -> Tool:
-        """Its definition stays, because that is what the page tells every agent."""
-        return tool.model_copy(update={"frame": self.url(tool.frame), "script": tool.script and self.url(tool.script)})
+        """Its schemas stay as they are, or a fixed list of values would seem to change with what was captured."""
+        places = {"frame": self.url(tool.frame), "script": tool.script and self.url(tool.script)}
+        texts = {"title": tool.title and self._ids(tool.title), "description": self._ids(tool.description)}
+        return tool.model_copy(update=places | texts)
 
     def visit(self, visit: Visit) -> Visit:
         frames = [
@@ -75,6 +78,10 @@ class Mask:
                 ),
             }
         )
+
+    def _ids(self, text: str) -> str:
+        """A word or a small number may be in a fixed text by chance, so only what looks like an ID is replaced."""
+        return self._pattern.sub(lambda match: self.text(match[0]) if _ID.search(match[0]) else match[0], text)
 
     def _name_of(self, found: str) -> str:
         return self._names.get(found.lower()) or self._names.get(found[:_MAX_CHARACTERS].lower(), "captured")
