@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -196,5 +196,6 @@ class AnyStory(RuleBasedStateMachine):
 @pytest.mark.usefixtures("store")
 def test_any_story_keeps_the_principles(tmp_path, empty_database):
     paths = (shutil.copyfile(empty_database, tmp_path / f"{number}.db") for number in itertools.count())
-    few = settings(max_examples=settings().max_examples // 12 + 1, stateful_step_count=12)
+    # Shrinking a story would take many minutes.
+    few = settings(max_examples=settings().max_examples // 12 + 1, stateful_step_count=12, phases=[Phase.generate])
     run_state_machine_as_test(lambda: AnyStory(Store(next(paths))), settings=few)
