@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from auditor.model.report import Finding, Report, Severity
+from auditor.model.state import LostTool
 from auditor.model.tools import Tool
-from auditor.rules.identity import identity
+from auditor.rules.identity import fault_id, identity
 from auditor.rules.registry import RULES, Topic, loss_errors
 from auditor.web.urls import is_web, same_resource, without_version
 
@@ -36,6 +37,10 @@ def cause_of(tool: Tool, without: Report, before: Report | None) -> Finding | No
         if finding.rule in RULES and RULES[finding.rule].topic is Topic.REGISTRATION
     )
     return explanation(tool, without, before) or next(warnings, None)
+
+
+def is_explained_by(loss: LostTool, finding: Finding) -> bool:
+    return fault_id(loss.cause or "", loss.cause_subject) == fault_id(finding.rule, finding.subject)
 
 
 def source_of_tool(tool: Tool) -> str | None:

@@ -8,6 +8,7 @@ from sqlite_utils import Database
 from auditor.alerts.publish import publish_for_site
 from auditor.config import Config
 from auditor.model.base import utcnow
+from auditor.rules.history import TOOL_LOST
 from auditor.store import Store, writes
 from auditor.store.state import load_state
 from auditor.tracking import actions
@@ -46,7 +47,7 @@ def _accept(db: Database, config: Config, site_key: str, tools: Sequence[str], u
         return []
     old = load_state(db, site_key)
     missing = set().union(*actions.missing_tools(old).values())
-    accepted = missing.intersection(tools or actions.unexplained_losses(old))
+    accepted = missing.intersection(tools or (each.subject for each in old.findings if each.rule == TOOL_LOST.id))
     if accepted or until:
         plans = dict.fromkeys(tools, until) if until else {}
         state, events = actions.accept(site, old, accepted, utcnow())

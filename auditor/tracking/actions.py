@@ -9,13 +9,13 @@ from auditor.model.events import Event, Resolution
 from auditor.model.page_key import PageKey
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.model.tools import Definition, Tool
-from auditor.rules.history import NOISE_RULES, TOOL_LOST
+from auditor.rules.causes import is_explained_by
+from auditor.rules.history import NOISE_RULES
 from auditor.rules.identity import fault_id
 from auditor.rules.registry import loss_errors
 from auditor.tracking.discovery import sole_tools
 from auditor.tracking.events import finding_event
 from auditor.tracking.findings import open_findings
-from auditor.tracking.losses import is_explained_by
 from auditor.tracking.noise import damper, fields
 from auditor.tracking.raised import page_findings, raised_findings
 
@@ -35,10 +35,6 @@ def missing_tools(state: SiteState) -> dict[PageKey, set[str]]:
         | _without_verdict(key, state)
         for key, page in state.pages.items()
     }
-
-
-def unexplained_losses(state: SiteState) -> set[str]:
-    return {finding.subject for finding in state.findings if finding.rule == TOOL_LOST.id}
 
 
 def accept(site: Site, old: SiteState, names: Collection[str], now: datetime) -> Action:
@@ -73,12 +69,9 @@ def with_accepted(site: Site, state: SiteState, names: Mapping[PageKey, Collecti
     former: dict[str, list[Definition]] = {}
     for tool in {tool.version: tool for tool in gone}.values():
         former[tool.name] = [*former.get(tool.name, []), tool.definition][-_MAX_FORMER_DEFINITIONS:]
-    return state.model_copy(
-        update={
-            "pages": {key: page for key, page in pages.items() if page.lost or not page.is_gone},
-            "former_tools": dict(list((state.former_tools | former).items())[-_MAX_FORMER_TOOLS:]),
-        }
-    )
+    pages = {key: page for key, page in pages.items() if page.lost or not page.is_gone}
+    former = dict(list((state.former_tools | former).items())[-_MAX_FORMER_TOOLS:])
+    return state.model_copy(update={"pages": pages, "former_tools": former})
 
 
 def forget_noise(site: str, old: SiteState, subject: str, now: datetime) -> Action | None:

@@ -43,7 +43,7 @@ def completed(known: Report, load: Report, odd: Collection[str], *, has_lost: bo
     hides_tools = not load.api and bool(known.tools or has_lost)
 
     def is_unknown(finding: Finding) -> bool:
-        if kept.intersection(finding.tools):
+        if kept.intersection(finding.tools) or (finding.tools and load.journey and load.journey.stopped_at):
             return identity(finding) not in seen and finding.rule != "journey-failed"
         needs_api = RULES[finding.rule].topic not in _JUDGED_WITHOUT_API
         is_judged = (finding.rule, finding.severity) in seen_rules

@@ -43,9 +43,8 @@ def sweep_changes(
     damper: Damper,
     clock: Clock,
 ) -> SweepChanges:
-    learner = FieldLearner(
-        old.field_noise, [each for page in compared.values() for each in page.disagreements()], clock
-    )
+    disagreeing = [each for page in compared.values() for each in page.disagreements()]
+    learner = FieldLearner(old.field_noise, disagreeing, clock)
     earlier_definitions = _earlier_definitions(old, compared)
     plans = {name for name, until in old.plans.items() if clock.now <= until}
     found: list[ToolChange] = []

@@ -49,9 +49,8 @@ class PageComparison:
         tools = {name: tools for name, tools in by_name(self.after.tools).items() if name in known}
         tools |= by_name(on_screens(self.after.tools, self.screens))
         # That a mix shows on the second screen too is chance, and no change.
-        for name in (name for name, doubt in self.old.doubts.items() if doubt.mix and name in self.old_tools):
-            if name in tools:
-                tools[name] = on_screens(tools[name], _screens_of(self.old_tools[name])) or tools[name]
+        for name in tools.keys() & self.old_tools.keys() & {n for n, doubt in self.old.doubts.items() if doubt.mix}:
+            tools[name] = on_screens(tools[name], _screens_of(self.old_tools[name])) or tools[name]
         return tools
 
     def changes(self, earlier: Mapping[str, Sequence[Tool]]) -> list[ToolChange]:
@@ -88,14 +87,11 @@ class PageComparison:
         return not empty.tools and (not empty.api or len(by_name(full.tools)) > 1)
 
     def disagreements(self) -> list[Disagreement]:
-        ignores = self.site.ignores
-        found = (
-            disagreements(
-                tool_changes(known.tools, first.tools, ignores), tool_changes(first.tools, second.tools, ignores)
-            )
-            for known, first, second in self.pairs_of_loads
-        )
-        return list(dict.fromkeys(each for on_screen in found for each in on_screen))
+        found = []
+        for known, first, second in self.pairs_of_loads:
+            to_first = tool_changes(known.tools, first.tools, self.site.ignores)
+            found += disagreements(to_first, tool_changes(first.tools, second.tools, self.site.ignores))
+        return list(dict.fromkeys(found))
 
     def _may_go(self, tool: Tool) -> bool:
         """Whether it is no loss if this tool is missing now."""
@@ -115,9 +111,9 @@ class PageComparison:
             recorded = [each.cause for each in self.old.lost if each.tool.name == name]
             fixed = explanation(tools[0], self.before, self.after)
             cause = recorded[0] if recorded else fixed.rule if fixed else None
-            is_fix = fixed is not None and fixed.rule == cause
-            source = source_of_finding(fixed, self.before, tools) if fixed and is_fix else change.source
-            return change.model_copy(update={"cause": cause, "source": source})
+            if fixed and fixed.rule == cause:
+                change = change.model_copy(update={"source": source_of_finding(fixed, self.before, tools)})
+            return change.model_copy(update={"cause": cause})
         has_left = change.kind == "removed" or any(
             each.keyword in ("frame", "devices") and each.impact is Impact.BREAKING for each in change.differences
         )

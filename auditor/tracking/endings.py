@@ -18,6 +18,8 @@ _SUCCESSORS = {
     "page-unreachable": "page-blocked",
     "page-blocked": "page-unreachable",
     "token-expiring": "token-expired",
+    "call-slow": "call-failed",
+    "call-failed": "call-refused",
 }
 
 

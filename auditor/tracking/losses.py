@@ -10,8 +10,7 @@ from auditor.model.report import Finding
 from auditor.model.screens import on_screens
 from auditor.model.state import LostTool, PageState
 from auditor.model.tools import Screen
-from auditor.rules.causes import explanation
-from auditor.rules.identity import fault_id
+from auditor.rules.causes import explanation, is_explained_by
 from auditor.rules.registry import loss_errors
 from auditor.tracking.changes import SweepChanges
 from auditor.tracking.comparison import PageComparison
@@ -45,19 +44,12 @@ def with_losses(
     return updated
 
 
-def is_explained_by(loss: LostTool, finding: Finding) -> bool:
-    return loss.cause is not None and fault_id(loss.cause, loss.cause_subject) == fault_id(
-        finding.rule, finding.subject
-    )
-
-
 def _moved(changes: SweepChanges, compared: Mapping[PageKey, PageComparison]) -> set[str]:
     """The tools that went from one page to one other. A return to a page that had lost the tool is no arrival."""
     plain = [(key, change) for key, found in changes.real.items() for change in found if not change.cause]
     left = Counter(change.tool for _, change in plain if change.kind == "removed")
-    arrived = Counter(
-        each.tool for key, each in plain if each.kind == "added" and each.tool not in compared[key].lost_tools
-    )
+    added = ((change.tool, compared[key]) for key, change in plain if change.kind == "added")
+    arrived = Counter(name for name, page in added if name not in page.lost_tools)
     return {name for name in left if left[name] == arrived[name] == 1}
 
 

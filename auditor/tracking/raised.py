@@ -9,11 +9,10 @@ from auditor.model.page_key import PageKey
 from auditor.model.report import Finding, Severity
 from auditor.model.state import Doubt, LostTool, PageState, SiteState
 from auditor.rules.across_screens import join_findings
-from auditor.rules.causes import source_of_finding
+from auditor.rules.causes import is_explained_by, source_of_finding
 from auditor.rules.history import lasting_unknowns, tool_intermittent, tool_lost
 from auditor.rules.identity import fault_id
 from auditor.tracking.discovery import sole_tools
-from auditor.tracking.losses import is_explained_by
 
 
 class Raised(NamedTuple):

@@ -30,9 +30,7 @@ class ScreenReview:
     @cached_property
     def attempts(self) -> list[Report]:
         """Its loads in full visits, also those that failed."""
-        return [
-            load.reports[self.screen] for load in self.all_loads if self.screen in load.reports and not load.is_sample
-        ]
+        return [each[self.screen] for is_sample, each in self.all_loads if self.screen in each and not is_sample]
 
     @cached_property
     def loads(self) -> list[Report]:
@@ -43,11 +41,11 @@ class ScreenReview:
     @cached_property
     def state(self) -> ScreenState:
         """A screen that was not visited is not touched."""
+        if not self.attempts:
+            return self.was
         if not self.loads:
             failures = max(self.was.failures, self.page.failures) + 1
-            return self.was.model_copy(
-                update={"outage": self.attempts[-1], "failures": failures} if self.attempts else {}
-            )
+            return self.was.model_copy(update={"outage": self.attempts[-1], "failures": failures})
         report, unconfirmed = self._confirmed(self.was.report) if self.was.report else self._first_report()
         unknown = {
             name: UnknownTool(
@@ -78,9 +76,8 @@ class ScreenReview:
         for load in self.loads:
             own_findings = [load.model_copy(update={"tools": known.tools})] if self.trusts_findings else []
             for earlier in waiting + own_findings:
-                known = agreed(
-                    known, self._completed(known, earlier), self._completed(known, load), self.doubts.ignores
-                )
+                first, second = self._completed(known, earlier), self._completed(known, load)
+                known = agreed(known, first, second, self.doubts.ignores)
             if not (is_new := self._differs(known, load)):
                 known = self._completed(known, load)
             if self._is_whole(known, load):
@@ -93,11 +90,8 @@ class ScreenReview:
     def _first_report(self) -> tuple[Report | None, list[Report]]:
         """A screen's first sweep believes its latest load. Only an error must be seen twice."""
         reports = self.doubts.reports(self.screen)
-        shown = {
-            tool.name
-            for tools in (on_screens(self.page.tools, [self.screen]), *(r.tools for r in reports))
-            for tool in tools
-        }
+        shown = {tool.name for tool in on_screens(self.page.tools, [self.screen])}
+        shown |= {tool.name for report in reports for tool in report.tools}
         shown |= {name for name, decision in self.doubts.decisions.items() if decision.verdict == "mixed"}
         tools = [tool for tool in self.doubts.known[self.screen] if tool.name in shown]
         fitting = [each for each in (*reports, *self.loads) if not self.doubts.odd_tools(tools, each)]

@@ -171,3 +171,9 @@ def test_a_plan_can_be_listed_and_cancelled(story):
     assert story.read(planned_removals, SHOP, days_ago(0)) == [{"tool": "b", "until": until}]
     assert run_without_threads(incidents.cancel_plan(story.store, story.config, SHOP, "b"))
     assert story.sweep(A) == ["b removed breaking", "opened tool-lost"]
+
+
+@pytest.mark.parametrize(("before", "after"), [("call-slow", "call-failed"), ("call-failed", "call-refused")])
+def test_a_call_that_still_does_not_work_was_not_fixed(story, before, after):
+    story.sweeps([A, *(reported(loaded("a"), finding(rule, "a", ["a"])) for rule in (before, after))])
+    assert endings(story) == []

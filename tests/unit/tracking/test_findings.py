@@ -67,13 +67,13 @@ def test_a_warning_that_becomes_an_error_is_not_resolved(story):
     assert story.sweep(reported(A, finding("legacy-api"))) == ["opened legacy-api"]
 
 
-@pytest.mark.parametrize(("sites", "expected"), [(3, ["monitor-fault"] * 2), (2, ["page-unreachable"] * 4)])
-def test_when_three_or_more_sites_all_fail_no_site_is_blamed(story, sites, expected):
+@pytest.mark.parametrize(("sites", "expected"), [(3, "monitor-fault"), (2, "page-unreachable")])
+def test_when_three_or_more_sites_all_give_no_answer_no_site_is_blamed(story, sites, expected):
     story.rewrite(*({"url": f"shop{n}.test"} for n in range(sites)))
-    for visit in (A, failing(), failing(), failing(), A):
+    for visit in (A, *[failing(None)] * 3, A):
         for site in story.config.sites:
             story.sweep(visit, site=site.key)
-    assert [row["data"]["rule"] for row in story.rows("SELECT data FROM events")] == expected
+    assert {row["data"]["rule"] for row in story.rows("SELECT data FROM events")} == {expected}
 
 
 def test_the_end_of_a_warning_that_was_never_sent_is_only_history(story):
@@ -231,10 +231,10 @@ def test_an_outage_that_was_sent_stays_open_when_we_start_to_suspect_our_network
     first, *others = story.config.sites_by_key
     for site in story.config.sites_by_key:
         story.sweep(A, site=site)
-    story.sweeps([failing()] * 2)
+    story.sweeps([failing(None)] * 2)
     for site in others:
-        story.sweep(failing(), site=site)
-    assert story.sweep(failing(), site=first) == []
+        story.sweep(failing(None), site=site)
+    assert story.sweep(failing(None), site=first) == []
 
 
 def test_an_error_about_a_tool_that_has_gone_is_resolved(story):

@@ -59,3 +59,9 @@ def test_a_run_that_gave_no_verdict_counts_only_when_the_next_gives_none_either(
     story.sweep({HOME: A, CART: failing(kind="interrupted")})
     assert (story.state.health, story.rows("SELECT available FROM sweeps")[-1]) == ("healthy", {"available": 1})
     assert story.sweep({HOME: A, CART: failing(kind="interrupted")}) == ["opened page-unreachable"]
+
+
+def test_a_slow_step_is_not_fixed_by_a_run_that_stops(story):
+    with_journey(story, writes=True)
+    story.sweep({HOME: A, CART: reported(AB, finding("call-slow", "a", ["a"]))})
+    assert story.sweep({HOME: A, CART: STOPS}) == ["opened journey-failed"]
