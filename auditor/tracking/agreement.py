@@ -40,10 +40,11 @@ def completed(known: Report, load: Report, odd: Collection[str], *, has_lost: bo
         others = [each for each in known.findings if kept.issuperset(each.tools)]
         return _with_facts(known, tools, others + judged, known.agentic.audits, known)
     seen, seen_rules = set(map(identity, load.findings)), {(each.rule, each.severity) for each in load.findings}
-    hides_tools = not load.api and bool(known.tools or has_lost)
+    hides_tools = not (load.api or load.journey) and bool(known.tools or has_lost)
 
     def is_unknown(finding: Finding) -> bool:
-        if kept.intersection(finding.tools) or (finding.tools and load.journey and load.journey.stopped_at):
+        # A journey that has stopped says nothing about the pages and steps that it did not get through.
+        if kept.intersection(finding.tools) or (load.journey and load.journey.stopped_at):
             return identity(finding) not in seen and finding.rule != "journey-failed"
         needs_api = RULES[finding.rule].topic not in _JUDGED_WITHOUT_API
         is_judged = (finding.rule, finding.severity) in seen_rules

@@ -65,3 +65,17 @@ def test_a_slow_step_is_not_fixed_by_a_run_that_stops(story):
     with_journey(story, writes=True)
     story.sweep({HOME: A, CART: reported(AB, finding("call-slow", "a", ["a"]))})
     assert story.sweep({HOME: A, CART: STOPS}) == ["opened journey-failed"]
+
+
+def test_a_failure_does_not_fix_what_the_journey_no_longer_gets_to_see(story):
+    with_journey(story, writes=True)
+    slow = finding("call-slow", "buy step 1")
+    assert story.sweep({HOME: A, CART: reported(AB, slow)}) == ["opened call-slow"]
+    assert story.sweep({HOME: A, CART: STOPS}) == ["opened journey-failed"]
+
+
+def test_a_journey_that_ends_on_a_page_without_the_api_recovers(story):
+    with_journey(story, writes=True)
+    story.sweep({HOME: A, CART: STOPS})
+    passes = reported(AB, api=False, journey=JourneyRun(screen="desktop", steps=[]))
+    assert story.sweep({HOME: A, CART: passes}) == ["resolved journey-failed"]
