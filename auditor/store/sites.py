@@ -158,7 +158,7 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
     )
     findings = sorted(findings_of(db, site_id), key=lambda finding: -finding.severity.rank)
     return site | {
-        "last_known": site["state"] in OUTDATED_STATES or _has_page_without_verdict(db, site_id, findings),
+        "last_known": site["state"] in OUTDATED_STATES or _lacks_a_verdict(db, site_id, findings),
         "token_status": _token_status(db, site_id, site["token_expires"], findings),
         "first_token": next(iter(select(db, first_token, site_id=site_id, expires=site["token_expires"])), None),
         "findings": [public_finding(finding) for finding in findings],
@@ -168,13 +168,15 @@ def _with_details(db: Database, site: Json, now: datetime) -> Json:
     }
 
 
-def _has_page_without_verdict(db: Database, site_id: int, findings: list[OpenFinding]) -> bool:
-    """A page that fails on one screen only has a finding, and one whose finding is ignored has a failed visit."""
+def _lacks_a_verdict(db: Database, site_id: int, findings: list[OpenFinding]) -> bool:
+    """On a screen, a page or a tool. Only a site that has a fault is worth the parsing of each page's JSON."""
     sql = (
         "SELECT 1 FROM pages WHERE site_id = :site_id AND state NOT NULL"
-        " AND (SELECT status FROM visits WHERE page_id = id ORDER BY at DESC LIMIT 1) != 'loaded'"
+        " AND ((SELECT status FROM visits WHERE page_id = id ORDER BY at DESC LIMIT 1) != 'loaded'"
+        " OR (:has_fault AND json_array_length(state, '$.report.unknown_tools')))"
     )
-    return Topic.LOADING in _topics_of_errors(findings) or bool(scalar(db, sql, site_id=site_id))
+    has_fault = any(finding.is_fault for finding in findings)
+    return Topic.LOADING in _topics_of_errors(findings) or bool(scalar(db, sql, site_id=site_id, has_fault=has_fault))
 
 
 def _topics_of_errors(findings: list[OpenFinding]) -> set[Topic]:

@@ -54,7 +54,8 @@ def registrations(db: Database, site: str, name: str) -> list[Json]:
     rows = select(
         db,
         "SELECT pages.key, json_array(json(tool.value), json_extract(state, '$.report.calls'),"
-        " json_extract(state, '$.outage.status')) AS data FROM pages, json_each(state, '$.report.tools') tool"
+        " json_extract(state, '$.outage.status'), json_extract(state, '$.report.unknown_tools')) AS data"
+        " FROM pages, json_each(state, '$.report.tools') tool"
         " WHERE site_id = :site_id AND json_extract(tool.value, '$.version') IN"
         " (SELECT version FROM tool_spans WHERE site_id = :site_id AND name = :name AND until IS NULL)"
         " ORDER BY position",
@@ -63,11 +64,12 @@ def registrations(db: Database, site: str, name: str) -> list[Json]:
     )
     found = []
     for row in rows:
-        tool, calls, outage = row["data"]
+        tool, calls, outage, unknown = row["data"]
         found.append(
             {
                 "page": row["key"],
                 "page_is_down": outage is not None,
+                "last_known": outage is not None or name in (unknown or []),
                 "version": tool["version"],
                 "devices": tool.get("devices", []),
                 "script": tool.get("script"),

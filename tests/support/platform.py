@@ -31,7 +31,7 @@ def with_journey(*outcomes):
             outcome=outcome,
             page=None if outcome == "skipped" else f"{SHOP}/",
             seconds=None if outcome == "skipped" else number / 10,
-            detail="it threw TypeError: cart is undefined" if outcome == "failed" else "",
+            detail={"failed": "it threw TypeError: cart is undefined", "slow": "which is too long"}.get(outcome, ""),
         )
         for number, (step, outcome) in enumerate(zip(_STEPS, outcomes, strict=True), 1)
     ]

@@ -11,7 +11,7 @@ from auditor.model.base import utcnow
 from auditor.model.evidence import Frame, PolicyBlock, Refusal, Sighting
 from auditor.model.status import Progress, Status
 from tests.support.kit import token
-from tests.support.stories import CART, HOME, SHOP, by_screen, failing, loaded, made
+from tests.support.stories import CART, HOME, SHOP, by_screen, failing, loaded, made, with_scripts
 
 SITE = "/sites/shop.test"
 
@@ -194,3 +194,15 @@ def test_a_page_says_when_each_screen_was_last_seen(visit, board):
     page = visit(board, SITE).locator(".page")
     expect(page).to_contain_text(re.compile(r"on desktop 3 hours ago, on phone (just now|\d+ \w+ ago)"))
     expect(page.get_by_role("row").filter(has_text="compare")).to_contain_text("desktop only")
+
+
+def test_a_tool_that_gave_no_verdict_is_not_called_registered(visit, board):
+    board.configure({"url": SHOP, "outage_after": 1})
+    board.sweep(with_scripts("search", "pay"))
+    board.sweep(with_scripts("search", "pay", hanging=["pay"]))
+    page = visit(board, SITE)
+    expect(page.locator("#stats .last-known").first).to_have_text("2 last known")
+    row = page.locator(".page").get_by_role("row").filter(has_text="pay")
+    expect(row.locator("td[data-label=Status]")).to_contain_text("unknown")
+    row.get_by_role("link").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("last known")
