@@ -67,8 +67,8 @@ def test_a_link_is_shared_and_revoked_while_the_monitor_runs(monitor):
 
 
 def test_a_report_is_utf8_whatever_the_terminal_is(monitor):
-    result = auditor("report", "--tag", "acme", cwd=monitor.folder, env={"PYTHONIOENCODING": "ascii"})
-    assert "✕" in result.stdout
+    result = auditor("report", "--tag", "acme", "--title", "Thé", cwd=monitor.folder, env={"PYTHONIOENCODING": "ascii"})
+    assert "Thé" in result.stdout
 
 
 def test_a_changed_prefix_needs_no_restart(monitor):

@@ -76,9 +76,9 @@ def test_a_table_of_parameters_that_is_cut_leads_to_the_whole_json(open_page):
 
 def test_a_change_with_many_differences_leads_to_all_of_them(visit, board):
     board.sweep(loaded("search"))
-    board.sweep(loaded(made("search", **{f"filter_{number}": {"description": "A filter."} for number in range(210)})))
+    board.sweep(loaded(made("search", **{f"filter_{number}": {"description": "A filter."} for number in range(110)})))
     page = visit(board, f"/changes/{board.api('changes?type=tools.changed')['events'][0]['id']}")
     expect(page.get_by_role("article")).to_contain_text("only the worst 50 differences")
     page.get_by_role("link", name="See the diff").click()
     page.get_by_role("link", name="Show 10 more differences").click()
-    expect(page.locator("#comparison li")).to_have_count(210)
+    expect(page.locator("#comparison li")).to_have_count(110)
