@@ -76,7 +76,8 @@ class Screens:
             return result if asks_us_to_stay_away else None
         # Only the first screen has audits, so only its result can count for both.
         may_hold_for_both = result.resources is not None and result.devices[0] == self._screens[0]
-        if may_hold_for_both and await are_served_alike(result.resources or [], partial(self._browsing.get_as, other)):
+        getters = [partial(self._browsing.get_as, screen) for screen in (result.devices[0], other)]
+        if may_hold_for_both and await are_served_alike(result.resources or [], *getters):
             return replace(result, devices=sorted(self._screens))
         return None
 

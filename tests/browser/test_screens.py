@@ -1,6 +1,7 @@
 """A page is audited on a desktop and on a phone."""
 
 import itertools
+import secrets
 
 import pytest
 
@@ -13,6 +14,10 @@ HIDDEN_ON_PHONES = "<style>@media(max-width:800px){aside{display:none}}</style>"
 
 def is_phone(request):
     return "Mobile" in request.headers["User-Agent"]
+
+
+def csrf():
+    return f'<meta name="csrf" content="{secrets.token_hex(8)}">'
 
 
 def in_turn(*bodies):
@@ -29,6 +34,10 @@ DESKTOP_ONLY = {
     "touch": enrolled(SEARCH + script(f"if(!('ontouchstart' in window)){WIDE}")),
     "after-timer": enrolled(SEARCH + script(f"setTimeout(()=>{{if(innerWidth>900){WIDE}}},5000)")),
     "served-page": lambda request: enrolled(SEARCH if is_phone(request) else SEARCH + offer("wide")),
+    "served-value": lambda request: enrolled(
+        f"{SEARCH}{csrf()}<p id=a title={'layout-for-phones' if is_phone(request) else 'layout-for-desktops'}>"
+        + script(f"if(a.title.endsWith('desktops')){WIDE}")
+    ),
     "served-script": enrolled(SEARCH + src("/tools.js")),
     "lazy-frame": enrolled(
         f"{SEARCH}{HIDDEN_ON_PHONES}<aside>{iframe('https://widget.test/', allow='tools', loading='lazy')}</aside>"
@@ -36,6 +45,7 @@ DESKTOP_ONLY = {
 }
 OTHERS = {
     "plain": enrolled(),
+    "nonce": lambda request: enrolled(SEARCH + csrf()),
     "phone-fails": lambda request: page(status=500) if is_phone(request) else enrolled(),
     "desktop-fails": lambda request: enrolled() if is_phone(request) else page(status=500),
     "phone-token": lambda request: page("" if is_phone(request) else meta(token(request.host))),
@@ -89,9 +99,10 @@ def test_screens_that_get_the_same_code_and_differ_are_loaded_once_each(reports,
     assert loads(shared_web, "media-query") == 2
 
 
-def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_web):
-    assert loads(shared_web, "plain") == 1
-    assert devices(reports["plain"]) == {"search": ["desktop", "phone"]}
+@pytest.mark.parametrize("name", ["plain", "nonce"])
+def test_a_page_that_cannot_depend_on_the_screen_is_loaded_once(reports, shared_web, name):
+    assert loads(shared_web, name) == 1
+    assert devices(reports[name]) == {"search": ["desktop", "phone"]}
 
 
 @pytest.mark.parametrize(("name", "other"), [("phone-fails", "desktop"), ("desktop-fails", "phone")])

@@ -14,6 +14,9 @@ _MAX_SCRIPTS = 5
 # Tests for a property, which watch_activity.js cannot see.
 _TOUCH_TEST = re.compile(r"ontouch|TouchEvent|orientation")
 _COMPARED_HEADERS = (*DECIDING_HEADERS, "content-security-policy")
+_POSSIBLE_NONCE = re.compile(r"([A-Za-z0-9+/_-]{12,})")
+
+Get = Callable[[str], Awaitable[Answer]]
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,21 @@ async def resources(tab: Tab, asked_url: str, html: str | None) -> list[Resource
     return None if any(_TOUCH_TEST.search(each.text) for each in found) else found
 
 
-async def are_served_alike(found: list[Resource], get_for_other_screen: Callable[[str], Awaitable[Answer]]) -> bool:
-    """A server can tell the screens apart by their headers."""
+async def are_served_alike(found: list[Resource], get_for_this_screen: Get, get_for_other_screen: Get) -> bool:
+    """A server can tell the screens apart by their headers. Values that are new in every answer do not count."""
     for resource in found:
-        answer = await get_for_other_screen(resource.asked_url)
-        has_same_headers = all(answer.headers.get(name) == resource.headers.get(name) for name in _COMPARED_HEADERS)
-        if not (answer.ok and answer.url == resource.url and answer.text == resource.text and has_same_headers):
+        seen, other = _pieces(resource), await get_for_other_screen(resource.asked_url)
+        if not other.ok or len(seen) != len(theirs := _pieces(other)) or seen[::2] != theirs[::2]:
             return False
+        if seen != theirs:
+            again = _pieces(await get_for_this_screen(resource.asked_url))
+            # Three different values are a nonce or a CSRF token. Two may be two screens, or two versions.
+            if len(again) != len(seen) or any(len(set(each)) == 2 for each in zip(seen, theirs, again, strict=True)):
+                return False
     return True
+
+
+def _pieces(answer: Resource | Answer) -> list[str]:
+    """All that is compared, split so that every second piece may be a random value."""
+    headers = [answer.headers.get(name, "") for name in _COMPARED_HEADERS]
+    return _POSSIBLE_NONCE.split("\n".join([answer.url, *headers, answer.text]))
