@@ -2,11 +2,13 @@
 () => {
   const names = new Set();
   intercept(window.ModelContext?.prototype, "registerTool", async (native, self, args) => {
+    // Noted at the call, because the browser may refuse a duplicate before it has confirmed the first registration.
+    const isRepeat = names.has(args[0]?.name);
+    names.add(args[0]?.name);
     try {
       await apply(native, self, args);
-      names.add(args[0].name);
     } catch (error) {
-      if (!names.has(args[0]?.name)) throw error;
+      if (!isRepeat) throw error;
     }
   });
 }

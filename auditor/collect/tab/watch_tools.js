@@ -49,9 +49,8 @@
     const noteAbort = () => aborted.size < 2 * maxTools && aborted.add(name);
     const refuse = (error) => {
       const message = String(error?.message).slice(0, 300);
-      const isRepeat = definitions.get(name) === definition;
       if (signal?.aborted) noteAbort();
-      else remember(seen.refusals, { tool: name, error: String(error?.name), message, is_repeat: isRepeat });
+      else remember(seen.refusals, { tool: name, error: String(error?.name), message, definition });
       throw error;
     };
     // What is past a limit stays here, so that it cannot fill the pipe that all pages share.
@@ -151,6 +150,8 @@
 
   answer(channel, "tools", () => ({
     ...seen,
+    // Compared only now, because the browser may refuse a duplicate before it has confirmed the first registration.
+    refusals: seen.refusals.map(({ definition, ...refusal }) => ({ ...refusal, is_repeat: definitions.get(refusal.tool) === definition })),
     accepted: [...accepted.values()],
     aborted: [...aborted],
     callers: [...callers],
