@@ -171,20 +171,21 @@ class Doubts:
         return doubt.model_copy(update={"subject": doubt.subject or name})
 
     def _with_evidence(self, name: str, doubt: Doubt, mix: Mix, screen: Screen) -> Doubt | None:
-        """From this sweep's latest bad load on that screen, if there is one."""
+        """From this sweep's latest bad load on that screen that shows a cause. A sample is not diagnosed."""
         known = by_name([*self.known[screen], *self.gained(screen)]).get(name, [])
-        good, bad = self.stored.report, None
+        good, bad = self.stored.report, []
         for report in self.reports(screen):
-            if change := deviations(known, report, self.ignores, self.noise).get(name):
-                is_earlier = (change.after or "") in doubt.earlier_versions.get(screen, [])
-                bad = (report, change) if known and report.can_tell(name) and not is_earlier else bad
-            else:
+            if (change := deviations(known, report, self.ignores, self.noise).get(name)) is None:
                 good = report
-        if bad is None:
+            elif known and report.can_tell(name) and (change.after or "") not in doubt.earlier_versions.get(screen, []):
+                bad.append((report, change))
+        if not bad:
             return None
-        report, change = bad
+        report, change = max(reversed(bad), key=lambda each: cause_of(known[0], each[0], good) is not None)
         is_missing, usual_errors = change.kind == "removed", {error.key for error in good.errors} if good else set()
         cause = cause_of(known[0], report, good) if is_missing else None
+        if is_missing and doubt.is_missing and mix.cause and not cause:
+            return doubt
         evidence = {
             "cause": cause and cause.rule,
             "evidence": clip(cause.message if cause else "" if is_missing else change.summary, 500),

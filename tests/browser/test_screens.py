@@ -20,9 +20,9 @@ def csrf():
     return f'<meta name="csrf" content="{secrets.token_hex(8)}">'
 
 
-def in_turn(*bodies):
-    """Two servers that take turns, with a page that is loaded on both screens."""
-    turns = itertools.cycle(enrolled(body + script("innerWidth")) for body in bodies)
+def in_turn(*pages):
+    """Two servers that take turns. A plain request gets neither page, so that both screens are loaded."""
+    turns = itertools.cycle(pages)
     return lambda request: next(turns) if request.headers.get("Sec-Fetch-Dest") == "document" else page()
 
 
@@ -50,8 +50,9 @@ OTHERS = {
     "desktop-fails": lambda request: enrolled() if is_phone(request) else page(status=500),
     "phone-token": lambda request: page("" if is_phone(request) else meta(token(request.host))),
     "other-words": lambda request: enrolled(offer(tool("search", "Narrow." if is_phone(request) else "Wide."))),
-    "canary": in_turn(SEARCH + offer("wide"), SEARCH),
-    "stale-schema": in_turn(offer(tool("search", required=[])), offer(tool("search", required=["query"]))),
+    "canary": in_turn(enrolled(SEARCH + offer("wide")), enrolled()),
+    "stale-token": in_turn(enrolled(), page(body=SEARCH)),
+    "stale-schema": in_turn(enrolled(offer(tool("search", required=[]))), enrolled(offer(tool("search")))),
     "only-wide": enrolled(script(f"if(innerWidth>900){WIDE}")),
     "wide-fault": enrolled(SEARCH + script("if(innerWidth>900)document.body.append(document.createElement('button'))")),
 }
@@ -88,7 +89,10 @@ def loads(web, name):
     return sum(seen.headers.get("sec-fetch-dest") == "document" for seen in web.requests(f"https://{name}.test/"))
 
 
-@pytest.mark.parametrize(("name", "words"), [("canary", "wide is missing in"), ("stale-schema", "search breaks its")])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("canary", "wide is missing in"), ("stale-token", "search is missing in"), ("stale-schema", "search breaks its")],
+)
 def test_a_mix_is_reported_and_is_no_difference_between_screens(reports, name, words):
     assert rules(reports[name]) == ["tool-intermittent"]
     assert finding(reports[name], "tool-intermittent").message.startswith(words)
