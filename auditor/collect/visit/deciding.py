@@ -38,7 +38,8 @@ async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     result = ScreenResult(
         [plan.screen], seen, outcome.seconds, resources=outcome.resources, fingerprint=outcome.fingerprint
     )
-    if isinstance(seen, Failure):
+    # A sample is one load. With two servers in turn, a second load after each bad one would use up every good turn.
+    if isinstance(seen, Failure) or plan.job.sample:
         return result
     needed = {
         "gatherers/removed_api": any(script.mentions_removed_api for script in seen.scripts),
