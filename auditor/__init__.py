@@ -1,3 +1,3 @@
 """A monitor for WebMCP. The public surface is the `auditor` command; these modules are internal."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
