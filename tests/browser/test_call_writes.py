@@ -16,6 +16,7 @@ TRIES = (
     ".then(()=>{new BroadcastChannel('tried').postMessage(1);setTimeout(()=>globalThis.top?.close())})"
 )
 UNTIL_TRIED = "await new Promise(done=>new BroadcastChannel('tried').onmessage=done)"
+ADD_FRAME = "document.body.append(Object.assign(document.createElement('iframe'),{%s}))"
 WRITERS = {
     "at_once": f"await {delete('at_once')}",
     "after_await": f"await fetch('/read');await {delete('after_await')}",
@@ -33,8 +34,10 @@ WRITERS = {
     "to_third_party": "await fetch('https://third.test/write/to_third_party',{method:'PUT'})",
     "through_window": f"open('/window?through_window');{UNTIL_TRIED}",
     "through_lone_window": f"open('/window?through_lone_window','_blank','noopener');{UNTIL_TRIED}",
-    "through_frame_in_window": f"open('/framed');{UNTIL_TRIED}",
+    "through_frame_in_window": f"open('/framed?through_frame_in_window');{UNTIL_TRIED}",
     "through_blank_window": "await open('').fetch(origin+'/write/through_blank_window',{method:'DELETE'})",
+    "through_frame": f"await fetch('/read');{ADD_FRAME % 'src:`/window?through_frame`'};{UNTIL_TRIED}",
+    "through_frame_in_frame": f"{ADD_FRAME % 'src:`/framed?through_frame_in_frame`'};{UNTIL_TRIED}",
     "through_shared_worker": f"new SharedWorker('/tries.js?through_shared_worker');{UNTIL_TRIED}",
     "below_deep_stack": f"const down=n=>n?[down(n-1)][0]:{delete('below_deep_stack')};await down(300)",
 }
@@ -60,7 +63,7 @@ def reports(shared_web):
     web["writers.test"] = enrolled(script("const worker=new Worker('/worker.js')") + tools(**WRITERS))
     web["writers.test/worker.js"], web["third.test/*"] = WORKER, text("", headers=CORS)
     web["writers.test/window"], web["writers.test/tries.js"] = page(body=script(TRIES)), js(TRIES)
-    web["writers.test/framed"] = page(body=iframe("/window?through_frame_in_window"))
+    web["writers.test/framed"] = lambda request: page(body=iframe(f"/window?{request.query_string}"))
     web["installs.test"] = enrolled(
         tools(write=f"navigator.serviceWorker.register('/tries.js?installed');{UNTIL_TRIED}")
     )

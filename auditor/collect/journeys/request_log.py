@@ -47,7 +47,8 @@ class RequestLog:
             redirected.method, redirected.url, redirected.status = sent["method"], sent["url"], None
         else:
             request = Request(sent["method"], sent["url"], event.get("type", ""), body=sent.get("postData", ""))
-            request.is_navigation = request.type == "Document" and event.get("frameId") == self._top_frame_id
+            request.frame_id = event.get("frameId", "")
+            request.is_navigation = request.type == "Document" and request.frame_id == self._top_frame_id
             self._add(request, on_new, event)
 
     def _on_socket(self, on_new: OnNewRequest, event: Json) -> None:

@@ -36,6 +36,7 @@ class Request:
     finished: bool = False
     body: str = ""
     """Empty if it is longer than the browser reports."""
+    frame_id: str = ""
     is_navigation: bool = False
     """It loads the top document."""
     answered_json: bool = False

@@ -30,6 +30,9 @@ def marker(index: int) -> str:
 class Stacks:
     def __init__(self) -> None:
         self._sessions: dict[str, Session] = {}
+        self._parent_frames: dict[str, str] = {}
+        self._of_frames: dict[str, Json | None] = {}
+        """What has added each frame, or has last given it a document."""
 
     async def record(self, session: Session) -> None:
         """Turns async stacks on in a page or a worker."""
@@ -40,6 +43,21 @@ class Stacks:
         with contextlib.suppress(Error):
             await session.send("Debugger.resume")
         await session.send("Debugger.setAsyncCallStackDepth", {"maxDepth": _MAX_ASYNC_STEPS})
+
+    def on_frame_attached(self, event: Json) -> None:
+        self._parent_frames[event["frameId"]] = event["parentFrameId"]
+        self.on_frame_loading(event["frameId"], event.get("stack"))
+
+    def on_frame_loading(self, frame_id: str, stack: Json | None) -> None:
+        self._of_frames[frame_id] = stack or self._of_frames.get(frame_id)
+
+    async def opener_of(self, frame_id: str) -> Sender:
+        """The step that has opened this frame, or one around it. No stack leads from a frame's own code to there."""
+        while frame_id:
+            if isinstance(sender := await self.sender_of(self._of_frames.get(frame_id)), int):
+                return sender
+            frame_id = self._parent_frames.get(frame_id, "")
+        return "page"
 
     async def sender_of(self, stack: Json | None) -> Sender:
         is_whole = True

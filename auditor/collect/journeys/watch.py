@@ -40,6 +40,7 @@ class RequestWatch:
         await self._guard(self._page)
         await NewTargets(self._tab.page, self._steps, self._live_origins).start(self._page)
         self._page.on("Page.frameNavigated", self._on_navigated)
+        self._page.on("Page.frameAttached", self._stacks.on_frame_attached)
         self._page.on("Target.attachedToTarget", lambda event: self._background.start(self._watch_worker(event)))
         settings = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False, "filter": _WORKER_TYPES}
         await self._page.send("Target.setAutoAttach", settings)
@@ -103,6 +104,8 @@ class RequestWatch:
 
     async def _watch_requests(self, session: Session, *, has_whole_stacks: bool) -> None:
         def on_new(request: Request, stack: Json | None) -> None:
+            if request.type == "Document" and not request.is_navigation:
+                self._stacks.on_frame_loading(request.frame_id, stack)
             self._background.start(self._find_sender(request, stack, has_whole_stacks))
 
         for name, handler in self._log.handlers(on_new).items():
@@ -132,6 +135,8 @@ class RequestWatch:
             request.sender = len(self._steps) - 1
             return
         sender = await self._stacks.sender_of(stack)
+        if sender == "page" and request.is_write and running and not running.may_write:
+            sender = await self._stacks.opener_of(request.frame_id)
         would_show_marker = is_whole and (running is None or running.is_marked or running.has_left_page)
         request.sender = "unknown" if sender == "page" and not would_show_marker else sender
 
