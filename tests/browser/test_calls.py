@@ -48,6 +48,7 @@ FAILING = {
     "huge_error": ("throw Error('x'.repeat(20e6))", "its result is larger than 5 MB"),
     "huge_upload": ("await fetch('/up',{method:'POST',body:'x'.repeat(6e6)}).catch(()=>{})", "send more than 5 MB"),
     "huge_upload_by_worker": ("await new Promise(done=>{worker.onmessage=done;worker.postMessage('/up')})", "5 MB"),
+    "huge_upload_by_window": ("open('/sender');await new Promise(done=>onmessage=done)", "5 MB"),
     "down_and_throws": ("await fetch('/down');throw 'sorry'", 'HTTP 500, and it threw "sorry"'),
 }
 WORKING = {
@@ -60,6 +61,7 @@ WORKING = {
     "debugs": "debugger",
     "private": content(PRIVATE),
 }
+FLOODS = "for(let n=0;;n++)await fetch('data:,'+'x'.repeat(1e6)+n)"
 FORMS = (
     '<form toolname="ask" tooldescription="Asks." toolautosubmit id="ask"><input name="q" aria-label="Q"></form>'
     '<form toolname="order" tooldescription="Orders." toolautosubmit action="/down" method="post"></form>'
@@ -94,6 +96,8 @@ def reports(shared_web):
         "onmessage=e=>fetch(e.data,e.data=='/up'?{method:'POST',body:new Uint8Array(6e6)}:{})"
         ".finally(()=>postMessage(1))"
     )
+    upload = "fetch('/up',{method:'POST',body:'x'.repeat(6e6)}).finally(()=>opener.postMessage(1))"
+    web["shop.test/sender"] = page(body=script(upload))
     web["shop.test/mine"] = text("", status=401)
     web["widget.test"] = enrolled(tools(in_frame=""))
     web["shop.test"] = enrolled(
@@ -109,7 +113,8 @@ def reports(shared_web):
             tool("order", properties={"id": {"examples": ["A-1"]}}, required=["id"]),
             "throw Error((await fetch('/orders/'+input.id)).status)",
         )
-        + tools(needs_login="throw Error((await fetch('/mine')).status)", unclear=content("Nein.", isError=True))
+        + tools(needs_login="throw Error((await fetch('/mine')).status)", unclear="return{ok:false}")
+        + tools(declines=content("Error: Bitte zuerst anmelden.", isError=True))
         + tools(json_text=content('[{"name":"Sencha"}]'))
         + iframe("https://widget.test/", allow="tools")
     )
@@ -119,7 +124,9 @@ def reports(shared_web):
         tools(hangs="for(;;);", leaves="location='/bare'", lost="location='/gone'", stays="", last="")
     )
     web["moves.test/bare"] = page(body="")
-    web["floods.test"] = enrolled(tools(floods="for(let n=0;;n++)await fetch('data:,'+'x'.repeat(1e6)+n)", after=""))
+    web["floods.test"] = enrolled(tools(floods=FLOODS, after=""))
+    web["noisy.test"] = enrolled(f'<button onclick="(async()=>{{{FLOODS}}})()">Go</button>')
+    noisy = {"name": "go", "steps": [{"click": "button"}, {"wait": "#never"}]}
     web["screens.test"] = enrolled(only_on("min-width", "wide") + only_on("max-width", "narrow"))
     searches = [{"tool": "search", "input": each} for each in ({"query": "tea"}, {"query": "cups"}, {"qeury": "x"})]
     json_text = {"tool": "json_text", "contains": ['"name":"Sencha"'], "within": "30s"}
@@ -141,6 +148,7 @@ def reports(shared_web):
         {"url": "forms.test", "calls": [sized, *form_calls]} | phone,
         {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
         {"url": "floods.test", "calls": [{"tool": name, "within": "2m"} for name in ("floods", "after")]} | phone,
+        {"url": "noisy.test", "scenarios": [noisy], "timeout": "6m"} | phone,
         {"url": "screens.test", "smoke": True, "expect": [{"tool": "wide"}, {"tool": "narrow"}]},
     )
 
@@ -163,7 +171,9 @@ def test_a_result_that_breaks_the_output_schema_fails(reports):
     assert "count must be of type integer" in finding.message
 
 
-@pytest.mark.parametrize(("name", "reason"), [("needs_state", "先にノートを"), ("needs_login", "a login")])
+@pytest.mark.parametrize(
+    ("name", "reason"), [("needs_state", "先にノートを"), ("needs_login", "a login"), ("declines", "zuerst anmelden")]
+)
 def test_a_tool_that_declines_a_smoke_call_is_not_broken(reports, name, reason):
     reasons = {skipped.tool: skipped.reason for skipped in reports["shop.test"].skipped_calls}
     assert reason in reasons[name]
@@ -229,6 +239,11 @@ def test_a_form_that_waits_for_a_person_is_not_called(reports):
 def test_a_call_that_floods_us_with_events_is_ended(reports):
     assert call_of(reports["floods.test"], "floods").detail == "it caused more than 64 MB of browser events"
     assert call_of(reports["floods.test"], "after").outcome == "ok"
+
+
+def test_so_is_a_scenario_without_calls(reports):
+    (finding,) = [each for each in reports["noisy.test/ (go)"].findings if each.is_fault]
+    assert "more than 64 MB of browser events" in finding.message
 
 
 def test_a_body_past_the_limit_is_not_sent(reports, shared_web):

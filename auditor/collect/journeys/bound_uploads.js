@@ -1,5 +1,5 @@
 // Refuses to send a body that is past the limit. Playwright has the browser report each body whole, and the monitor then
-// holds many copies of it. This runs in the page's own world and in its workers, before their scripts.
+// holds many copies of it. This runs in each window's own world and in the page's workers, before their scripts.
 ({ channel, maxUploadBytes }) => {
   function sizeOf(body) {
     if (body instanceof FormData || body instanceof URLSearchParams) {
@@ -10,8 +10,12 @@
 
   function isRefused(body) {
     if (!(sizeOf(body) > maxUploadBytes)) return false;
-    // watch.py adds this function while a step runs.
-    globalThis[`refused${channel}`]?.("");
+    try {
+      // watch.py adds this function to the page while a step runs.
+      (globalThis[`refused${channel}`] ?? globalThis.opener?.[`refused${channel}`])?.("");
+    } catch {
+      // An opener of another origin cannot be told.
+    }
     return true;
   }
 

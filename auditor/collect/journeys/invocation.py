@@ -11,7 +11,7 @@ from playwright.async_api import Error
 
 from auditor.collect import scripts
 from auditor.collect.browser.connection import Session
-from auditor.collect.journeys.outputs import returned_failure
+from auditor.collect.journeys.outputs import is_mcp_error, returned_failure
 from auditor.collect.journeys.watched import wait_until
 from auditor.collect.tab.registry import Registration, well_formed
 from auditor.collect.tab.tab import Tab
@@ -25,6 +25,8 @@ _READING_SECONDS = 3
 class ToolError:
     text: str
     was_thrown: bool
+    is_mcp_error: bool = False
+    """It was returned with `isError`, which stands for a throw."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Invoker:
         if answer["status"] != "Completed":
             return Response(seconds, error=ToolError(well_formed(await self._thrown_text(answer)), was_thrown=True))
         failure = returned_failure(output := answer.get("output"))
-        error = None if failure is None else ToolError(well_formed(failure), was_thrown=False)
+        error = None if failure is None else ToolError(well_formed(failure), False, is_mcp_error(output))
         return Response(seconds, output, error, left_page=left_page)
 
     async def _begin(self, tool: FoundTool, arguments: Json) -> str:

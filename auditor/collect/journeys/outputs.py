@@ -40,6 +40,11 @@ def returned_failure(output: object) -> str | None:
     return _explanation(value) if isinstance(value, dict) and _is_failure(value) else None
 
 
+def is_mcp_error(output: object) -> bool:
+    """How MCP's libraries pass on whatever a tool throws."""
+    return isinstance(output, dict) and bool(output.get("isError")) and bool(_content_texts(output))
+
+
 def _is_failure(value: Json) -> bool:
     if flags := [value[key] for key in _SUCCESS_FLAGS if isinstance(value.get(key), bool)]:
         return not flags[0]

@@ -24,6 +24,8 @@ _BUG = re.compile(
     r"\b(?:Type|Reference|Syntax|URI|Eval)Error\b"
     r"|(?:^|: )[\w$]+ is not defined$|\S is not (?:a function|a constructor|iterable)\b|Maximum call stack size"
     r"|Cannot (?:read|set) properties of (?:undefined|null)|is not valid JSON|Unexpected end of JSON input"
+    r"|in JSON at position|Cannot destructure property|Cannot convert undefined or null|' before initialization"
+    r"|Assignment to constant variable|Invalid time value|Failed to (?:fetch(?: dynamically.*)?$|execute '|construct ')"
 )
 
 
@@ -83,7 +85,7 @@ def _of_smoke_call(call: CallEvidence, failure: Verdict) -> Verdict:
         return Verdict("refused", f"its server rejects the example in its own schema; {failure.detail}", "input")
     if call.error is None or _BUG.search(call.error.text[: 10 * _ERROR_CHARACTERS]):
         return failure
-    if call.error.was_thrown and not call.arguments:
+    if (call.error.was_thrown or call.error.is_mcp_error) and not call.arguments:
         return Verdict("refused", f"it declined the call, and has not worked before; {failure.detail}")
     return replace(failure, fault="unclear")
 

@@ -70,7 +70,9 @@ class Tab:
             "maxUploadBytes": limits.UPLOAD_BYTES,
             "holdInput": not gets_input,
         }
-        shims = [*shims, "journeys/bound_uploads"] if tab.window.page else shims
+        if page := tab.window.page:
+            # For the whole profile, so that it is in the windows that the page opens too.
+            await page.context.add_init_script(scripts.in_page_world(["journeys/bound_uploads"], settings))
         setup = [
             tab.send("Page.enable"),
             tab.send("Network.enable", maxResourceBufferSize=limits.BODY_BYTES, maxPostDataSize=2000),
