@@ -6,7 +6,7 @@ import pytest
 
 from auditor.collect.journeys.invocation import ToolError
 from auditor.collect.journeys.outputs import returned_failure, value_of
-from auditor.collect.journeys.privacy import Mask
+from auditor.collect.journeys.privacy import Mask, ids_in
 from auditor.collect.journeys.requests import Request
 from auditor.collect.journeys.verdicts import CallEvidence, judge_call
 from auditor.model.tools import Tool
@@ -40,6 +40,12 @@ DECLINES = [
 @pytest.mark.parametrize("text", DECLINES)
 def test_a_tool_that_declines_a_smoke_call_is_untested_in_any_language(text):
     assert judged(f"Error: {text}").outcome == "refused"
+
+
+@pytest.mark.parametrize(("text", "outcome"), [("Bitte zuerst anmelden", "refused"), ("Failed to fetch", "failed")])
+def test_an_error_that_an_mcp_library_returns_counts_as_thrown(text, outcome):
+    call = CallEvidence(error=ToolError(f"Error: {text}", was_thrown=False, is_mcp_error=True), is_smoke=True)
+    assert judge_call(call, Mask({}), str).outcome == outcome
 
 
 @pytest.mark.parametrize("text", DECLINES)
@@ -118,6 +124,30 @@ def test_a_tools_description_loses_a_captured_id_and_keeps_its_words():
     tool = Tool(name="add", frame="https://shop.test/p/SKU-7?u=ada", description="Adds 1 tea, SKU-7.")
     masked = Mask({"id": "SKU-7", "count": 1, "kind": "tea"}).tool(tool)
     assert (masked.frame, masked.description) == ("https://shop.test/p/{{id}}", "Adds 1 tea, {{id}}.")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [{"enum": ["SKU-7", "SKU-8"]}, {"const": "SKU-7"}, {"oneOf": [{"const": "SKU-7"}, {}]}, {"default": "SKU-7"}],
+)
+def test_a_schema_loses_each_list_of_values_that_holds_a_captured_id(values):
+    kind = {"enum": ["tea", "cups"]}
+    tool = Tool(name="add", frame="", input_schema={"properties": {"id": {"title": "SKU-7"} | values, "enum": kind}})
+    masked = Mask({"id": "SKU-7", "kind": "tea"}).schemas(tool)
+    assert masked.input_schema == {"properties": {"id": {"title": "{{id}}"}, "enum": kind}}
+
+
+@pytest.mark.parametrize(
+    ("path", "masked"),
+    [
+        ("/orders/A-1042/v2", "/orders/{{...}}/v2"),
+        ("/users/ada%40mail.test", "/users/{{...}}"),
+        ("/files/5150/tools.js", "/files/5150/tools.js"),
+    ],
+)
+def test_a_path_loses_the_ids_of_a_result(path, masked):
+    returned = ids_in("Opening orders A-1042, for ada@mail.test. See /files/5150/tea.jpg")
+    assert Mask({}, returned).url(f"https://shop.test{path}") == f"https://shop.test{masked}"
 
 
 def test_a_long_captured_value_is_hidden_whole():

@@ -130,7 +130,7 @@ class _Journey:
         if not await self._arrive(number + 1):
             attempt.end(Verdict("failed", "the page then hung or crashed", "page"))
         elif failure := self._page_failure():
-            url = Mask(self._runner.captured).url(self._page.top.url)
+            url = self._runner.mask.url(self._page.top.url)
             attempt.end(Verdict("failed", f"it led to {url}, and {failure.reason}", "page"))
 
     async def _arrive(self, number: int) -> bool:
@@ -168,8 +168,9 @@ class _Journey:
         self._page = read[0].model_copy(update={"refused_requests": refused_requests(tab, self._gate)})
         self._document = tab.loader_id
         self._cut_short += filter(None, (*self._page.cut_short, self._runner.limit_reached))
-        for tool in self._page.tools:
-            self._met.setdefault(_key(tool), tool.model_copy(update={"met_at_step": number}))
+        mask = self._runner.mask
+        for tool in (tool for tool in self._page.tools if _key(tool) not in self._met):
+            self._met[_key(tool)] = mask.schemas(tool).model_copy(update={"met_at_step": number})
         return True
 
     def _page_failure(self) -> Failure | None:
@@ -197,10 +198,10 @@ class _Journey:
             await old.finish()
             await old.tab.window.close()
             self._runner = await self._open_page()
-            self._runner.captured = old.captured
+            self._runner.captured, self._runner.returned_ids = old.captured, old.returned_ids
 
     def _as_visit(self) -> Visit:
-        mask, page, plan = Mask(self._runner.captured), self._page, self._plan
+        mask, page, plan = self._runner.mask, self._page, self._plan
         steps = [self._step_result(number, step, mask) for number, step in enumerate(plan.steps, 1)]
         run = JourneyRun(screen=plan.screen, writes=plan.site.writes_on(plan.job.key), steps=steps)
         # Each tool is listed once, as the journey first met it. Those of the last page stay in their frames.

@@ -20,7 +20,7 @@ from auditor.collect.journeys.inputs import arguments_of, off_the_preview, refus
 from auditor.collect.journeys.invocation import FoundTool, Invoker, Response
 from auditor.collect.journeys.matching import judge_result
 from auditor.collect.journeys.outputs import value_of
-from auditor.collect.journeys.privacy import Mask
+from auditor.collect.journeys.privacy import Mask, ids_in
 from auditor.collect.journeys.stacks import marker
 from auditor.collect.journeys.verdicts import CallEvidence, Verdict, judge_call
 from auditor.collect.journeys.watch import RequestWatch
@@ -72,6 +72,7 @@ class Runner:
         self._cookies: StorageState | None = None
         self._step_deadline: asyncio.Timeout | None = None
         self.captured: Json = {}
+        self.returned_ids: set[str] = set()
         self.is_stuck = False
         """The page has hung or crashed, and is of no use for another step."""
         self.limit_reached: str | None = None
@@ -178,8 +179,15 @@ class Runner:
             for request in (each for each in requests if each.error):
                 if self._gate and (refused := self._gate.refusal(request.url)):
                     request.error = f"was not sent: {refused}"
+                    if has_failed:
+                        # Whoever's address it is, the failure may be our doing.
+                        call = replace(call, domains={*call.domains, registrable_domain(host_of(request.url))})
             call = replace(call, requests=requests)
-        return judge_call(call, Mask(self.captured), self._redact)
+        return judge_call(call, self.mask, self._redact)
+
+    @property
+    def mask(self) -> Mask:
+        return Mask(self.captured, self.returned_ids)
 
     @property
     def _values(self) -> Values:
@@ -233,12 +241,14 @@ class Runner:
             detail = f"it would give a secret to {origin_of(frame_url)}, which the config does not name"
             attempt.end(Verdict("refused", detail, "secret"))
         elif refused := await asyncio.to_thread(refusal, step, tool, attempt.call.arguments):
-            attempt.end(replace(refused, detail=Mask(self.captured).text(refused.detail)))
+            attempt.end(replace(refused, detail=self.mask.text(refused.detail)))
         elif response := await self._invoke(attempt, found, is_form=tool.kind == "declarative"):
             with contextlib.suppress(Error):
                 self._cookies = cast(StorageState, {"cookies": await self.tab.page.context.cookies()})
             if response.output is not None:
                 attempt.result = lambda: self._redact(as_text(value_of(response.output)))
+                # The next page's JSON-LD is public, and nearly always holds that page's own address.
+                self.returned_ids |= set() if response.left_page else ids_in(as_text(value_of(response.output)))
             verdict, captured = await judge_result(step, tool, response, self._values, is_smoke=attempt.call.is_smoke)
             attempt.call = replace(attempt.call, error=response.error, by_response=verdict)
             self.captured |= captured
