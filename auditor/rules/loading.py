@@ -44,7 +44,8 @@ _BY_KIND = {
     "rate-limit": (BLOCKED, "Exempt the user agent webmcp-auditor, or sweep this site less often."),
     "login": (
         BLOCKED,
-        "Check the site's basic_auth, headers or login steps, or save a new session with `auditor login`.",
+        "Check the site's basic_auth, headers or login steps, or save a new session with `auditor login`. "
+        "If the page is as it should be, set logged_in to a selector that it matches.",
     ),
     "interrupted": (UNREACHABLE, "The fault is the monitor's. Check its memory, and the logs of its workers."),
     "scenario": (SCENARIO_FAILED, "Bring the scenario's selectors up to date with the page."),

@@ -37,7 +37,7 @@ def errors_that_explain_losses(page: Page) -> dict[str, list[str]]:
 def missing_tools(page: Page) -> list[ExpectedTool]:
     """The expected tools that this screen is known to lack, and whose absence no earlier rule explains."""
     errors = loss_errors(page.earlier_findings)
-    if not (page.top.api and page.complete) or any(not error.tools for error in errors):
+    if not page.complete or any(not error.tools for error in errors):
         return []
     accounted_for = {*page.unknown_tools, *(tool.name for tool in page.dormant)}
     accounted_for |= {name for error in errors for name in error.tools}
@@ -73,6 +73,10 @@ def _cause(page: Page, tool: ExpectedTool) -> PageError | None:
         return 1 if error.kind == "script" else 4
 
     candidates = [error for error in page.visit.errors if is_in_its_script(error) or is_new(error)]
+    if not page.top.api:
+        # No tool would register even with the API, so the script that did not load may have held the token too.
+        has_history = tool.harmless_errors is not None
+        candidates = [each for each in candidates if each.kind == "script" and (has_history or is_in_its_script(each))]
     return min(candidates, key=lambda error: (distance(error), not is_own(page, error), error.url), default=None)
 
 

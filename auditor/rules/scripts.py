@@ -207,6 +207,9 @@ def no_tools(page: Page) -> Iterator[Problem]:
         )
         if others:
             fix += f" Name the button that gives consent; the others are {listing(others)}."
+    elif page.visit.landmarks.login_form:
+        message += " The page shows a login form."
+        fix += " If the tools are behind that login, give the site login steps, or save a session with `auditor login`."
     elif page.top.blocked_scripts:
         message += " The Content-Security-Policy stops an inline script, which does not mention tools."
     yield Problem(message, fix, subject=page.origin)

@@ -11,7 +11,7 @@ from auditor.rules.token_faults import CONSOLES, META_TAG, fault, likeliest_caus
 from auditor.rules.trial_end import with_trial_end
 from auditor.text.sentences import span
 from auditor.trials.format import FEATURE
-from auditor.web.urls import host_of, is_same_site, is_secure, origin_of
+from auditor.web.urls import host_of, is_same_site, is_secure, origin_of, same_resource
 
 _VENDORS: tuple[Vendor, ...] = ("chrome", "edge")
 
@@ -24,6 +24,15 @@ def _lacks_token(page: Page) -> bool:
 
 def _dormant_note(page: Page) -> str:
     return would_register([tool.name for tool in page.all_dormant], "with a valid token")
+
+
+def _failed_script_note(page: Page) -> str:
+    """For a script of the site's own, or one that had tools."""
+    known = [tool.script for tool in page.evidence.job.expected if tool.script]
+    for error in (error for error in page.visit.errors if error.kind == "script"):
+        if is_same_site(error.url, page.top.url) or any(same_resource(error.url, script) for script in known):
+            return f" If {error.url} injects the token, the cause is that it did not load: {error.message}."
+    return ""
 
 
 def _trial_name(token: Token) -> str:
@@ -59,7 +68,8 @@ def token_missing(page: Page) -> Iterator[Problem]:
         harmless = page.diagnosis is not None and not page.all_dormant
         problem = Problem(
             f"{page.origin} has no WebMCP token for Chrome.{others_note}{_dormant_note(page)}"
-            + (" No tool would register with one either." if harmless else ""),
+            + (" No tool would register with one either." if harmless else "")
+            + _failed_script_note(page),
             fix=f"Register {page.origin} at {CONSOLES['chrome']}, and write `{META_TAG}` at the top of the head.",
             subject=page.origin,
             severity=Severity.WARNING if harmless else None,

@@ -29,7 +29,7 @@ def refusal(status: int, headers: Mapping[str, str]) -> Failure | None:
     return None
 
 
-def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure | None:
+def failure_shown_by(asked: str, visit: Visit, *, has_session: bool, had_tools: bool = False) -> Failure | None:
     """Whether a page that loaded is really a bot wall or a login. Its structure counts before any word."""
     signs, landed = visit.landmarks, without_query(visit.top.url)
     if signs.challenge and not visit.tools:
@@ -46,7 +46,20 @@ def failure_shown_by(asked: str, visit: Visit, *, has_session: bool) -> Failure 
         return Failure(kind="login", reason=f"it leads to the login at {landed}")
     if has_session and (asks_for_password or signs.offers_login):
         return Failure(kind="login", reason="it asks us to log in, so the login has expired")
+    if had_tools and signs.login_form and signs.password_field and _lacks_tools_for_no_other_reason(visit):
+        return Failure(kind="login", reason="it shows a login form in place of its tools")
     return None
+
+
+def _lacks_tools_for_no_other_reason(visit: Visit) -> bool:
+    """A page may always have had a login form, and have lost its tools to a token or a script."""
+    has_api = all(frame.api and frame.tools_allowed for frame in visit.frames)
+    code_is_stopped = any(script.mentions_removed_api or not has_api for script in visit.scripts)
+    tries_to_register = any(
+        frame.has_tool_forms or frame.refusals or frame.aborted_tools or frame.blocked_scripts for frame in visit.frames
+    )
+    has_faults = visit.cut_short or visit.errors or visit.landmarks.held_scripts
+    return not (visit.tools or visit.tools_after_input or code_is_stopped or tries_to_register or has_faults)
 
 
 def _starts_single_sign_on(url: str) -> bool:

@@ -62,7 +62,8 @@ def _or_access_failure(plan: VisitPlan, seen: Visit) -> Visit | Failure:
     # A scenario may well lead to a login form on purpose.
     if plan.steps and not plan.site.has_session:
         return seen
-    if failure := failure_shown_by(plan.url, seen, has_session=plan.site.has_session):
+    had_tools = any(not tool.lost and tool.is_for([plan.screen]) for tool in plan.job.expected)
+    if failure := failure_shown_by(plan.url, seen, has_session=plan.site.has_session, had_tools=had_tools):
         return failure.model_copy(update={"screenshot": seen.screenshot})
     is_redirected = not (plan.steps or is_home_page(plan.url) or is_same_page(plan.url, seen.top.url))
     return seen.model_copy(update={"redirected_to": seen.top.url}) if is_redirected else seen
