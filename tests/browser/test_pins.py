@@ -84,3 +84,8 @@ def test_a_configured_cookie_joins_those_of_the_login():
     site = Site(url="shop.test", headers={"Cookie": "gate=open"})
     session = {"cookies": [{"name": "session", "value": "1", "domain": ".shop.test"}]}
     assert credentials_of(site, None, session).for_url(site.url)["cookie"] == "session=1; gate=open"
+
+
+def test_of_the_sites_headers_only_the_language_follows_to_www():
+    site = Site(url="shop.test", headers={"Accept-Language": "de-DE", "X-Key": "open-sesame"})
+    assert credentials_of(site).headers["https://www.shop.test"] == {"accept-language": "de-DE"}

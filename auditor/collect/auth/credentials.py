@@ -16,7 +16,8 @@ from auditor.web.urls import host_of, is_same_site, origin_of, registrable_domai
 def credentials_of(site: Site, scenario: str | None = None, session: StorageState | None = None) -> Credentials:
     """The headers, cookies and locale of the site's pages, or of one scenario. The browser and the probe both use it.
 
-    The site's own headers go to its origin alone. Pins also follow a redirect to HTTPS, or to the www or apex host.
+    The site's own headers go to its origin alone. Pins, and its Accept-Language, also follow a redirect to HTTPS, or to
+    the www or apex host.
     """
     pinned = site.scenario(scenario)
     for_site, site_cookies = _revealed(site)
@@ -24,7 +25,8 @@ def credentials_of(site: Site, scenario: str | None = None, session: StorageStat
     if site.basic_auth:
         pair = f"{site.basic_auth.username.reveal()}:{site.basic_auth.password.reveal()}"
         for_site["authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
-    headers = dict.fromkeys(_own_origins(site, pinned), for_scenario) | {site.origin: for_site | for_scenario}
+    pins = {name: value for name, value in for_site.items() if name == "accept-language"} | for_scenario
+    headers = dict.fromkeys(_own_origins(site, pinned), pins) | {site.origin: for_site | for_scenario}
     locale = (pinned and pinned.locale) or site.locale or DEFAULT_LOCALE
     return Credentials(headers, site_cookies | cookies, locale, session)
 
