@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from datetime import UTC, datetime
 
 import pytest
 
@@ -59,6 +60,22 @@ def test_an_old_browser_is_a_warning_and_no_error(tmp_path, monkeypatch):
     levels = results_with(tmp_path, monkeypatch, "149.0.1.2", "157.0.0.1")
     assert levels["version"] == "warning"
     assert "error" not in levels.values()
+
+
+@pytest.mark.parametrize(
+    ("needs_token", "level", "says"),
+    [(True, "warning", "may no longer need a token"), (False, "ok", "none is checked")],
+)
+def test_doctor_says_when_the_trial_is_over(tmp_path, monkeypatch, needs_token, level, says):
+    async def started(_):
+        return BrowserInfo(version="156.0.1.2")
+
+    monkeypatch.setattr(doctor, "_start_browser", started)
+    monkeypatch.setattr(doctor, "utcnow", lambda: datetime(2027, 6, 1, tzinfo=UTC))
+    results = asyncio.run(doctor.examine(write_config(tmp_path, browser={"needs_token": needs_token})))
+    (trial,) = [result for result in results if result.part == "trial"]
+    assert trial.level == level
+    assert says in trial.text
 
 
 def test_a_next_browser_that_does_not_start_is_an_error(tmp_path):

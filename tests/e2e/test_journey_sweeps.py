@@ -30,7 +30,7 @@ def story(tmp_path_factory):
     """On a worker, a journey passes, breaks, stays broken, loses its worker, and recovers."""
     with serving() as web, (cluster := Cluster(web, tmp_path_factory.mktemp("queue"))).processes:
         shop, orders, reached = Shop().serve(web, "shop.test"), [], threading.Event()
-        cluster.sites = [journey("shop.test", *BUY, devices=["desktop", "phone"])]
+        cluster.sites = [journey("shop.test", *BUY, devices=["desktop", "phone"], cookies={"arm": "b"}, locale="de-DE")]
         cluster.redis()
         cluster.start("redis-cli", "-p", cluster.port, "monitor")
         worker = cluster.worker()
@@ -63,6 +63,12 @@ def story(tmp_path_factory):
 def test_each_sweep_writes_once_even_if_its_worker_is_stopped(story):
     _, orders, _ = story
     assert orders == [[ORDER, {}], [{}], [{}], [ORDER], [ORDER, {}]]
+
+
+def test_a_worker_sends_the_sites_pins(story):
+    cluster, *_ = story
+    sent = [seen.headers for seen in cluster.web.requests("/api/search")]
+    assert {(headers["cookie"], headers["accept-language"][:5]) for headers in sent} == {("arm=b", "de-DE")}
 
 
 def test_one_run_opens_the_one_error_and_one_run_resolves_it(story):
