@@ -33,8 +33,25 @@ class QueueError(AuditorError):
     """No worker can be reached. That says nothing about any site."""
 
 
+class _PatientQueue(RedisQueue):
+    """SAQ's cleanup drops a job that a worker is just taking, and it runs whenever a worker starts."""
+
+    async def sweep(self, lock: int = 60, abort: float = 5.0) -> list[str]:
+        """So it runs only if a job looks abandoned twice in a row."""
+        if suspects := await self._abandoned():
+            await asyncio.sleep(TOUCH_SECONDS)
+            if suspects & await self._abandoned():
+                return await super().sweep(lock, abort)
+        return []
+
+    async def _abandoned(self) -> set[str]:
+        keys = [self.job_key_from_id(each.decode()) for each in await self.redis.lrange(self._active, 0, -1)]
+        jobs = zip(keys, await self.jobs(keys) if keys else [], strict=True)
+        return {key for key, job in jobs if job is None or job.status != saq.Status.ACTIVE or job.stuck}
+
+
 def open_queue(settings: Queue) -> RedisQueue:
-    return RedisQueue.from_url(settings.url.reveal(), name="webmcp-auditor")
+    return _PatientQueue.from_url(settings.url.reveal(), name="webmcp-auditor")
 
 
 async def close_queue(queue: RedisQueue) -> None:
@@ -95,10 +112,7 @@ class QueuedCollector:
         raise QueueError(f"A job was lost {_ATTEMPTS} times. See the workers' logs.")
 
     async def _attempt(self, function: str, job: Data) -> Json | None:
-        """None if the job was lost. We retry it ourselves, as SAQ's retries need another worker and Redis's data.
-
-        SAQ's cleanup also drops a job now and then, if it runs just as a worker takes that job.
-        """
+        """None if the job was lost. We retry it ourselves, as SAQ's retries need another worker and Redis's data."""
         queued = saq.Job(
             function,
             {"job": job.model_dump(mode="json")},
