@@ -90,7 +90,7 @@ async def test_after_an_upgrade_a_shared_script_is_known_before_the_next_sweep(t
 
 
 @in_event_loop
-async def test_an_upgrade_alone_starts_no_sweep_although_the_probe_compares_other_parts(tmp_path, web, monkeypatch):
+async def test_an_upgrade_sweeps_a_probed_site_once_since_its_old_readings_are_of_no_use(tmp_path, web, monkeypatch):
     monkeypatch.setattr("auditor.service.probe.prober.next_repetition", lambda site, every, now: now + every / 100)
     old_probe = f'{{"baseline": {{"{SHOP}/": {{"status": "old", "code": "old"}}}}, "changes": {{}}}}'
     old_database(
@@ -101,7 +101,11 @@ async def test_an_upgrade_alone_starts_no_sweep_although_the_probe_compares_othe
     web["shop.test"] = enrolled()
     config = CONFIG | {"sites": [{"url": SHOP, "probe": "5s"}], "network": web.network}
     async with monitoring(tmp_path, shops(), **config) as watched:
-        await until(lambda: len(web.requests(f"{SHOP}/")) >= 6)
+        await until(lambda: watched.collector.jobs)
+        await watched.idle()
+        watched.collector.jobs.clear()
+        probed = len(web.requests(f"{SHOP}/"))
+        await until(lambda: len(web.requests(f"{SHOP}/")) >= probed + 6)
         assert watched.collector.jobs == []
         web["shop.test"] = enrolled("")
         await until(lambda: watched.collector.jobs)

@@ -24,4 +24,7 @@ CREATE TABLE site_sources (
 CREATE INDEX site_sources_by_source ON site_sources (source);
 
 -- The probe now sends other headers and compares other parts, so the old digests would all look like deploys.
+-- One sweep of each probed site finds what was deployed meanwhile. Repeats run a few at a time, and hold up no other.
+INSERT INTO sweep_requests (site_id, trigger, kind)
+SELECT id, 'schedule', 'repeat' FROM sites WHERE active AND id IN (SELECT site_id FROM probe_states);
 DELETE FROM probe_states;
