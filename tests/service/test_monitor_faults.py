@@ -4,15 +4,26 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from auditor.cli import main
 from auditor.collect.browser.executable import BrowserError
 from auditor.config import load_config
 from auditor.service.fault_findings import MAX_QUIET_PERIOD, Fault
 from auditor.service.faults import NO_SITE_ANSWERS
 from auditor.service.run import run_once
+from tests.support.cluster import Cluster
 from tests.support.kit import PUBLIC_KEY
-from tests.support.monitor import WrittenCollector, far_off_schedule, in_event_loop, monitoring, shorten_waits, until
-from tests.support.product import write_config
+from tests.support.monitor import (
+    WrittenCollector,
+    far_off_schedule,
+    in_event_loop,
+    monitoring,
+    serving_monitor,
+    shorten_waits,
+    until,
+)
+from tests.support.product import fetch, write_config
 from tests.support.stories import failing, loaded
 
 GOOD, BAD = "https://good.test", "https://bad.test"
@@ -152,8 +163,14 @@ def test_runs_in_which_some_sweeps_fail_send_one_alert_and_a_clean_run_resolves_
     assert events_after(HEALTHY) == ["finding.opened", "finding.resolved"]
 
 
-def test_a_run_in_which_no_site_answers_reports_our_network_and_no_site(run):
-    assert asyncio.run(run(failing(None), SHOPS)) == ([], [NO_SITE_ANSWERS])
+def test_a_run_in_which_no_site_answers_exits_1_and_blames_no_site(tmp_path, monkeypatch):
+    config = write_config(tmp_path, sites=SHOPS, network={"trial_keys": [PUBLIC_KEY]})
+    monkeypatch.setattr("auditor.service.run.open_collector", lambda config: WrittenCollector(config, failing(None)))
+    result = CliRunner().invoke(main, ["run", "--config", config], catch_exceptions=False)
+    assert result.exit_code == 1
+    assert NO_SITE_ANSWERS in result.stderr
+    assert result.stdout.count("not checked") == len(SHOPS)
+    assert "down" not in result.stdout
 
 
 @pytest.mark.parametrize("statuses", [(503, 503, 503), (None, None, 503), (403, None, None)], ids=str)
@@ -178,6 +195,28 @@ async def test_a_second_monitor_does_not_resolve_the_fault_of_the_first_until_th
                 await healthy.idle()
             assert await healthy.fault_events() == [OPENED]
         await until(lambda: healthy.column("SELECT 1 FROM events WHERE type = 'finding.resolved'"))
+        assert await healthy.fault_events() == [OPENED, RESOLVED]
+
+
+@pytest.mark.usefixtures("no_quiet_period")
+@in_event_loop
+async def test_the_fault_of_another_process_is_resolved_only_once_that_is_killed(tmp_path, web):
+    cluster = Cluster(web, tmp_path)
+    (folder := tmp_path / "other").mkdir()
+    without_workers = CONFIG | {"database": "../auditor.db", "queue": cluster.queue | {"wait": "1s"}}
+    async with monitoring(tmp_path, HEALTHY, **CONFIG) as healthy:
+        await healthy.idle()
+        with cluster.processes:
+            cluster.redis()
+            broken = cluster.processes.enter_context(serving_monitor(folder, **without_workers))
+            assert fetch(f"{broken.url}/api/sites/bad.test/check", b"").status == 202
+            await until(healthy.fault_events)
+            for _ in range(3):
+                await attempted(healthy, GOOD)
+                await healthy.idle()
+            assert await healthy.fault_events() == [OPENED]
+            broken.process.kill()
+            await until(lambda: healthy.column("SELECT 1 FROM events WHERE type = 'finding.resolved'"))
         assert await healthy.fault_events() == [OPENED, RESOLVED]
 
 

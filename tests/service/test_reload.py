@@ -3,12 +3,14 @@
 import asyncio
 
 import pytest
+from bs4 import BeautifulSoup
 
 from auditor.config.loading import validate
 from auditor.service.restart_keys import config_in_force, keys_needing_restart
+from dashboards.app import serve_dashboard
 from tests.support.kit import PUBLIC_KEY
 from tests.support.monitor import far_off_schedule, in_event_loop, monitoring, shorten_waits, until
-from tests.support.product import write_config
+from tests.support.product import fetch, write_config
 from tests.support.stories import SHOP, loaded
 
 CONFIG = {"sites": [SHOP], "defaults": far_off_schedule(), "network": {"trial_keys": [PUBLIC_KEY]}}
@@ -75,6 +77,30 @@ async def test_an_emptied_site_list_keeps_its_sites(tmp_path):
         (tmp_path / "sites.txt").write_text("")
         await watched.status_with("notices", "sites.txt: lists no site")
         assert OTHER in watched.monitor.config.sites_by_key
+
+
+@in_event_loop
+async def test_a_broken_file_has_a_red_banner_until_it_is_repaired(tmp_path):
+    config = CONFIG | {"dashboard": {"listen": "127.0.0.1:0"}}
+    async with (
+        monitoring(tmp_path, HEALTHY, **config) as watched,
+        serve_dashboard(watched.store, watched.monitor) as url,
+    ):
+
+        async def banners():
+            page = BeautifulSoup((await asyncio.to_thread(fetch, url)).text, "html.parser")
+            return [(each["class"], each.text) for each in page.select("#banners p") if "config" in each.text]
+
+        async def has_none():
+            return not await banners()
+
+        (tmp_path / "config.toml").write_text('sites = ["shop.test"\n[dashboard]\n', "utf-8")
+        ((classes, words),) = await until(banners)
+        assert "bad" in classes
+        assert "the old one keeps running" in words
+        assert "line 2" in words
+        write_config(tmp_path, **config)
+        await until(has_none)
 
 
 def with_scenario(name):
