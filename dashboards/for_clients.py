@@ -35,8 +35,18 @@ def _rewording(fields: Json) -> Json:
             return {"message": plain.meaning, "detail": technical_detail(message), "fix": plain.action}
         case {"kind": "removed", "cause": str(cause)}:
             return {"summary": f"Removed. {explain(cause).meaning}"}
+        case {"kind": "changed", "cause": str(), "summary": str(summary)}:
+            return {"summary": technical_detail(summary)}
+        case {"audits": dict(), "details": dict(details)}:
+            return {"details": {audit: _lines(lines) for audit, lines in details.items()}}
+        case {"audit": str(), "details": list(lines)}:
+            return {"details": _lines(lines)}
         case {"suppressed": _, "muted": _}:
             return {"muted": False}
         case {"reason": str(reason), "config": str()}:
             return {"reason": technical_detail(reason), "config": ""}
     return {name: technical_detail(fields[name]) for name in _NOTES if isinstance(fields.get(name), str)}
+
+
+def _lines(lines: list[str]) -> list[str]:
+    return [line for line in map(technical_detail, lines) if line]

@@ -14,12 +14,16 @@ def sweeps_between(db: Database, site: str, start: datetime, end: datetime) -> l
     """The oldest first, from the last sweep before the start.
 
     `thinned` says that sweeps after it were deleted, and `unreachable` that a page which matters did not load.
+    The visit of a page that is down on one screen counts as loaded. Until it is sent, that is the only error which
+    has no incident.
     """
     return select(
         db,
         "SELECT at, available, s.tools, s.passed, s.total, at < thinned_at AS thinned,"
         " available IS 0 AND (s.health = 'down' OR EXISTS (SELECT 1 FROM pages p JOIN visits v ON page_id = p.id"
-        " WHERE p.site_id = :site_id AND v.at = s.at AND status = 'unreachable')) AS unreachable"
+        " WHERE p.site_id = :site_id AND v.at = s.at AND status = 'unreachable')"
+        " OR s.health = 'error' AND s.tools AND NOT EXISTS (SELECT 1 FROM incidents WHERE site_id = :site_id"
+        " AND since <= s.at AND (until IS NULL OR until > s.at))) AS unreachable"
         " FROM sweeps s JOIN sites ON id = site_id WHERE site_id = :site_id AND at <= :end"
         " AND at >= coalesce((SELECT max(at) FROM sweeps WHERE site_id = :site_id AND at <= :start), 0) ORDER BY at",
         site_id=site_id(db, site),

@@ -13,10 +13,10 @@ _ENDINGS: dict[Resolution | None, tuple[str, str]] = {
     None: ("resolved", "This is resolved"),
     "fixed": ("fixed", "This is fixed"),
     "accepted": ("accepted", "This was accepted"),
-    "ignored": ("now ignored", "The config now ignores this"),
+    "ignored": ("now ignored", "This is now ignored"),
     "replaced": ("replaced", "Another finding has taken the place of this one"),
     "page-left": ("no longer watched", "This was on a page that is no longer watched"),
-    "site-removed": ("site no longer watched", "This was on a site that has been removed from the config"),
+    "site-removed": ("site no longer watched", "This was on a site that is no longer watched"),
 }
 
 

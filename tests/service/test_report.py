@@ -15,7 +15,7 @@ from auditor.rules import RULES
 from dashboards.report.details import technical_detail
 from tests.support.agency import PRIVATE, SITES, serving_agency
 from tests.support.product import ROOT, write_config
-from tests.support.stories import SHOP, edited, failing, in_turn, loaded, made, with_scripts
+from tests.support.stories import SHOP, by_screen, edited, failing, in_turn, loaded, made, with_scripts
 
 HOUR = timedelta(hours=1)
 BOTH, ONE = loaded("search", "list_stock"), loaded("search")
@@ -130,6 +130,14 @@ def test_an_outage_that_was_sent_is_listed_once(history):
     assert text_of(history.report(), ".losses .length") == "3 hours"
 
 
+@pytest.mark.parametrize(("sweeps", "percent"), [(1, "75%"), (2, "60%")], ids=["not sent", "sent"])
+def test_an_outage_on_one_screen_is_one_listed_loss(history, sweeps, percent):
+    history.sweep(BOTH, BOTH, *[by_screen(failing(), BOTH)] * sweeps, BOTH)
+    page = history.report()
+    assert percent in text_of(page, ".figures")
+    assert "after 1 interruption" in text_of(page, "#verdict")
+
+
 def test_tools_that_were_lost_together_are_one_incident(history):
     history.sweep(loaded("search", "list_teas", "list_cups"), ONE)
     (row,) = history.report().select(".losses tbody tr")
@@ -207,10 +215,23 @@ def test_rule_ids_and_technical_messages_are_only_in_the_appendix(run_report):
 
 @pytest.mark.parametrize(
     "instruction",
-    ["The config does not allow it.", "Write allow_writes = true.", "See [[sites.calls]].", "Run `auditor login`."],
+    [
+        *(
+            "The config does not allow it.",
+            "Write allow_writes = true.",
+            "See [[sites.calls]].",
+            "Run `auditor login`.",
+        ),
+        *(
+            "Raise the site's timeout.",
+            "Raise `within` in its step.",
+            "Set `smoke = true`.",
+            "Lower [browser] concurrency.",
+        ),
+    ],
 )
 def test_a_technical_message_loses_its_sentences_for_the_operator(instruction):
-    kept = "https://shop.test/config.js did not load."
+    kept = "https://shop.test/config.js threw TypeError: config is undefined, at a[browser]."
     assert technical_detail(f"{kept} {instruction}") == kept
 
 

@@ -4,8 +4,13 @@ import re
 
 import pytest
 
+from auditor.collect.network.gate import GuardError
+from auditor.config.values import Address
 from auditor.model.calls import SkippedCall
+from auditor.model.events import AuditChange, ToolChange
+from auditor.model.report import Agentic
 from auditor.text.for_clients import explain
+from dashboards.for_clients import for_client
 from tests.support.agency import called
 from tests.support.dashboard import serving_board
 from tests.support.stories import SHOP, failing, loaded, made
@@ -56,3 +61,20 @@ def test_a_client_reads_what_a_finding_means_and_who_must_act(board):
     assert plain.meaning in page
     assert plain.task in page
     assert "list_teas" in page
+
+
+REFUSAL = f"It could not be read: {GuardError(Address('intranet.test', 443))}."
+
+
+@pytest.mark.parametrize(
+    "quoting",
+    [
+        ToolChange(tool="search", kind="changed", impact="breaking", cause="script-failed", summary=REFUSAL),
+        AuditChange(audit="llms-txt", before="pass", after="fail", details=[REFUSAL]),
+        Agentic(details={"llms-txt": [REFUSAL]}),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_an_instruction_is_also_taken_out_where_it_is_only_quoted(quoting):
+    assert FOR_OPERATORS.search(quoting.model_dump_json())
+    assert FOR_OPERATORS.search(for_client(quoting).model_dump_json()) is None
