@@ -10,7 +10,7 @@ from yarl import URL
 
 from auditor.model.base import Json, utcnow
 from auditor.rules import RULES
-from auditor.store import changes, tool_details
+from auditor.store import tool_details
 from auditor.web.dashboard_paths import site_path
 from dashboards.context import Context
 from dashboards.inputs import moment, named_event, named_site
@@ -62,10 +62,9 @@ async def cancel_plan(context: Context) -> web.Response:
 
 
 async def accept_everywhere(context: Context) -> web.Response:
-    """Accepts what an event's cause has removed, on every site that is still without it."""
+    """Accepts what an event's cause has removed, on every site that is still without it or is about to lose it."""
     row = await named_event(context)
-    lost = await context.read(changes.lost_in_group, row["data"].get("group") or "")
-    accepted = {site: await context.controls.accept(site, tools) for site, tools in lost.items()}
+    accepted = await context.controls.accept_group(row["data"].get("group") or "")
     if not accepted and context.address.is_api:
         raise web.HTTPNotFound(text="No site is without a tool because of this change.")
     outcome = "accepted-everywhere" if accepted else "nothing-to-accept"

@@ -32,16 +32,17 @@ def _keyed(db: Database, site: str | None, sweep: Sequence[Event]) -> list[Event
     causes = {
         source: cause for source, cause in _causes(sweep, changes).items() if _may_be_shared(db, site, source, cause)
     }
-    return [event.with_data(group=_key(db, event, causes)) for event in sweep]
+    return [event.with_data(group=_key(db, event, causes, changes)) for event in sweep]
 
 
-def _key(db: Database, event: Event, causes: Mapping[str, str]) -> str | None:
+def _key(db: Database, event: Event, causes: Mapping[str, str], changes: Sequence[ToolChange]) -> str | None:
     if isinstance(event.data, FindingEvent) and event.type == "finding.resolved":
         return groups.key_of_opening(db, event.data)
     if event.suppressed or not event.sources or not causes.keys() >= set(event.sources):
         return None
-    cause, *others = sorted({causes[source] for source in event.sources})
-    return groups.key_for(db, digest(canonical([cause, *others])) if others else cause, event.site)
+    cause, *others = own = sorted({causes[source] for source in event.sources})
+    pages = {str(page) for change in changes if causes.get(change.source or "") in own for page in change.pages}
+    return groups.key_for(db, digest(canonical(own)) if others else cause, event.site, pages)
 
 
 def _with_source_of_tools(event: Event, changes: Sequence[ToolChange]) -> Event:

@@ -35,7 +35,8 @@ def wait_of(db: Database, config: Config, hook: Webhook, message: Sequence[Deliv
     events = [delivery.event for delivery in message]
     if not any(event.group for event in events) or any(map(_is_urgent_and_own, events)):
         return Wait()
-    told = None if all(map(_is_decision, events)) else groups.told(db, hook.receiver, batching.topic(message))
+    sites = {event.site for event in events}
+    told = None if all(map(_is_decision, events)) else groups.told(db, hook.receiver, batching.topic(message), sites)
     earlier_sites = told.sites if told else 0
     if any(delivery.attempts for delivery in message):
         return Wait(earlier_sites)

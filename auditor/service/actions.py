@@ -6,7 +6,7 @@ from datetime import datetime
 from auditor.alerts.sender import Sender
 from auditor.config import Config
 from auditor.model.deliveries import SendOutcome
-from auditor.service import incidents
+from auditor.service import incidents, shared_losses
 from auditor.service.schedule.schedule import Schedule
 from auditor.store import Store, mutes
 
@@ -22,6 +22,9 @@ class Actions:
 
     async def accept(self, site: str, tools: Sequence[str], until: datetime | None = None) -> list[str]:
         return await incidents.accept(self._store, self.config, site, tools, until)
+
+    async def accept_group(self, group: str) -> dict[str, list[str]]:
+        return await shared_losses.accept_group(self._store, self.config, group)
 
     async def cancel_plan(self, site: str, tool: str) -> bool:
         return await incidents.cancel_plan(self._store, self.config, site, tool)

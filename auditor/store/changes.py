@@ -19,6 +19,8 @@ _SITE_NAME = "(SELECT name FROM sites WHERE sites.id = site_id) AS site_name"
 _EVENTS = (
     f"SELECT id, type, at AS timestamp, data, suppressed, unsent_reason IS 'muted' AS muted, {_SITE_NAME} FROM events"
 )
+# These name the tools that they cost, even where no event has removed those, as when a script hangs.
+_NAME_THEIR_LOSS = (TOOL_LOST.id, TOOL_INTERMITTENT.id, "script-failed")
 _IS_END = "type = 'finding.resolved'"
 # The first test is a quick one, which spares most events the parsing of their JSON.
 _NAMES_TOOL_OR_SOURCE = """instr(lower(data), :text) AND (
@@ -111,7 +113,7 @@ def lost_in_group(db: Database, group: str) -> dict[str, list[str]]:
     lost: defaultdict[str, set[str]] = defaultdict(set)
     for (site, rule, _), error in errors.items():
         lost[site].update(each["tool"] for each in removals[site] if each["cause"] == rule)
-        lost[site].update(error["tools"] if rule in (TOOL_LOST.id, TOOL_INTERMITTENT.id) else [])
+        lost[site].update(error["tools"] if rule in _NAME_THEIR_LOSS else [])
     return {site: sorted(tools) for site, tools in lost.items() if tools}
 
 

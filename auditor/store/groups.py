@@ -26,14 +26,23 @@ def latest_key(db: Database, cause: str) -> str | None:
     return key
 
 
-def key_for(db: Database, cause: str, site: str | None) -> str:
+def key_for(db: Database, cause: str, site: str | None, changed_pages: Collection[str]) -> str:
     """The key of the cause's latest occurrence. A cause that comes to the same site again is a new occurrence."""
     latest = latest_key(db, cause)
-    sql = "SELECT 1 FROM events WHERE group_key = :key AND site_id = :site"
-    if latest and not scalar(db, sql, key=latest, site=site_id(db, site)):
+    if latest and not _comes_again(db, latest, site, changed_pages):
         return latest
     occurrence = int(latest.rpartition("-")[2]) + 1 if latest else 1
     return f"{cause}-{occurrence:06}"
+
+
+def _comes_again(db: Database, key: str, site: str | None, changed_pages: Collection[str]) -> bool:
+    """A change that only reaches more of a site's pages, as when their caches expire, is still the same one."""
+    sql = "SELECT type, data FROM events WHERE group_key = :key AND site_id = :site"
+    earlier = select(db, sql, key=key, site=site_id(db, site))
+    pages = {page for row in earlier for change in row["data"].get("changes", []) for page in change["pages"]}
+    if not (pages and changed_pages):
+        return bool(earlier)
+    return not pages.isdisjoint(changed_pages) or any(row["type"] == "finding.resolved" for row in earlier)
 
 
 def key_of_opening(db: Database, finding: FindingEvent) -> str | None:
@@ -57,16 +66,35 @@ def sites_in(db: Database, keys: Collection[str]) -> list[str]:
     return [row["url"] for row in select(db, sql, keys=list(keys))]
 
 
+def open_on(db: Database, sites: Collection[str]) -> list[str]:
+    """The groups that have come to these sites since an error opened which is still open."""
+    sql = (
+        "SELECT DISTINCT group_key FROM sites JOIN incidents ON incidents.site_id = sites.id"
+        " JOIN events USING (site_id)"
+        " WHERE url IN (SELECT value FROM json_each(:sites)) AND until IS NULL AND at >= since AND group_key NOT NULL"
+    )
+    return [row["group_key"] for row in select(db, sql, sites=list(sites))]
+
+
+def sources_of(db: Database, key: str) -> set[str]:
+    """The scripts and frames in which the group's findings lie."""
+    sql = "SELECT DISTINCT json_extract(data, '$.source') AS source FROM events WHERE group_key = :key"
+    return {row["source"] for row in select(db, sql, key=key) if row["source"]}
+
+
 def any_unswept(db: Database, sites: Collection[str], since: datetime) -> bool:
     sql = "SELECT 1 FROM sites WHERE url IN (SELECT value FROM json_each(:sites)) AND swept_at < :since"
     return bool(scalar(db, sql, sites=list(sites), since=since))
 
 
-def told(db: Database, receiver: str, topic: str) -> Told | None:
+def told(db: Database, receiver: str, topic: str, apart_from: Collection[str | None]) -> Told | None:
+    """The sites of the message at hand do not count, so that none is counted twice and a lone one does not wait."""
     (row,) = select(
         db,
         "SELECT count(DISTINCT site_id) AS sites, min(tried_at) AS first_at, max(tried_at) AS last_at"
-        " FROM deliveries JOIN events ON number = event_number WHERE topic = :topic AND receiver = :receiver",
+        " FROM deliveries JOIN events ON number = event_number WHERE topic = :topic AND receiver = :receiver"
+        " AND site_id NOT IN (SELECT id FROM sites WHERE url IN (SELECT value FROM json_each(:sites)))",
+        sites=list(apart_from),
         receiver=receiver,
         topic=topic,
     )
