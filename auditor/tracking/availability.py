@@ -13,7 +13,7 @@ _TOOL_DOES_NOT_WORK = (
     "call-failed",
     "journey-failed",
 )
-_NO_VERDICT = {"page-blocked", "scenario-failed"}
+_NO_VERDICT = {"page-blocked", "scenario-failed", "evidence-cut-short"}
 
 
 def is_available(state: SiteState) -> bool | None:

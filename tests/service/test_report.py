@@ -149,6 +149,11 @@ def test_overlapping_incidents_are_counted_once(history):
     assert "together they come to 3 hours" in text_of(history.report(), ".site")
 
 
+def test_a_site_whose_tool_no_visit_gets_to_see_is_not_called_usable(history):
+    history.sweep(BOTH, *[loaded("search", cut_short=["the page never came to rest"])] * 3)
+    assert "we did not know whether" in text_of(history.report(), "#verdict")
+
+
 def test_time_in_which_we_were_blocked_is_no_loss(history):
     history.sweep(ONE, *[failing(403, "wall")] * 3)
     page = history.report()

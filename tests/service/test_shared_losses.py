@@ -3,11 +3,14 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from auditor.cli import main
 from auditor.model.base import utcnow
 from auditor.model.evidence import PageError
 from tests.support.dashboard import serving_board
 from tests.support.platform import SCRIPT, SHOPS, SITES, from_platform
+from tests.support.product import write_config
 from tests.support.stories import edited, in_turn, loaded
 
 TEA, CUPS, LATE = SHOPS
@@ -74,6 +77,16 @@ def test_another_loss_of_a_later_site_still_opens(board):
     accept_everywhere(board)
     assert "opened tool-lost" in board.sweep(LESS, site=BYSTANDER)
     assert "opened tool-lost" in board.sweep(from_platform("get_reviews"), site=LATE)
+
+
+@pytest.mark.parametrize("tools", [[], ["get_reviews"]], ids=["all", "named"])
+def test_a_tag_covers_its_later_sites_and_no_other(board, tmp_path, tools):
+    board.sweep(LESS, site=TEA)
+    config = write_config(tmp_path, sites=SITES[:3])
+    result = CliRunner().invoke(main, ["accept", "--tag", "acme", *tools, "--config", config], catch_exceptions=False)
+    assert f"The same loss of get_reviews on {CUPS}" in result.stdout
+    assert board.sweep(LESS, site=CUPS) == ["get_reviews removed info"]
+    assert "opened tool-lost" in board.sweep(LESS, site=LATE)
 
 
 def test_a_longer_plan_stays_as_it_is(board):

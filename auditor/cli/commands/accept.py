@@ -17,7 +17,7 @@ from auditor.config.lookup import find_tag
 from auditor.config.values import parse_duration, suggestion
 from auditor.model.base import utcnow
 from auditor.model.state import SiteState
-from auditor.service import incidents
+from auditor.service import incidents, shared_losses
 from auditor.store import Store
 from auditor.store.state import load_state
 from auditor.text.sentences import count, listing
@@ -78,11 +78,15 @@ async def _accept(
 ) -> list[str]:
     """None stands for all of a site's tools that have an open `tool-lost`."""
     accepted, planned = {}, {}
+    to_come = {} if until else await store.read(shared_losses.still_to_lose_among, chosen.keys())
     for key, tools in chosen.items():
         if tools is None or tools:
             accepted[key] = await incidents.accept(store, config, key, tools or (), until)
             planned[key] = tools or ()
+    ahead = {key: sorted(tools & set().union(*accepted.values())) for key, tools in to_come.items()}
+    await shared_losses.accept_ahead(store, config, ahead)
     lines = _sentences("Accepted the loss of {}.", accepted)
+    lines += _sentences("The same loss of {} is accepted until the next sweep.", ahead)
     return lines + (
         _sentences(f"A loss of {{}} is accepted until {until:%Y-%m-%d %H:%M} UTC.", planned) if until else []
     )
