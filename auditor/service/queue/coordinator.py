@@ -5,7 +5,8 @@ import contextlib
 import logging
 import time
 import uuid
-from typing import Self
+from collections.abc import Awaitable
+from typing import Self, cast
 
 import saq
 from redis.exceptions import RedisError
@@ -45,7 +46,8 @@ class _PatientQueue(RedisQueue):
         return []
 
     async def _abandoned(self) -> set[str]:
-        keys = [self.job_key_from_id(each.decode()) for each in await self.redis.lrange(self._active, 0, -1)]
+        taken = await cast(Awaitable[list[bytes]], self.redis.lrange(self._active, 0, -1))
+        keys = [self.job_key_from_id(each.decode()) for each in taken]
         jobs = zip(keys, await self.jobs(keys) if keys else [], strict=True)
         return {key for key, job in jobs if job is None or job.status != saq.Status.ACTIVE or job.stuck}
 
