@@ -27,9 +27,9 @@ def latest_key(db: Database, cause: str) -> str | None:
 
 
 def key_for(db: Database, cause: str, site: str | None, changed_pages: Collection[str]) -> str:
-    """The key of the cause's latest occurrence. A cause that comes to the same site again is a new occurrence."""
+    """The key of the cause's latest occurrence. A cause that returns, to one site or after its fix, is a new one."""
     latest = latest_key(db, cause)
-    if latest and not _comes_again(db, latest, site, changed_pages):
+    if latest and not (_comes_again(db, latest, site, changed_pages) or _is_fixed(db, latest)):
         return latest
     occurrence = int(latest.rpartition("-")[2]) + 1 if latest else 1
     return f"{cause}-{occurrence:06}"
@@ -43,6 +43,18 @@ def _comes_again(db: Database, key: str, site: str | None, changed_pages: Collec
     if not (pages and changed_pages):
         return bool(earlier)
     return not pages.isdisjoint(changed_pages) or any(row["type"] == "finding.resolved" for row in earlier)
+
+
+def _is_fixed(db: Database, key: str) -> bool:
+    """On every site that it had reached. An acceptance does not count, since the cause is still there."""
+    sql = (
+        "SELECT json_extract(data, '$.resolution') FROM events"
+        " WHERE number = (SELECT max(number) FROM events WHERE group_key = :key)"
+    )
+    if scalar(db, sql, key=key) != "fixed":
+        return False
+    sites_with = "SELECT site_id FROM events WHERE group_key = :key AND +type = 'finding.{}'".format
+    return not scalar(db, f"{sites_with('opened')} EXCEPT {sites_with('resolved')}", key=key)
 
 
 def key_of_opening(db: Database, finding: FindingEvent) -> str | None:

@@ -111,3 +111,10 @@ def test_a_change_that_reaches_a_second_page_later_is_still_one_group(board):
     for pages in (WHOLE, LESS):
         board.sweep(pages, site=TEA)
     assert len(groups()) == 2
+
+
+def test_a_fault_that_was_fixed_and_returns_is_one_new_group_wherever_it_is_seen_first(board):
+    for site, seen in ((TEA, LESS), (TEA, WHOLE), (CUPS, LESS), (TEA, LESS), (LATE, LESS)):
+        board.sweep(seen, site=site)
+    sql = "SELECT count(*) AS sites FROM events WHERE type = 'finding.opened' GROUP BY group_key ORDER BY group_key"
+    assert board.story.rows(sql) == [{"sites": 1}, {"sites": 3}]
