@@ -329,3 +329,12 @@ def test_muting_the_first_site_does_not_hold_the_incident_of_the_others(story, s
     story.write(mutes.set_mute, SHOPS[0], "", utcnow() + timedelta(days=1))
     flush(story)
     assert actions(paging) == ["trigger"]
+
+
+def test_a_lone_sites_loss_that_reaches_another_page_waits_for_no_summary(story, chat):
+    story.rewrite({"url": SHOPS[0], "pages": ["/", "/cart"]}, webhooks=[chat.table])
+    whole, less = loaded("search", edited("cart", script="https://cdn.platform.test/tools.js")), loaded("search")
+    for pages in (whole, {f"{SHOPS[0]}/": less, f"{SHOPS[0]}/cart": whole}, less):
+        story.sweep(pages)
+        flush(story)
+    assert titles(chat) == ["🔴 Breaking · shop0.test: cart removed"] * 2
