@@ -47,15 +47,18 @@ _BY_KIND = {
         "Check the site's basic_auth, headers or login steps, or save a new session with `auditor login`. "
         "If the page is as it should be, set logged_in to a selector that it matches.",
     ),
-    "interrupted": (UNREACHABLE, "The fault is the monitor's. Check its memory, and the logs of its workers."),
     "scenario": (SCENARIO_FAILED, "Bring the scenario's selectors up to date with the page."),
 }
 
 
 def no_verdict(job: Job, failure: Failure) -> Finding:
+    message = f"{job.key} gave no verdict: {failure.reason}."
+    if failure.kind == "interrupted":
+        fix = "The fault is the monitor's. Check its memory, and the logs of its workers."
+        return evidence_cut_short.finding(Problem(message, fix, subject="monitor", severity=Severity.ERROR))
     cause, fix = _BY_KIND[failure.kind]
     subject = job.scenario if failure.kind == "scenario" else origin_of(job.url)
-    return cause.finding(Problem(f"{job.key} gave no verdict: {failure.reason}.", fix, subject=subject or ""))
+    return cause.finding(Problem(message, fix, subject=subject or ""))
 
 
 def no_verdict_on(screen: Screen, job: Job, failure: Failure) -> Finding:
