@@ -30,9 +30,10 @@ class Timed(Data):
     changed_at: datetime
 
 
-Shape = Literal["number", "date", "id", "letters", "words", "empty", "wording"]
+Shape = Literal["number", "date", "id", "letters", "words", "empty", "few", "wording"]
 """What changes. `letters` is a short word that keeps its length, and so may be an ID that has no digit by chance.
-`empty` is an enum without a value, and `wording` a whole text that differs on each load."""
+`empty` is an enum without a value, `few` one that has shrunk to less than half or to one value, and `wording` a whole
+text that differs on each load."""
 
 
 class Place(NamedTuple):

@@ -24,6 +24,7 @@ _INCLUDED: dict[Shape, tuple[Shape, ...]] = {"id": ("number", "letters"), "words
 _NAMES: dict[Shape, str] = {
     "number": "the number", "date": "the date", "id": "the ID", "letters": "the word", "words": "the words",
     "empty": "whether it has any value", "wording": "the wording that differs on each load",
+    "few": "whether it loses most of its values",
 }  # fmt: skip
 
 
@@ -119,7 +120,7 @@ def _description(record: FieldNoise, part: ChangingPart) -> str:
     if part.place.number:
         neighbours = f"{part.place.before} … {part.place.after}".strip()
         return f'{_NAMES[part.shape]} in "{neighbours}"'
-    if part.shape in ("empty", "wording"):
+    if part.shape in ("empty", "few", "wording"):
         return _NAMES[part.shape]
     what = "its values" if record.keyword == "enum" else "its value"
     is_limit = record.keyword not in ("default", "examples")

@@ -51,7 +51,9 @@ def _enum_parts(before: set[str], after: set[str]) -> list[Part] | None:
     if not {*map(_kind, after)} <= {*map(_kind, before)}:
         return None
     changed = [value.strip('"') for value in before ^ after]
-    return [Part("date" if all(map(is_date, changed)) else "id" if all(map(has_digit, changed)) else "words")]
+    part = Part("date" if all(map(is_date, changed)) else "id" if all(map(has_digit, changed)) else "words")
+    has_shrunk = 2 * len(after) < len(before) or (len(after) == 1 and after < before)
+    return [part, Part("few", Place("size"))] if has_shrunk else [part]
 
 
 def _kind(value: str) -> str:

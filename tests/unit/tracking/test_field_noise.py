@@ -379,6 +379,8 @@ def listing(*values):
     ("learned", "news", "impact"),
     [
         (lambda n: listing(*PRODUCTS[: n + 2]), listing(*PRODUCTS[:5]), "breaking"),
+        (slots, made("a", slot={"enum": ["slot-9"]}), "breaking"),
+        (lambda n: listing(*(f"s{each}" for each in range(n, n + 9))), listing("s7", "s8", "s9"), "breaking"),
         (lambda n: limit(10 + n), limit(13), "breaking"),
         (lambda n: limit(30 - n), limit(0), "breaking"),
         (lambda n: default(str(day(n))), default("https://other.test/1"), "review"),
@@ -392,6 +394,11 @@ def listing(*values):
 def test_a_change_in_another_direction_or_shape_is_sent(story, learned, news, impact):
     learn(story, learned)
     assert story.sweep(loaded(news)) == [f"a changed {impact}"]
+
+
+def test_a_window_that_keeps_running_low_is_learned_too(story):
+    windows = (listing(*(f"s{each}" for each in range(n * 9, n * 9 + (1 if n % 2 else 5)))) for n in range(10))
+    assert [len(story.sweep(loaded(each))) for each in windows][-4:] == [0] * 4
 
 
 def test_a_rolling_window_of_varying_length_is_quiet(story):
