@@ -38,18 +38,21 @@ def definition_differences(old: Definition, new: Definition) -> list[Difference]
 def for_inputs(
     differences: Sequence[Difference], tools: Sequence[Definition], inputs: Sequence[Json]
 ) -> list[Difference]:
-    """The differences for a caller who sends only these inputs. While they fit, no change of the input breaks it."""
+    """The differences for a caller who sends only these inputs. While they fit, only a lost screen breaks it."""
     faults = [fault for tool in tools for each in inputs for fault in contract_faults(tool.input_schema, each)]
     if any(fault.is_certain for fault in faults):
         return list(differences)
-    lowered = {"impact": Impact.REVIEW if faults else Impact.INFO}
-    found = [each.model_copy(update=lowered) if _narrows_input(each) else each for each in differences]
+    found = [
+        each.model_copy(update={"impact": Impact.INFO if _is_in_input(each) and not faults else Impact.REVIEW})
+        if each.impact is Impact.BREAKING and each.keyword != "devices"
+        else each
+        for each in differences
+    ]
     return sorted(found, key=lambda each: -each.impact.rank)
 
 
-def _narrows_input(difference: Difference) -> bool:
-    is_elsewhere = difference.keyword in (*_HINTS, "devices", "frame", OUTPUT_PATH)
-    return difference.impact is Impact.BREAKING and not (is_elsewhere or difference.path.startswith(OUTPUT_PATH))
+def _is_in_input(difference: Difference) -> bool:
+    return not (difference.keyword in (*_HINTS, "frame", OUTPUT_PATH) or difference.path.startswith(OUTPUT_PATH))
 
 
 def _instructions(old: Definition, new: Definition) -> Iterator[Difference]:

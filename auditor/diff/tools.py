@@ -9,6 +9,7 @@ from auditor.diff.renames import likely_renames
 from auditor.model.events import Difference, Impact, ToolChange
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
+from auditor.model.screens import on_screens
 from auditor.model.tools import Tool
 from auditor.rules.wording import instructions_in
 
@@ -97,7 +98,8 @@ def _tool_change(
     found = registration_differences(old, new, sees_more=sees_more)
     found = [each for each in found if not ignores.has_difference(tool.name, each)]
     if found and ignores.only_used and (inputs := ignores.used.get(tool.name)):
-        found = for_inputs(found, new, inputs)
+        on_each_screen = [form for each in new for screen in each.devices for form in on_screens([each], [screen])]
+        found = for_inputs(found, on_each_screen or new, inputs)
     change = ToolChange(
         tool=tool.name,
         kind="added" if was_absent else "changed",
