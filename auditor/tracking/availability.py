@@ -17,7 +17,7 @@ _NO_VERDICT = {"page-blocked", "scenario-failed", "evidence-cut-short"}
 
 
 def is_available(state: SiteState) -> bool | None:
-    """None where we do not know: a listed page blocked our visit, or none has a verdict yet."""
+    """None where we do not know: a visit was blocked or cut short, or no listed page has a verdict yet."""
     errors = {finding.rule for finding in state.findings if finding.severity is Severity.ERROR}
     if not errors.isdisjoint(_TOOL_DOES_NOT_WORK) or loss_errors(state.findings):
         return False

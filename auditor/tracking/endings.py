@@ -10,17 +10,9 @@ from auditor.model.report import Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.rules import RULES, Topic
 from auditor.rules.history import NOISE_RULES, TOOL_INTERMITTENT
-from auditor.rules.identity import fault_id
+from auditor.rules.identity import fault_id, restates, succeeds
 from auditor.tracking.findings import is_damped
 from auditor.tracking.noise.damper import Damper
-
-_SUCCESSORS = {
-    "page-unreachable": "page-blocked",
-    "page-blocked": "page-unreachable",
-    "token-expiring": "token-expired",
-    "call-slow": "call-failed",
-    "call-failed": "call-refused",
-}
 
 
 @dataclass
@@ -53,7 +45,8 @@ class Endings:
     def _end(self, finding: OpenFinding, *, was_open: bool) -> None:
         resolution = self.resolutions[finding.key] = self._resolution(finding)
         subject = WARNING + finding.key
-        if resolution == "replaced" and (finding.severity is Severity.WARNING or self._has_successor(finding)):
+        goes_on = any(succeeds(new, finding) or new.severity is Severity.ERROR for new in self._successors(finding))
+        if resolution == "replaced" and (finding.severity is Severity.WARNING or goes_on):
             # Nobody should read "resolved" while the fault has only got worse, or is out of sight.
             if finding.announced or finding.severity is Severity.WARNING:
                 self.hidden.append(finding)
@@ -79,7 +72,7 @@ class Endings:
             return "accepted"
         if finding.pages and all(page.is_gone or (page.discovered and page.outage) for page in pages):
             return "page-left"
-        if self._has_successor(finding) or (finding.rule not in NOISE_RULES and self._is_still_broken(finding, pages)):
+        if self._successors(finding) or (finding.rule not in NOISE_RULES and self._is_still_broken(finding, pages)):
             return "replaced"
         return "fixed"
 
@@ -106,20 +99,13 @@ class Endings:
         gone = {*self.accepted, *(self.new.former_tools.keys() - self.new.tool_names - lost)}
         return bool(finding.tools) and finding.rule not in NOISE_RULES and set(finding.tools) <= gone
 
-    def _has_successor(self, old: OpenFinding) -> bool:
-        """Whether the same fault is open under another rule, or with a higher severity."""
-        return any(
-            new.severity is not Severity.INFO
-            if new.rule == _SUCCESSORS.get(old.rule)
-            else new.rule == old.rule and new.severity.rank > old.severity.rank
-            for new in self.new.findings
-            if new.subject == old.subject
-        )
+    def _successors(self, old: OpenFinding) -> list[OpenFinding]:
+        return [new for new in self.new.findings if succeeds(new, old) or restates(new, old)]
 
     def _is_still_broken(self, finding: OpenFinding, pages: Collection[PageState]) -> bool:
-        """Whether its tools are now lost or fail in some loads, or its page is still down on one screen."""
+        """Whether its tools are now lost or fail in some loads, or its page is still down on any screen."""
         if RULES[finding.rule].topic is Topic.LOADING and not finding.tools:
-            down = (each.outage for page in pages for each in page.screens.values() if each.outage)
+            down = (each.outage for page in pages for each in (page, *page.screens.values()))
             return finding.severity is Severity.ERROR and any(down)
         mixes = {name: each for page in pages for name, each in page.doubts.items() if each.has_bad_loads}
         failing = {*mixes, *(each.tool.name for page in pages for each in page.lost)}

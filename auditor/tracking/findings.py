@@ -13,7 +13,7 @@ from auditor.model.report import Finding, Severity
 from auditor.model.state import OpenFinding, PageState, SiteState
 from auditor.rules import RULES, Topic
 from auditor.rules.history import TOOL_LOST
-from auditor.rules.identity import identity
+from auditor.rules.identity import identity, restates
 from auditor.tracking.noise.damper import Damper
 from auditor.tracking.raised import Raised
 from auditor.tracking.reminders import due_reminders, reminder_days
@@ -63,8 +63,14 @@ class Openings:
     def announce(self, raised: Iterable[Raised]) -> tuple[list[OpenFinding], list[Opening]]:
         """The findings that are open now, and their `finding.opened` events."""
         findings, events = list[OpenFinding](), list[Opening]()
-        for finding, was in open_findings(self.old, raised, self.now):
-            events += (own := list(self._events(finding, was)))
+        current = open_findings(self.old, raised, self.now)
+        keys = {finding.key for finding, _ in current}
+        told = [each for each in (*self.old.findings, *self.old.hidden_findings) if each.announced]
+        told = [each for each in told if each.key not in keys]
+        for finding, was in current:
+            same = (old for old in told if restates(finding, old) and finding.severity.rank <= old.severity.rank)
+            is_known = bool(finding.pages) and set(finding.pages) <= {key for old in same for key in old.pages}
+            events += (own := [] if is_known else [*self._events(finding, was)])
             is_announced = finding.announced or any(why is None for _, why in own)
             findings.append(finding.model_copy(update={"announced": is_announced}))
         return findings, events

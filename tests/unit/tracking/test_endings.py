@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from auditor.model.calls import CallResult
+from auditor.model.report import Severity
 from auditor.service import incidents
 from auditor.store.state import planned_removals
 from tests.support.stories import (
@@ -21,6 +22,7 @@ from tests.support.stories import (
 )
 
 ABC, AB, A = with_scripts(*"abc"), with_scripts(*"ab"), with_scripts("a")
+PLAIN = loaded("a")
 B_IS_MISSING = with_scripts(*"ab", missing="b")
 
 
@@ -177,3 +179,42 @@ def test_a_plan_can_be_listed_and_cancelled(story):
 def test_a_call_that_still_does_not_work_was_not_fixed(story, before, after):
     story.sweeps([A, *(reported(loaded("a"), finding(rule, "a", ["a"])) for rule in (before, after))])
     assert endings(story) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (finding("token-wrong-origin", SHOP), finding("document-sandboxed", HOME)),
+        (finding("script-failed", f"{SHOP}/b.js", ["b"]), finding("address-refused", SHOP, ["b"])),
+        (finding("no-tools", SHOP), finding("tool-aborted", SHOP, ["b"], Severity.WARNING)),
+    ],
+)
+def test_a_fault_that_gets_a_better_diagnosis_is_neither_fixed_nor_sent_again(story, old, new):
+    assert story.sweeps([PLAIN, reported(PLAIN, old), *[reported(PLAIN, new)] * 2]) == [f"opened {old.rule}"]
+    assert story.open_rules == [new.rule]
+    story.sweep(PLAIN)
+    assert endings(story) == [f"{old.rule} fixed"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (finding("registration-failed", "a", ["a"]), finding("registration-failed", "a", ["a"], Severity.WARNING)),
+        (finding("script-blocked", SHOP), finding("no-tools", SHOP)),
+    ],
+)
+def test_an_error_that_is_now_only_a_warning_ends_as_replaced(story, old, new):
+    story.sweeps([PLAIN, reported(PLAIN, old)])
+    assert story.sweeps([reported(PLAIN, new)] * 2) == [f"resolved {old.rule}"]
+    assert endings(story) == [f"{old.rule} replaced"]
+
+
+def test_another_fault_that_follows_a_fixed_one_is_sent(story):
+    story.sweeps([PLAIN, reported(PLAIN, finding("script-failed", f"{SHOP}/b.js", ["b"]))])
+    refused = reported(PLAIN, finding("address-refused", SHOP, ["c"]))
+    assert story.sweep(refused) == ["opened address-refused", "resolved script-failed"]
+
+
+def test_a_slow_call_is_not_fixed_by_one_that_is_no_longer_made(story):
+    story.sweeps([PLAIN, reported(PLAIN, finding("call-slow", "a", ["a"]))])
+    assert story.sweep(reported(PLAIN, finding("call-refused", "a", ["a"]))) == ["opened call-refused"]

@@ -58,13 +58,24 @@ def test_a_run_that_gave_no_verdict_counts_only_when_the_next_gives_none_either(
     with_journey(story, writes=True)
     story.sweep({HOME: A, CART: failing(kind="interrupted")})
     assert (story.state.health, story.rows("SELECT available FROM sweeps")[-1]) == ("healthy", {"available": 1})
-    assert story.sweep({HOME: A, CART: failing(kind="interrupted")}) == ["opened page-unreachable"]
+    assert story.sweep({HOME: A, CART: failing(kind="interrupted")}) == ["opened evidence-cut-short"]
+    assert "The fault is the monitor's" in story.state.findings[0].fix
+    assert story.rows("SELECT available FROM sweeps")[-1] == {"available": None}
 
 
-def test_a_slow_step_is_not_fixed_by_a_run_that_stops(story):
+def test_an_outage_is_not_fixed_by_a_run_that_lost_its_worker(story):
     with_journey(story, writes=True)
-    story.sweep({HOME: A, CART: reported(AB, finding("call-slow", "a", ["a"]))})
-    assert story.sweep({HOME: A, CART: STOPS}) == ["opened journey-failed"]
+    story.sweeps([{HOME: A, CART: failing()}] * 2)
+    story.sweep({HOME: A, CART: failing(kind="interrupted")})
+    assert story.rows("SELECT resolution FROM incidents")[0] == {"resolution": "replaced"}
+
+
+@pytest.mark.parametrize("writes", [False, True])
+def test_a_slow_step_that_then_fails_is_fixed_only_by_a_fast_run(story, writes):
+    with_journey(story, writes=writes)
+    story.sweep({HOME: A, CART: reported(AB, finding("call-slow", "buy step 1", ["a"]))})
+    assert story.sweeps([{HOME: A, CART: STOPS}] * 2) == ["opened journey-failed"]
+    assert sorted(story.sweep({HOME: A, CART: AB})) == ["resolved call-slow", "resolved journey-failed"]
 
 
 def test_a_failure_does_not_fix_what_the_journey_no_longer_gets_to_see(story):
