@@ -34,7 +34,8 @@ def with_losses(
             lost = [_with_cause(each, _current_cause(each, comparison)) for each in lost]
             for change in changes.real.get(key, []):
                 is_move = change.tool in moved and change.kind == "removed" and not change.cause
-                for tool in [] if is_move else comparison.gone(change.tool):
+                gone = comparison.gone(change.tool)
+                for tool in on_screens(gone, moved[change.tool]) if is_move else gone:
                     errors = comparison.old.harmless_errors(tool.name)
                     loss = LostTool(tool=tool, since=now, harmless_errors=errors, renamed_to=change.renamed_to)
                     lost.append(_with_cause(loss, explanation(tool, comparison.after, comparison.before)))
@@ -44,13 +45,17 @@ def with_losses(
     return updated
 
 
-def _moved(changes: SweepChanges, compared: Mapping[PageKey, PageComparison]) -> set[str]:
-    """The tools that went from one page to one other. A return to a page that had lost the tool is no arrival."""
+def _moved(changes: SweepChanges, compared: Mapping[PageKey, PageComparison]) -> dict[str, set[Screen]]:
+    """The tools that went from one page to one other, each with the screens that it has lost on the way.
+
+    A return to a page that had lost the tool is no arrival.
+    """
     plain = [(key, change) for key, found in changes.real.items() for change in found if not change.cause]
     left = Counter(change.tool for _, change in plain if change.kind == "removed")
     added = ((change.tool, compared[key]) for key, change in plain if change.kind == "added")
-    arrived = Counter(name for name, page in added if name not in page.lost_tools)
-    return {name for name in left if left[name] == arrived[name] == 1}
+    arrivals = [(name, page) for name, page in added if name not in page.lost_tools]
+    arrived = Counter(name for name, _ in arrivals)
+    return {name: {*page.screens} - {*page.flips(name)} for name, page in arrivals if left[name] == arrived[name] == 1}
 
 
 def _still_lost(page: PageState, screens: list[Screen]) -> Iterator[LostTool]:

@@ -68,7 +68,7 @@ def _losses(site: Site, pages: Mapping[PageKey, PageState]) -> Iterator[Raised]:
                 by_tool[loss.tool.name].append((key, loss))
     for name, losses in by_tool.items():
         keys = list(dict.fromkeys(key for key, _ in losses))
-        is_on_other_screen = any(tool.name == name for key in keys for tool in pages[key].tools)
+        is_on_other_screen = any(tool.name == name for page in pages.values() for tool in page.tools)
         yield Raised(tool_lost(site.key, keys, [loss for _, loss in losses], names_screen=is_on_other_screen), keys)
 
 

@@ -4,7 +4,19 @@ from datetime import timedelta
 
 from auditor.model.evidence import Refusal
 from auditor.service import incidents
-from tests.support.stories import CART, HOME, SHOP, edited, failing, finding, loaded, made, reported, with_scripts
+from tests.support.stories import (
+    CART,
+    HOME,
+    SHOP,
+    by_screen,
+    edited,
+    failing,
+    finding,
+    loaded,
+    made,
+    reported,
+    with_scripts,
+)
 
 A, AB, ABC = loaded("a"), loaded("a", "b"), loaded("a", "b", "c")
 EXPIRED = loaded("a", "b", days=-1)
@@ -339,3 +351,10 @@ def test_with_only_expected_another_tools_loss_is_only_history(story):
         {"type": "tools.changed", "suppressed": "unused"},
         {"type": "ratio.changed", "suppressed": "unused"},
     ]
+
+
+def test_a_tool_that_moves_on_one_screen_only_is_lost_on_the_other(story):
+    story.rewrite(TWO_PAGES)
+    story.sweep({HOME: AB, CART: A})
+    assert story.sweep({HOME: A, CART: by_screen(A, AB)}) == ["b changed breaking", "opened tool-lost"]
+    assert "phone" in story.state.findings[0].message
