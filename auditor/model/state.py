@@ -1,5 +1,6 @@
 """What is remembered about a site from one sweep to the next."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,7 @@ class Doubt(Data):
     """What each screen had before an addition that may still be rolling out. "" stands for no tool."""
     mix: Mix | None = None
     """Set while the page serves several versions. The rollout of an addition has no bad loads."""
+    mixed_since: datetime | None = None
     is_missing: bool = True
     """Whether the bad loads lack the tool. If not, its definition breaks its callers."""
     subject: str = ""
@@ -42,6 +44,11 @@ class Doubt(Data):
     @property
     def has_bad_loads(self) -> bool:
         return self.mix is not None and self.mix.bad_loads > 0
+
+    def is_new_in_some_loads(self, screens: Iterable[Screen]) -> bool:
+        """Whether it is a new tool that these screens have never had in every load."""
+        is_new = all("" in self.earlier_versions.get(screen, []) for screen in screens)
+        return is_new and self.mix is not None and not self.has_bad_loads
 
 
 class UnknownTool(Data):

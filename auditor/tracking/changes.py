@@ -9,7 +9,7 @@ from auditor.model.events import Impact, Suppression, ToolChange
 from auditor.model.noise import FieldNoise, is_tool
 from auditor.model.page_key import PageKey
 from auditor.model.policy import Ignores
-from auditor.model.state import PageState, SiteState
+from auditor.model.state import Doubt, PageState, SiteState
 from auditor.model.tools import Definition, Tool
 from auditor.rules.causes import explanation, source_of_tool
 from auditor.tracking.comparison import PageComparison
@@ -27,7 +27,7 @@ class SweepChanges:
     real: ByPage
     """Without noise in fields."""
     planned: set[tuple[PageKey, str]]
-    """The losses that were accepted ahead."""
+    """The losses that were accepted ahead, or that end a rollout."""
     held_back: set[tuple[PageKey, str]]
     """The flips whose messages the damper holds back."""
     entries: dict[Suppression | None, list[ToolChange]]
@@ -59,12 +59,13 @@ def sweep_changes(
             groups["noise"][key] += filter(None, [only_noise])
             if change is None:
                 continue
-            if _is_planned(change, page, plans):
+            if excuse := _excuse(change, page, plans):
                 planned.add((key, change.tool))
-                change = _as_planned(change)
+                change = with_note(_as_harmless(change), excuse)
             real[key].append(change)
             is_held = not ignores.has_tool(change.tool) and _is_held_back(change, key, page, damper)
-            groups["unused" if ignores.has_tool(change.tool) else "flapping" if is_held else None][key].append(change)
+            why: Suppression | None = "flapping" if is_held else "noise" if page.catches_up(change) else None
+            groups["unused" if ignores.has_tool(change.tool) else why][key].append(change)
     for key, change in list(_owed(pages, real, ignores, damper, clock)):
         groups[None][key].append(change)
     field_noise = learner.learn(found)
@@ -75,22 +76,23 @@ def sweep_changes(
     return SweepChanges(dict(real), planned, held_back, entries, field_noise)
 
 
-def _is_planned(change: ToolChange, page: PageComparison, plans: Collection[str]) -> bool:
-    """A fault of the whole page, such as an expired token, is never the planned removal."""
-    doubt, gone = page.old.doubts.get(change.tool), page.gone(change.tool)
-    if not (gone and (change.tool in plans or (doubt and doubt.is_accepted))):
-        return False
-    error = explanation(gone[0], page.after, page.before)
-    return error is None or bool(error.tools)
+def _excuse(change: ToolChange, page: PageComparison, plans: Collection[str]) -> str | None:
+    """Why a loss opens nothing. A fault of the whole page, such as an expired token, is never the planned removal."""
+    if not (gone := page.gone(change.tool)):
+        return None
+    doubt, error = page.old.doubts.get(change.tool, Doubt()), explanation(gone[0], page.after, page.before)
+    if (change.tool in plans or doubt.is_accepted) and (error is None or error.tools):
+        return "This was planned."
+    return "Its rollout was taken back." if doubt.is_new_in_some_loads(gone[0].devices) and not error else None
 
 
-def _as_planned(change: ToolChange) -> ToolChange:
+def _as_harmless(change: ToolChange) -> ToolChange:
     differences = [
         each.model_copy(update={"impact": Impact.INFO}) if each.keyword == "devices" else each
         for each in change.differences
     ]
     impact = max((each.impact for each in differences), key=lambda impact: impact.rank, default=Impact.INFO)
-    return with_note(change.model_copy(update={"impact": impact, "differences": differences}), "This was planned.")
+    return change.model_copy(update={"impact": impact, "differences": differences})
 
 
 def _is_held_back(change: ToolChange, key: PageKey, page: PageComparison, damper: Damper) -> bool:

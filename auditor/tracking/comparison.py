@@ -9,7 +9,7 @@ from auditor.diff.tools import by_name, page_changes, with_note
 from auditor.model.events import Impact, ToolChange
 from auditor.model.report import Report
 from auditor.model.screens import on_screens
-from auditor.model.state import PageState
+from auditor.model.state import Doubt, PageState
 from auditor.model.tools import Screen, Tool
 from auditor.rules.causes import cause_of, explanation, source_of_finding, source_of_tool
 from auditor.text.sentences import clip
@@ -74,6 +74,13 @@ class PageComparison:
         tools, still_on = self.old_tools.get(name, []), _screens_of(self.new_tools.get(name, []))
         left = _screens_of(tools) - still_on
         return on_screens(tools, left) if left or not still_on else []
+
+    def catches_up(self, change: ToolChange) -> bool:
+        """Whether a screen only got the harmless change that was just sent for the other, as in a rollout."""
+        doubt, tools = self.old.doubts.get(change.tool, Doubt()), self.new_tools.get(change.tool, [])
+        is_alike = len({tool.version for screen in self.screens for tool in on_screens(tools, [screen])}) == 1
+        is_on_one_screen = change.kind == "changed" and all(each.screen for each in change.differences)
+        return change.impact is Impact.INFO and is_on_one_screen and is_alike and bool(doubt.earlier_versions)
 
     def flips(self, name: str) -> dict[Screen, bool]:
         """For each screen on which the tool came or went, whether it is there now."""

@@ -55,8 +55,12 @@ def decide(
     *,
     was_mixed: bool = False,
     other_pages: int = 0,
+    is_widened: bool = False,
 ) -> Decision:
-    """`works_on` is the confirmed state. Each of the `other_pages` that show the same change counts as a load."""
+    """`works_on` is the confirmed state. Each of the `other_pages` that show the same change counts as a load.
+
+    `is_widened` says that two loads have just confirmed a wider definition, which a small canary may have served.
+    """
     screens = sorted({screen for each in observations for screen in each.screens if each.works != (screen in works_on)})
     if not screens:
         return Decision("same", [], is_over=was_mixed or len(observations) >= LOADS_TO_ESTABLISH)
@@ -72,10 +76,12 @@ def decide(
         if steady < LOADS_FOR_GLITCH:
             return Decision("unsure", screens, wants_load=True, is_disputed=True)
         return Decision("same", screens, is_over=steady >= REMEMBERED_LOADS)
-    is_disputed = _is_disputed(history, observations)
+    may_be_canary = is_widened and loads[-1].is_earlier_version
+    is_disputed = may_be_canary or _is_disputed(history, observations)
+    needed = LOADS_FOR_GLITCH if may_be_canary else LOADS_FOR_DISPUTED_CHANGE if is_disputed else LOADS_FOR_CHANGE
     # Loads of two sweeps count for more, so that a page which lets us in once a sweep hides nothing.
     has_lasted = not is_disputed and loads[-steady].sweep < loads[-1].sweep
-    if has_lasted or steady + other_pages >= (LOADS_FOR_DISPUTED_CHANGE if is_disputed else LOADS_FOR_CHANGE):
+    if has_lasted or steady + other_pages >= needed:
         return Decision("changed", screens)
     return Decision("unsure", screens, wants_load=True, is_disputed=is_disputed)
 

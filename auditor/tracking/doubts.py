@@ -1,8 +1,9 @@
 """The tools of a page on which its loads disagree with each other, or with what is confirmed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from auditor.diff.tools import by_name
@@ -17,10 +18,13 @@ from auditor.text.sentences import clip
 from auditor.tracking.agreement import tool_changes
 from auditor.tracking.decision import EPISODES_FOR_MIX, MAX_OBSERVATIONS, Decision, decide, recent
 from auditor.tracking.noise import fields
+from auditor.tracking.noise.memory import Clock
 from auditor.tracking.visits import Load
 
 _MAX_EARLIER_VERSIONS = _MAX_ERRORS = 5
 _WAYS_FOR_NOISE = 3
+_LONGEST_ROLLOUT = timedelta(days=7)
+"""After that it is a stale server, or a mix whose bad version the page's first sweep happened to get."""
 
 
 def deviations(known: Sequence[Tool], load: Report, ignores: Ignores, noise: fields.Records) -> dict[str, ToolChange]:
@@ -53,7 +57,7 @@ class Doubts:
     loads: Sequence[Load]
     ignores: Ignores
     noise: fields.Records
-    sweep: int
+    clock: Clock
     changed_pages: Mapping[str, int]
 
     @cached_property
@@ -62,9 +66,10 @@ class Doubts:
             name: decide(
                 doubt.observations,
                 self._works_on(name),
-                self.sweep,
+                self.clock.sweep,
                 was_mixed=doubt.mix is not None,
                 other_pages=self.changed_pages.get(name, 1) - 1,
+                is_widened=any(map(any, doubt.earlier_versions.values())),
             )
             for name, doubt in self._observed.items()
         }
@@ -106,7 +111,7 @@ class Doubts:
                 elif change.kind == "changed" and (doubt is None or doubt.earlier_versions):
                     back = tool_changes(new[name], old[name], self.ignores)
                     if any(breaks_callers(each, self.noise) for each in back):
-                        doubts[name] = _with_earlier_version(doubt or Doubt(), screen, old[name][0].version)
+                        doubts[name] = _with_earlier_version(doubt or Doubt(), confirmed, old[name][0].version)
         return doubts
 
     def _is_settled(self, name: str, change: ToolChange) -> bool:
@@ -125,6 +130,8 @@ class Doubts:
             new_on = self.known.keys() - {*self._works_on(name), *self._lost_on(name)}
             first = Doubt(earlier_versions={screen: [""] for screen in new_on if screen in self.stored.known_screens})
             doubt = self.stored.doubts.get(name, first)
+            if doubt.mixed_since and self.clock.now - doubt.mixed_since > _LONGEST_ROLLOUT:
+                doubt = doubt.model_copy(update={"earlier_versions": {}})
             earlier = [each for each in doubt.observations if self.known.keys() >= set(each.screens)]
             observations = [*earlier, *self._observations(name, doubt)][-MAX_OBSERVATIONS:]
             doubts[name] = doubt.model_copy(update={"observations": observations})
@@ -157,7 +164,7 @@ class Doubts:
                 if works or report.can_tell(name):
                     is_earlier = not works and version in doubt.earlier_versions.get(screen, [])
                     by_outcome.setdefault((works, is_earlier), []).append(screen)
-            yield from (Observation(self.sweep, screens, *outcome) for outcome, screens in by_outcome.items())
+            yield from (Observation(self.clock.sweep, screens, *outcome) for outcome, screens in by_outcome.items())
 
     def _with_mix(self, name: str, doubt: Doubt) -> Doubt:
         screens = self.decisions[name].screens
@@ -166,7 +173,7 @@ class Doubts:
         is_rollout = sum(bad) < EPISODES_FOR_MIX and any(each.is_earlier_version for each in loads)
         counts = {"bad_loads": 0 if is_rollout else sum(bad), "loads": len(bad), "devices": screens}
         mix = doubt.mix.model_copy(update=counts) if doubt.mix else Mix.model_validate(counts)
-        doubt = doubt.model_copy(update={"mix": mix})
+        doubt = doubt.model_copy(update={"mix": mix, "mixed_since": doubt.mixed_since or self.clock.now})
         doubt = next((each for screen in screens if (each := self._with_evidence(name, doubt, mix, screen))), doubt)
         return doubt.model_copy(update={"subject": doubt.subject or name})
 
@@ -198,7 +205,7 @@ class Doubts:
         return doubt.model_copy(update=update | {"subject": subject})
 
     def _pattern(self, name: str) -> list[Observation]:
-        return [each for each in self._observed[name].observations if each.sweep == self.sweep]
+        return [each for each in self._observed[name].observations if each.sweep == self.clock.sweep]
 
     def reports(self, screen: Screen) -> list[Report]:
         return [load.reports[screen] for load in self.loads if screen in load.reports]
@@ -215,6 +222,7 @@ class Doubts:
         return {screen: {tool.name for tool in tools} for screen, tools in self.known.items()}
 
 
-def _with_earlier_version(doubt: Doubt, screen: Screen, version: str) -> Doubt:
-    versions = [*doubt.earlier_versions.get(screen, []), version][-_MAX_EARLIER_VERSIONS:]
-    return doubt.model_copy(update={"earlier_versions": doubt.earlier_versions | {screen: versions}})
+def _with_earlier_version(doubt: Doubt, screens: Iterable[Screen], version: str) -> Doubt:
+    """For every screen, because it is chance which of them a rollout reaches first."""
+    versions = {each: [*doubt.earlier_versions.get(each, []), version][-_MAX_EARLIER_VERSIONS:] for each in screens}
+    return doubt.model_copy(update={"earlier_versions": versions})

@@ -62,9 +62,7 @@ class PageReview:
     def doubts(self) -> Doubts:
         loads = [load for load in self._loads if any(report.loaded for report in load.reports.values())]
         ignores, changed_pages = self.site.ignores, self.visits.changed_pages
-        return Doubts(
-            self.stored, self._known_tools(loads), loads, ignores, self.noise, self.clock.sweep, changed_pages
-        )
+        return Doubts(self.stored, self._known_tools(loads), loads, ignores, self.noise, self.clock, changed_pages)
 
     @cached_property
     def _misses(self) -> int:

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+from datetime import timedelta
 
 import pytest
 
@@ -116,8 +117,40 @@ def test_a_real_loss_after_two_glitches_is_a_loss(story):
 def test_an_addition_that_is_rolling_out_is_sent_once_and_opens_nothing(story, new, sent, turns, served):
     rolling = served(in_turn(*({"n": new, "o": A}[turn] for turn in turns)))
     lines = story.sweeps([A, *[rolling] * 4, *[new] * 3])
-    assert set(lines) == {sent}
-    assert len(lines) == 1 or new is WIDENED
+    assert lines == [sent]
+
+
+def test_a_new_parameter_that_reaches_the_screens_in_turn_is_sent_once(story):
+    ahead = by_screen(A, WIDENED)
+    assert story.sweeps([A, ahead, WIDENED]) == ["a changed info"]
+
+
+def test_the_screen_that_a_rollout_reached_first_may_still_get_the_earlier_version(story):
+    story.sweeps([A, *[by_screen(A, WIDENED)] * 6, WIDENED])
+    assert story.sweep(by_screen(WIDENED, one_in(2, A, WIDENED))) == []
+
+
+def test_a_new_parameter_of_a_small_canary_is_not_taken_back_by_the_usual_loads(story):
+    story.sweeps([A, WIDENED])
+    assert story.sweeps([in_turn(*[A] * 9, WIDENED)] * 2) == []
+
+
+def test_a_new_parameter_that_is_taken_back_is_sent_by_the_same_sweep(story):
+    story.sweeps([A, WIDENED])
+    assert story.sweep(on_both_screens(A)) == ["a changed breaking"]
+
+
+@pytest.mark.parametrize("served", [lambda visit: visit, on_both_screens], ids=["one load", "two loads"])
+def test_a_new_tool_whose_canary_is_rolled_back_is_no_loss(story, served):
+    assert story.sweeps([A, served(one_in(3, AB, A)), *[served(A)] * 3]) == ["b added info", "b removed info"]
+    assert story.state.health == "healthy"
+
+
+def test_a_rollout_that_never_ends_is_a_mix(story):
+    mixed = one_in(2)
+    assert story.sweeps([A, mixed, mixed]) == ["b added info"]
+    story.time_passed = timedelta(days=8)
+    assert story.sweeps([mixed] * 4) == OPENED
 
 
 def test_a_new_tool_is_watched_like_any_other_once_it_has_been_in_every_load(story):
