@@ -105,7 +105,7 @@ class Endings:
     def _is_still_broken(self, finding: OpenFinding, pages: Collection[PageState]) -> bool:
         """Whether its tools are now lost or fail in some loads, or its page is still down on any screen."""
         if RULES[finding.rule].topic is Topic.LOADING and not finding.tools:
-            down = (each.outage for page in pages for each in (page, *page.screens.values()))
+            down = (page.outage or any(each.outage for each in page.screens.values()) for page in pages)
             return finding.severity is Severity.ERROR and any(down)
         mixes = {name: each for page in pages for name, each in page.doubts.items() if each.has_bad_loads}
         failing = {*mixes, *(each.tool.name for page in pages for each in page.lost)}
