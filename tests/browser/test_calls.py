@@ -123,7 +123,13 @@ def reports(shared_web):
     web["moves.test"] = enrolled(
         tools(hangs="for(;;);", leaves="location='/bare'", lost="location='/gone'", stays="", last="")
     )
-    web["moves.test/bare"] = page(body="")
+    web["late.test"] = enrolled(
+        tools(
+            first="const wait=()=>window.begun?location='/bare':setTimeout(wait,300);window.armed=1;wait()",
+            second="if(window.armed){window.begun=1;await new Promise(()=>{})}else await fetch('/ran')",
+        )
+    )
+    web["late.test/ran"], web["late.test/bare"], web["moves.test/bare"] = text(""), enrolled(""), page(body="")
     web["floods.test"] = enrolled(tools(floods=FLOODS, after=""))
     web["noisy.test"] = enrolled(f'<button onclick="(async()=>{{{FLOODS}}})()">Go</button>')
     noisy = {"name": "go", "steps": [{"click": "button"}, {"wait": "#never"}]}
@@ -149,6 +155,7 @@ def reports(shared_web):
         {"url": "thanks.test", "calls": [{"tool": "thank", "allow_writes": True, "within": "30s"}]} | phone,
         {"url": "floods.test", "calls": [{"tool": name, "within": "2m"} for name in ("floods", "after")]} | phone,
         {"url": "noisy.test", "scenarios": [noisy], "timeout": "6m"} | phone,
+        {"url": "late.test", "smoke": True} | phone,
         {"url": "screens.test", "smoke": True, "expect": [{"tool": "wide"}, {"tool": "narrow"}]},
     )
 
@@ -257,6 +264,11 @@ def test_a_tool_that_hangs_the_page_fails(reports):
 @pytest.mark.parametrize("name", ["leaves", "stays", "last"])
 def test_a_call_works_after_another_has_hung_or_left_the_page(reports, name):
     assert call_of(reports["moves.test"], name).outcome == "ok"
+
+
+def test_a_call_starts_again_if_an_earlier_one_takes_its_page_away(reports, shared_web):
+    assert [call.outcome for call in reports["late.test"].calls] == ["ok", "ok"]
+    assert len(shared_web.requests("late.test/ran")) == 1
 
 
 @pytest.mark.parametrize("name", ["wide", "narrow"])

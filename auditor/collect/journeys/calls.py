@@ -101,7 +101,14 @@ class _Run:
                 return
             waiting.popleft()
             if is_there(call):
-                made.append((call, await self._make(runner, call)))
+                document = runner.tab.loader_id
+                attempt = await self._make(runner, call)
+                is_spoiled = runner.is_stuck or (call.smoke and runner.tab.loader_id != document)
+                if made and is_spoiled and not call.step.allow_writes and runner.was_led_away_before(attempt):
+                    # An earlier call has left the page a moment after it returned, so this one starts again.
+                    waiting.appendleft(call)
+                    return
+                made.append((call, attempt))
             else:
                 self._record(call, Verdict("refused", "it did not register on a second load", "not-registered"))
             if call.smoke:

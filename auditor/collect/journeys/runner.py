@@ -163,6 +163,11 @@ class Runner:
             attempt.end(Verdict("missing", ", and ".join(filter(None, ("it is not registered", self.limit_reached)))))
         return attempt
 
+    def was_led_away_before(self, attempt: Attempt) -> bool:
+        """Whether the page's last navigation is the work of an earlier step."""
+        sender = self._watch.last_navigator()
+        return isinstance(sender, int) and sender != attempt.index
+
     def verdict(self, attempt: Attempt) -> Verdict:
         """From all that is known by now."""
         call, watched = attempt.call, attempt.watched

@@ -77,6 +77,9 @@ class RequestWatch:
         documents = [request for request in self._log.by_id.values() if request.type == "Document"]
         return bool(documents) and documents[-1].sender in (index, "page", "unknown")
 
+    def last_navigator(self) -> Sender | None:
+        return next((each.sender for each in reversed(self._log.by_id.values()) if each.is_navigation), None)
+
     def _on_navigated(self, event: Json) -> None:
         if self._steps and "parentId" not in event["frame"]:
             self._steps[-1].has_left_page = True
