@@ -1,8 +1,13 @@
 """How much the changes of a schema matter to a caller."""
 
+from collections.abc import Sequence
+from threading import Lock
+
+from cachetools import LRUCache, cached
+
 from auditor.diff.comparison import compare_schemas
 from auditor.diff.effects import UNDECIDED, Effect, SchemaChange
-from auditor.model.base import Json
+from auditor.model.base import Json, canonical, digest
 from auditor.model.events import Difference, Impact
 from auditor.schema.normal_form import TOO_COMPLEX, Schema
 from auditor.schema.reading import read, read_input
@@ -11,7 +16,9 @@ from auditor.text.sentences import clip
 OUTPUT_PATH = "outputSchema"
 
 
-def schema_differences(old: Json | None, new: Json | None) -> list[Difference]:
+# A page in doubt is loaded many times, and each load compares the same two schemas.
+@cached(LRUCache(64), key=lambda old, new: digest(canonical([old, new]), 32), lock=Lock())
+def schema_differences(old: Json | None, new: Json | None) -> Sequence[Difference]:
     """For the input of a tool. A caller is hurt by an input that accepts less."""
     changes = _changes(read_input(old), read_input(new), "accepts")
     return [_difference(each, each.path.removeprefix("."), Effect.NARROWER, Effect.MAYBE_NARROWER) for each in changes]
