@@ -1,5 +1,6 @@
 """The visits of one job, each in a fresh profile of the browser that suits it."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,7 +39,8 @@ class Browsing:
     slots: Slots
     session: LoginSession = field(default_factory=LoginSession)
     call_log: CallLog = field(default_factory=CallLog)
-    _has_begun: bool = False
+    begun: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once its first visit has got its turn."""
 
     @property
     def kind(self) -> BrowserKind:
@@ -90,11 +92,11 @@ class Browsing:
     @contextlib.asynccontextmanager
     async def _profile(self, plan: VisitPlan) -> AsyncIterator[Profile]:
         """A job that has begun does not wait behind the jobs that have not."""
-        has_begun, self._has_begun = self._has_begun, True
         async with (
-            self.slots.take(first_in_line=has_begun),
+            self.slots.take(first_in_line=self.begun.is_set()),
             self.browsers.profile(plan.browser, plan.screen, plan.credentials) as profile,
         ):
+            self.begun.set()
             yield profile
 
 

@@ -39,7 +39,10 @@ class Screens:
         """The second screen starts as soon as it is known to be needed, or when the first is slow and may fail."""
         first = asyncio.create_task(self._visit(self._screens[0]))
         sign = asyncio.create_task(self._uses_screen.wait())
+        begun = asyncio.create_task(self._browsing.begun.wait())
         try:
+            # Waiting behind other pages does not make a visit slow.
+            await asyncio.wait([first, begun], return_when=asyncio.FIRST_COMPLETED)
             await asyncio.wait([first, sign], timeout=_SLOW_VISIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if first.done() and (alone := await self._without_second_load(first.result(), self._screens[1])):
                 return [alone]
@@ -47,9 +50,9 @@ class Screens:
             second = await self._visit(self._screens[1], replaces_first=has_failed)
             return [await first, second]
         finally:
-            for task in (first, sign):
+            for task in (first, sign, begun):
                 task.cancel()
-            await asyncio.gather(first, sign, return_exceptions=True)
+            await asyncio.gather(first, sign, begun, return_exceptions=True)
 
     async def _visit_due_screen(self) -> list[ScreenResult]:
         """While the page is as it was, each sweep visits only the screen that has waited longer."""
