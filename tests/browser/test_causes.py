@@ -180,8 +180,8 @@ def test_scripts_held_for_consent_are_named_with_the_step_that_gives_it(reports)
 
 def test_each_blocked_frame_has_its_own_finding(reports):
     first, second = [each for each in reports["two-frames"].findings if each.rule == "frame-not-delegated"]
-    assert 'allow="tools; tool-composition" on the iframe with src https://cdn.test/widget?a' in first.fix
-    assert 'allow="payment; tools; tool-composition" on the iframe with src https://cdn.test/widget?b' in second.fix
+    assert 'allow="tools; tool-composition"` on the iframe with src https://cdn.test/widget?a' in first.fix
+    assert 'allow="payment; tools; tool-composition"` on the iframe with src https://cdn.test/widget?b' in second.fix
 
 
 def test_each_frame_that_a_header_blocks_has_its_own_finding(reports):

@@ -263,7 +263,7 @@ CASES = {
     "contract-broken": (
         Case(
             enrolled(),
-            "does not require page, also requires query and lacks the hint consequential",
+            "which it does not declare at all, also requires query and lacks the hint consequential",
             site={"expect": [{"tool": "search", "required": ["page"], "hints": ["consequential"]}]},
         ),
         Case(enrolled(), site={"expect": [{"tool": "search", "required": ["query"], "hints": ["readOnlyHint"]}]}),
@@ -346,7 +346,7 @@ def test_every_rule_of_a_page_has_cases():
         *("read-only-writes", "sensitive-parameter", "debugging-tool", "script-failed", "script-threw"),
         *("tools-need-interaction", "tool-rejected", "breaks-in-next-browser"),
         *("page-redirected", "address-refused", "policy-renamed", "tool-aborted", "document-sandboxed"),
-        "lost-on-return",
+        *("lost-on-return", "journey-failed"),
     }
     assert set(CASES) | in_other_files == {rule.id for rule in RULES.values() if rule.topic is not Topic.HISTORY}
 
@@ -380,7 +380,7 @@ def test_near_miss(reports, rule):
         ("header-stops", "frame-not-delegated", "error", 'tools=(self "https://widget.test")'),
         ("bare-middle", "frame-token-missing", "error", "https://outer.test/bare has no token"),
         ("form-denied", "frame-not-delegated", "error", 'Write `allow="tools; tool-composition"`'),
-        ("injected-refusal", "registration-failed", "error", "Duplicate"),
+        ("injected-refusal", "registration-failed", "warning", "Duplicate"),
         ("wrong-certificate", "page-unreachable", "error", "Hostname mismatch"),
     ],
 )
