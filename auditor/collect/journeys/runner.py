@@ -164,9 +164,8 @@ class Runner:
         return attempt
 
     def was_led_away_before(self, attempt: Attempt) -> bool:
-        """Whether the page's last navigation is the work of an earlier step."""
-        sender = self._watch.last_navigator()
-        return isinstance(sender, int) and sender != attempt.index
+        """Whether the page has navigated, and not because of this step. A stack may not lead back to an earlier one."""
+        return self._watch.last_navigator() not in (None, attempt.index)
 
     def verdict(self, attempt: Attempt) -> Verdict:
         """From all that is known by now."""
