@@ -380,7 +380,7 @@ def test_near_miss(reports, rule):
         ("header-stops", "frame-not-delegated", "error", 'tools=(self "https://widget.test")'),
         ("bare-middle", "frame-token-missing", "error", "https://outer.test/bare has no token"),
         ("form-denied", "frame-not-delegated", "error", 'Write `allow="tools; tool-composition"`'),
-        ("injected-refusal", "registration-failed", "warning", "Duplicate"),
+        ("injected-refusal", "registration-failed", "warning", "registers search twice"),
         ("wrong-certificate", "page-unreachable", "error", "Hostname mismatch"),
     ],
 )
