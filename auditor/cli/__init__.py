@@ -1,5 +1,6 @@
 """The `auditor` command. Each subcommand is a module, loaded only when it is asked for."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -19,6 +20,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Python's default has the garbage collector scan the imports' objects again and again.
+        gc.set_threshold(20_000)
         return getattr(import_module(f"auditor.cli.commands.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

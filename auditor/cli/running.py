@@ -31,7 +31,6 @@ def run_until_signal(work: Coroutine[Any, Any, T], *, service: bool = False) -> 
 
     # Objects from the imports are never freed, so the garbage collector need not scan them.
     gc.freeze()
-    gc.set_threshold(20_000)
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -19,6 +19,7 @@ from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
+from auditor.collect.visit.passing_workers import PassingWorkers
 from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.collect.visit.returning import visit_and_return
 from auditor.collect.visit.run import open_for_calls, visit
@@ -39,6 +40,7 @@ class Browsing:
     slots: Slots
     session: LoginSession = field(default_factory=LoginSession)
     call_log: CallLog = field(default_factory=CallLog)
+    passing_workers: PassingWorkers = field(default_factory=PassingWorkers)
     begun: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once its first visit has got its turn."""
 
@@ -62,8 +64,10 @@ class Browsing:
         else:
             async with self._profile(plan) as profile:
                 # Steps may change something on the site, so a visit with steps is not made again.
-                returns = plan.purpose.decides and not plan.steps
-                outcome = await (visit_and_return if returns else visit)(profile, self.gate, plan)
+                if plan.purpose.decides and not plan.steps:
+                    outcome = await visit_and_return(profile, self.gate, plan, self.passing_workers)
+                else:
+                    outcome = await visit(profile, self.gate, plan)
         if _lacks_an_answer(outcome.seen):
             # A browser whose network process hangs still runs pages, so it looks just like a site that is down.
             await self.browsers.check_network(plan.browser)

@@ -79,6 +79,7 @@ def screens_to_keep(results: Sequence[ScreenResult], cache: PageCache, now: date
                     violations=seen.violations,
                     shifts=seen.shifts,
                     has_tools_after_input=bool(seen.tools_after_input),
+                    passing_worker=seen.on_return.passing_code if seen.on_return else None,
                 )
     return screens
 

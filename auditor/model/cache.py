@@ -42,6 +42,8 @@ class ScreenCache(Data):
     violations: list[Violation] | None = None
     shifts: list[Shift] | None = None
     has_tools_after_input: bool = False
+    passing_worker: str | None = None
+    """A hash of the code of a service worker that only passes this page's requests on."""
 
 
 class SiblingCache(Data):

@@ -140,6 +140,8 @@ class Return(Data):
 
     worker: str
     loads: int
+    passing_code: str | None = None
+    """A hash of the worker's code, if it only passes the page's requests on."""
     lost: list[str] = []
     """The tools that are missing under the worker, and not without it. The rest is kept only if there are any."""
     seen: "Visit | Failure | None" = None

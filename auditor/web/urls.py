@@ -113,7 +113,9 @@ def registrable_domain(host: str) -> str:
 
 
 def is_same_site(url: str, other: str) -> bool:
-    return registrable_domain(host_of(url)) == registrable_domain(host_of(other))
+    host, other_host = host_of(url), host_of(other)
+    # The list of suffixes is slow to read, and most checks never need it.
+    return host == other_host or registrable_domain(host) == registrable_domain(other_host)
 
 
 def sibling_url(url: str) -> str | None:

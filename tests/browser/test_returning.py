@@ -12,6 +12,7 @@ KEEPS_SHELL = (
     "oninstall=e=>e.waitUntil(new Promise(go=>setTimeout(go,300)).then(()=>caches.open('a')).then(c=>c.add('/shell')));"
     "addEventListener('fetch',e=>{if(e.request.mode=='navigate')e.respondWith(caches.match('/shell'))})"
 )
+FETCHES_SHELL = "onfetch=e=>{if(e.request.mode=='navigate')e.respondWith(fetch('/shell'))}"
 OLD_SCRIPT = "onfetch=e=>{if(e.request.url.endsWith('/tools.js'))e.respondWith(new Response(''))}"
 FROM_WEB_WORKER = f"new Worker(URL.createObjectURL(new Blob(['postMessage(1)']))).onmessage=()=>{register('search')}"
 PINS = {"headers": {"X-Version": "next"}, "cookies": {"arm": "b"}, "locale": "de-DE"}
@@ -101,3 +102,33 @@ def test_only_a_worker_with_a_fetch_handler_costs_a_load(reports, name, loads):
 def test_a_workers_own_requests_have_the_pins(reports):
     assert names(reports["pinned-shell.test"].tools) == ["search", "track"]
     assert reports["pinned-shell.test"].cost == 2
+
+
+# host -> (its worker, the loads of two first visits and their returns)
+SPARING = {
+    "passes": (PASSES_ON, 3),
+    "lets-through": ("onfetch=()=>{}", 3),
+    "keeps-shell": (KEEPS_SHELL, 4),
+    "fetches-shell": (FETCHES_SHELL, 4),
+    "asks-as-data": ("onfetch=e=>e.respondWith(fetch(e.request.url))", 4),
+    "tests-screen": (
+        "onfetch=e=>/Mobile/.test(e.request.headers.get('User-Agent'))||e.respondWith(fetch(e.request))",
+        4,
+    ),
+}
+
+
+def test_a_worker_that_only_passes_requests_on_is_tried_on_one_screen(shared_web):
+    for name, (worker, _) in SPARING.items():
+        for path, reply in {"/": installs(), "/sw.js": js(worker), "/shell": enrolled()}.items():
+            shared_web[f"{name}.test{path}"] = reply
+    found = audit(shared_web, *(f"{name}.test" for name in SPARING))
+    assert {name: found[f"{name}.test"].cost for name in SPARING} == {name: cost for name, (_, cost) in SPARING.items()}
+    assert not any(map(rules, found.values()))
+
+
+def test_a_script_that_only_the_slower_screen_loads_is_tried_under_the_worker(shared_web):
+    load = "document.body.append(Object.assign(document.createElement('script'),{src:'/tools.js'}))"
+    shared_web["wide.test/"] = installs(SEARCH + script(f"if(innerWidth>900)setTimeout(()=>{load},3000)"))
+    shared_web["wide.test/sw.js"], shared_web["wide.test/tools.js"] = js(OLD_SCRIPT), js(register(TRACK))
+    assert finding(audit(shared_web, "wide.test")["wide.test"], "lost-on-return").tools == ["track"]

@@ -133,3 +133,23 @@ def test_a_tool_of_the_screen_that_is_not_visited_is_not_missed(sweep, web):
     web["shop.test"] = enrolled(src("/app.js"))
     contract = Policy(expect=[Expectation(tool="wide")])
     assert [rules(sweep(contract)) for _ in range(3)] == [[], [], []]
+
+
+def serve_worker(web, code):
+    web["shop.test"] = enrolled(SEARCH + script("navigator.serviceWorker.register('/sw.js')"))
+    web["shop.test/sw.js"], web["shop.test/imported.js"] = js("importScripts('/imported.js')"), js(code)
+
+
+def test_a_worker_that_passes_requests_on_costs_no_load_until_its_code_changes(sweep, web):
+    serve_worker(web, "onfetch=e=>e.respondWith(fetch(e.request))")
+    assert [sweep().cost for _ in range(3)] == [3, 1, 1]
+    serve_worker(web, "onfetch=e=>e.respondWith(new Response('<p>Offline',{headers:{'Content-Type':'text/html'}}))")
+    assert rules(sweep()) == ["lost-on-return"]
+
+
+def test_a_worker_that_fetches_a_shell_of_its_own_is_tried_in_every_sweep(sweep, web):
+    serve_worker(web, "onfetch=e=>{if(e.request.mode=='navigate')e.respondWith(fetch('/shell'))}")
+    web["shop.test/shell"] = enrolled()
+    assert [rules(sweep()) for _ in range(2)] == [[], []]
+    web["shop.test/shell"] = enrolled(days=-5)
+    assert rules(sweep()) == ["lost-on-return"]

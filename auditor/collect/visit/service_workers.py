@@ -13,10 +13,13 @@ from auditor.collect.journeys.workers import WorkerSession
 from auditor.collect.network.http import Credentials
 from auditor.collect.tab import pinning
 from auditor.collect.tab.tab import Tab
-from auditor.model.base import Json
+from auditor.collect.visit.passing_workers import RequestLedger
+from auditor.model.base import Json, canonical, digest
+from auditor.model.tools import Screen
 
 _APPEAR_SECONDS = 5
 _POLL_SECONDS = 0.1
+_SCREEN_TEST = "user-?agent|sec-ch-"
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,12 @@ class ServiceWorkers:
         self._credentials = credentials
         self._found: list[ServiceWorker] = []
         self._tab: Tab | None = None
+        self.ledger = RequestLedger()
 
     async def watch(self, tab: Tab) -> None:
         """For a tab whose page may install one."""
         self._tab = tab
+        self.ledger.watch(tab)
         tab.on("Target.attachedToTarget", lambda event: tab.in_background(self._on_attached(tab, event)))
         # No filter, because the browser also pauses the workers that a filter leaves out, and never resumes them.
         await tab.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True)
@@ -55,8 +60,8 @@ class ServiceWorkers:
         await tab.send("ServiceWorker.enable")
         await tab.send("ServiceWorker.setForceUpdateOnPageLoad", forceUpdateOnPageLoad=False)
 
-    async def serving(self, urls: Collection[str]) -> str | None:
-        """The URL of a worker with a fetch handler for one of these documents. It waits until that is active."""
+    async def serving(self, urls: Collection[str]) -> ServiceWorker | None:
+        """A worker with a fetch handler for one of these documents. It waits until that is active."""
         started = time.monotonic()
         while not self._found and time.monotonic() - started < _APPEAR_SECONDS:
             await asyncio.sleep(_POLL_SECONDS)
@@ -64,8 +69,28 @@ class ServiceWorkers:
             # One that fails to install goes away.
             with contextlib.suppress(Error, KeyError):
                 if await _comes_to_serve(worker, urls):
-                    return worker.url
+                    return worker
         return None
+
+    async def code_hash(self, worker: ServiceWorker, screen: Screen) -> str | None:
+        """With the scripts that it imports. It is equal on both screens, unless the code may tell them apart.
+
+        None if there are other workers too, or if this one has gone.
+        """
+        if any(each.url != worker.url for each in self._found):
+            return None
+        parsed: list[Json] = []
+        worker.session.on("Debugger.scriptParsed", parsed.append)
+        try:
+            await worker.session.send("Debugger.enable")
+            own = [script for script in parsed if script["url"]]
+            searches = ({"scriptId": each["scriptId"], "query": _SCREEN_TEST, "isRegex": True} for each in own)
+            found = [(await worker.session.send("Debugger.searchInContent", each))["result"] for each in searches]
+            await worker.session.send("Debugger.disable")
+        except Error:
+            return None
+        self.ledger.worker_scripts = {script["url"] for script in own}
+        return digest(canonical([sorted(script["hash"] for script in own), any(found) and screen])) if own else None
 
     async def _on_attached(self, tab: Tab, event: Json) -> None:
         session, target = WorkerSession(tab.window.session, event["sessionId"]), event["targetInfo"]
@@ -81,10 +106,13 @@ class ServiceWorkers:
     async def _pin(self, tab: Tab, session: WorkerSession) -> None:
         headers = {origin: {**tab.window.worker_headers, **own} for origin, own in self._credentials.headers.items()}
         credentials = replace(self._credentials, headers=headers)
-        session.on(
-            "Fetch.requestPaused", lambda paused: tab.in_background(pinning.resume(session, credentials, paused))
-        )
-        await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"{origin}/*"} for origin in headers]})
+
+        def on_request(paused: Json) -> None:
+            self.ledger.on_worker_request(paused["request"])
+            tab.in_background(pinning.resume(session, credentials, paused))
+
+        session.on("Fetch.requestPaused", on_request)
+        await session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
 
 
 async def _comes_to_serve(worker: ServiceWorker, urls: Collection[str]) -> bool:
