@@ -73,6 +73,7 @@ INVENTORIES = {
         ["late", "search"],
     ),
     "lazy-frame": (enrolled(SPACE + iframe(WIDGET, allow="tools", loading="lazy") + SPACE), ["book"]),
+    "scrolled": (enrolled(SPACE + script(f"onscroll=()=>{{onscroll=null;{register('seen')}}}")), ["seen"]),
     "in-view": (
         enrolled(
             SPACE

@@ -1,13 +1,5 @@
-// Brings lazy content into view, and from here on keeps the page where it is.
+// Brings lazy content into view.
 async () => {
-  if (!("heldNavigation" in window)) {
-    window.heldNavigation = null;
-    window.navigation?.addEventListener("navigate", (event) => {
-      if (event.destination.sameDocument || !event.cancelable) return;
-      if (!event.formData && event.downloadRequest === null) window.heldNavigation = event.destination.url;
-      event.preventDefault();
-    });
-  }
   const MOST_STEPS = 30;
   const distance = (document.scrollingElement?.scrollHeight ?? 0) - innerHeight;
   const steps = Math.min(Math.ceil(distance / innerHeight), MOST_STEPS);

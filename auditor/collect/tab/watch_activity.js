@@ -41,7 +41,7 @@
 
   const HANDLERS = ["load", "error", "readystatechange", "message", "storage", "resize", "scroll", "keydown", "keyup"]
     .concat(["wheel", "touchstart", "mousemove", "mouseover", "mouseenter", "pointermove", "pointerdown"])
-    .concat(["animationstart", "animationend", "animationiteration", "transitionend"])
+    .concat(["animationstart", "animationend", "animationiteration", "transitionend", "scrollend"])
     .map((type) => `on${type}`);
   for (const owner of [window, Document.prototype, HTMLElement.prototype]) {
     onFirstUse(owner, HANDLERS, (name) => listened.add(name.slice(2)), "set");

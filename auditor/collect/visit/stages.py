@@ -152,8 +152,11 @@ class Visitor:
 
     async def _bring_out_late_tools(self) -> None:
         """Scrolls for lazy frames, waits for expected tools, and runs timers ahead. New frames get the same."""
+        await self.tab.run("tab/hold_navigation")
         for _ in range(_SCROLL_ROUNDS):
-            await self._clock.running(self.tab.run("tab/scroll"))
+            # Drawing a long page is costly, and one that has not looked at the screen cannot notice it.
+            if self._note_screen_use():
+                await self._clock.running(self.tab.run("tab/scroll"))
             frame_count = len(self.tab.frame_ids)
             await self._waiter.while_tools_may_come()
             if self._plan.expectations.missing(self.tab):
