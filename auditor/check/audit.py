@@ -73,5 +73,6 @@ def _sampled_report(review: PageReview) -> Report:
     if first.hosts[1:]:
         report = sibling_host.with_sibling(report, sibling_host.checked(SiblingState(), [first, first]))
     mixes = [each.finding for each in mix_findings(review.site, {first.key: page}, ())]
-    findings = [each for each in mixes if not review.site.ignores.has_finding(each)] + report.findings
+    outages = [each for screen in page.screens.values() if screen.outage for each in screen.outage.findings]
+    findings = [each for each in mixes if not review.site.ignores.has_finding(each)] + outages + report.findings
     return report.model_copy(update={"findings": findings})

@@ -172,9 +172,27 @@ class Report(Data):
     def loaded(self) -> bool:
         return self.status == "loaded"
 
+    @property
+    def answers_error(self) -> bool:
+        """The site itself gave an error in the page's place, so the fault cannot be in our network or browser."""
+        return self.status == "unreachable" and (self.http_status or 0) >= 400 and self.retry_after is None
+
+    @property
+    def has_stopped(self) -> bool:
+        """It is a journey that did not get through its steps."""
+        return bool(self.journey and self.journey.stopped_at)
+
+    @property
+    def hanging_tools(self) -> list[str]:
+        """The unknown tools, unless they are only beyond the step at which a journey stopped."""
+        return [] if self.has_stopped else self.unknown_tools
+
+    def has_tool(self, name: str) -> bool:
+        return any(tool.name == name for tool in self.tools)
+
     def can_tell(self, tool: str) -> bool:
         """Whether it shows if the page has this tool."""
-        return (self.complete and tool not in self.unknown_tools) or any(each.name == tool for each in self.tools)
+        return (self.complete and tool not in self.unknown_tools) or self.has_tool(tool)
 
     def has(self, min_severity: Severity) -> bool:
         return any(finding.severity.rank >= min_severity.rank for finding in self.findings)

@@ -44,7 +44,7 @@ def completed(known: Report, load: Report, odd: Collection[str], *, has_lost: bo
 
     def is_unknown(finding: Finding) -> bool:
         # A journey that has stopped says nothing about the pages and steps that it did not get through.
-        if kept.intersection(finding.tools) or (load.journey and load.journey.stopped_at):
+        if kept.intersection(finding.tools) or load.has_stopped:
             return identity(finding) not in seen and finding.rule != "journey-failed"
         needs_api = RULES[finding.rule].topic not in _JUDGED_WITHOUT_API
         is_judged = (finding.rule, finding.severity) in seen_rules

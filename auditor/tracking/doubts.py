@@ -13,15 +13,13 @@ from auditor.model.report import Mix, Report
 from auditor.model.screens import on_screens
 from auditor.model.state import Doubt, Observation, PageState
 from auditor.model.tools import Screen, Tool
-from auditor.rules.causes import cause_of, source_of_finding, source_of_tool
-from auditor.text.sentences import clip
+from auditor.rules.bad_loads import telling_bad_load
 from auditor.tracking.agreement import tool_changes
 from auditor.tracking.decision import EPISODES_FOR_MIX, MAX_OBSERVATIONS, Decision, decide, recent
 from auditor.tracking.noise import fields
 from auditor.tracking.noise.memory import Clock
-from auditor.tracking.visits import Load
 
-_MAX_EARLIER_VERSIONS = _MAX_ERRORS = 5
+_MAX_EARLIER_VERSIONS = 5
 _WAYS_FOR_NOISE = 3
 _LONGEST_ROLLOUT = timedelta(days=7)
 """After that it is a stale server, or a mix whose bad version the page's first sweep happened to get."""
@@ -54,7 +52,8 @@ class Doubts:
     stored: PageState
     known: Mapping[Screen, Sequence[Tool]]
     """The tools that each screen's loads are compared with."""
-    loads: Sequence[Load]
+    loads: Sequence[Mapping[Screen, Report]]
+    """With those that failed. Each has a report for each of the known screens that it holds for."""
     ignores: Ignores
     noise: fields.Records
     clock: Clock
@@ -123,8 +122,8 @@ class Doubts:
     @cached_property
     def _observed(self) -> dict[str, Doubt]:
         names = set(self.stored.doubts)
-        for load, found in zip(self.loads, self._deviations, strict=True):
-            names |= {name for screen in found for name in found[screen] if load.reports[screen].can_tell(name)}
+        for position, found in enumerate(self._deviations):
+            names |= {name for screen in found for name in found[screen] if self._counts(position, screen, name)}
         doubts = {}
         for name in sorted(name for name in names if not self.ignores.has_tool(name)):
             new_on = self.known.keys() - {*self._works_on(name), *self._lost_on(name)}
@@ -141,7 +140,7 @@ class Doubts:
     def _deviations(self) -> list[dict[Screen, dict[str, ToolChange]]]:
         return [
             {screen: deviations(self.known[screen], each, self.ignores, self.noise) for screen, each in reports.items()}
-            for _, reports in self.loads
+            for reports in self.loads
         ]
 
     @cached_property
@@ -154,14 +153,21 @@ class Doubts:
     def _is_live(self, change: ToolChange) -> bool:
         return change.kind == "changed" and change.tool in self._live
 
+    def _counts(self, position: int, screen: Screen, name: str) -> bool:
+        """An error page or a script that hangs counts only if the tool comes back. So it is never taken for a loss."""
+        report, later = self.loads[position][screen], self.loads[position + 1 :]
+        if report.answers_error or name in report.hanging_tools:
+            return any(screen in load and load[screen].has_tool(name) for load in later)
+        return report.can_tell(name)
+
     def _observations(self, name: str, doubt: Doubt) -> Iterator[Observation]:
-        for load, found in zip(self.loads, self._deviations, strict=True):
+        for position, found in enumerate(self._deviations):
             by_outcome: dict[tuple[bool, bool], list[Screen]] = {}
-            for screen, report in load.reports.items():
+            for screen in found:
                 change = found[screen].get(name)
                 works = change.kind == "added" or self._is_live(change) if change else screen in self._works_on(name)
                 version = change.after or "" if change else ""
-                if works or report.can_tell(name):
+                if works or self._counts(position, screen, name):
                     is_earlier = not works and version in doubt.earlier_versions.get(screen, [])
                     by_outcome.setdefault((works, is_earlier), []).append(screen)
             yield from (Observation(self.clock.sweep, screens, *outcome) for outcome, screens in by_outcome.items())
@@ -180,25 +186,17 @@ class Doubts:
     def _with_evidence(self, name: str, doubt: Doubt, mix: Mix, screen: Screen) -> Doubt | None:
         """From this sweep's latest bad load on that screen that shows a cause. A sample is not diagnosed."""
         known = by_name([*self.known[screen], *self.gained(screen)]).get(name, [])
-        good, bad = self.stored.report, []
-        for report in self.reports(screen):
+        good, bad, earlier = self.stored.report, [], doubt.earlier_versions.get(screen, [])
+        for position, report in ((n, load[screen]) for n, load in enumerate(self.loads) if screen in load):
             if (change := deviations(known, report, self.ignores, self.noise).get(name)) is None:
                 good = report
-            elif known and report.can_tell(name) and (change.after or "") not in doubt.earlier_versions.get(screen, []):
+            elif self._counts(position, screen, name) and (change.after or "") not in earlier:
                 bad.append((report, change))
-        if not bad:
+        if not (bad and known):
             return None
-        report, change = max(reversed(bad), key=lambda each: cause_of(known[0], each[0], good) is not None)
-        is_missing, usual_errors = change.kind == "removed", {error.key for error in good.errors} if good else set()
-        cause = cause_of(known[0], report, good) if is_missing else None
+        is_missing, cause, source, evidence = telling_bad_load(known, bad, good)
         if is_missing and doubt.is_missing and mix.cause and not cause:
             return doubt
-        evidence = {
-            "cause": cause and cause.rule,
-            "evidence": clip(cause.message if cause else "" if is_missing else change.summary, 500),
-            "errors": [error for error in report.errors if error.key not in usual_errors][:_MAX_ERRORS],
-        }
-        source = source_of_finding(cause, report, known) if cause else source_of_tool(known[0])
         alike = (each for each in self._observed if self._pattern(each) == self._pattern(name))
         subject = doubt.subject or (cause.rule if cause and not cause.tools else next(alike))
         update = {"mix": mix.model_copy(update=evidence), "is_missing": is_missing, "source": source}
@@ -208,7 +206,8 @@ class Doubts:
         return [each for each in self._observed[name].observations if each.sweep == self.clock.sweep]
 
     def reports(self, screen: Screen) -> list[Report]:
-        return [load.reports[screen] for load in self.loads if screen in load.reports]
+        """Of the loads that gave a verdict."""
+        return [report for load in self.loads if (report := load.get(screen)) and report.loaded]
 
     def _works_on(self, name: str) -> list[Screen]:
         return [screen for screen, names in self._known_names.items() if name in names]

@@ -60,9 +60,10 @@ class PageReview:
 
     @cached_property
     def doubts(self) -> Doubts:
-        loads = [load for load in self._loads if any(report.loaded for report in load.reports.values())]
-        ignores, changed_pages = self.site.ignores, self.visits.changed_pages
-        return Doubts(self.stored, self._known_tools(loads), loads, ignores, self.noise, self.clock, changed_pages)
+        loaded = [load for load in self._loads if any(report.loaded for report in load.reports.values())]
+        known, changed_pages = self._known_tools(loaded), self.visits.changed_pages
+        loads = [{each: load.reports[each] for each in known if each in load.reports} for load in self._loads if loaded]
+        return Doubts(self.stored, known, loads, self.site.ignores, self.noise, self.clock, changed_pages)
 
     @cached_property
     def _misses(self) -> int:

@@ -29,13 +29,15 @@ class ScreenReview:
 
     @cached_property
     def attempts(self) -> list[Report]:
-        """Its loads in full visits, also those that failed."""
-        return [each[self.screen] for is_sample, each in self.all_loads if self.screen in each and not is_sample]
+        """Its loads in full visits, also those that failed while the other screen loaded."""
+        visits = (load.reports for load in self.all_loads if not (load.is_sample or load.is_outage))
+        return [each[self.screen] for each in visits if self.screen in each]
 
     @cached_property
     def loads(self) -> list[Report]:
         """The first and the last of those that gave a verdict."""
         loaded = [report for report in self.attempts if report.loaded]
+        loaded = loaded or (self.doubts.reports(self.screen) if self.trusts_findings else [])
         return loaded[:1] + loaded[1:][-1:]
 
     @cached_property
@@ -43,6 +45,9 @@ class ScreenReview:
         """A screen that was not visited is not touched."""
         if not self.attempts:
             return self.was
+        if not self.loads and self.doubts.reports(self.screen):
+            # A sample has loaded, so the failures are bad loads of a mix, or a glitch.
+            return self.was.model_copy(update={"outage": None, "failures": 0})
         if not self.loads:
             failures = max(self.was.failures, self.page.failures) + 1
             return self.was.model_copy(update={"outage": self.attempts[-1], "failures": failures})
@@ -53,7 +58,9 @@ class ScreenReview:
                 harmless_errors=self.page.harmless_errors(name),
             )
             for name in sorted({tool.name for tool in report.tools} if report else [])
-            if all(_is_unknown(load, name) for load in self.loads)
+            # The tools beyond the step at which a journey stopped are unknown too, but its own error stands for them.
+            if not any(load.has_stopped or load.can_tell(name) for load in self.loads)
+            if not any(load.has_tool(name) for load in self.doubts.reports(self.screen))
         }
         return ScreenState(report=report, unconfirmed=unconfirmed, unknown=unknown, seen_at=self.loads[-1].checked_at)
 
@@ -113,8 +120,3 @@ class ScreenReview:
 
     def _differs(self, known: Report, load: Report) -> bool:
         return differs(known, self._completed(known, load), self.doubts.ignores, self.doubts.noise)
-
-
-def _is_unknown(load: Report, name: str) -> bool:
-    """The tools beyond the step at which a journey stopped are unknown too, but its own error stands for them."""
-    return not (load.journey and load.journey.stopped_at) and not load.can_tell(name)

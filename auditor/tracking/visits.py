@@ -22,6 +22,8 @@ class Load(NamedTuple):
 
     is_sample: bool
     reports: dict[Screen, Report]
+    is_outage: bool = False
+    """No screen of its visit loaded."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,13 @@ class PageVisits:
         return [report for job, report in self.visits if not job.sample]
 
     def loads(self, screens: Collection[Screen]) -> list[Load]:
-        """Of the visits in which any screen loaded."""
-        return [
-            Load(bool(job.sample), {each: _on_screen(load, each) for each in load.devices if each in screens})
-            for job, report in self.visits
-            for load in (report.loads or [report] if report.loaded else [])
-        ]
+        loads = []
+        for job, report in self.visits:
+            for load in report.loads or [report]:
+                shown = load.devices if report.loaded else [job.sample] if job.sample else screens
+                reports = {each: _on_screen(load, each) for each in shown if each in screens}
+                loads.append(Load(bool(job.sample), reports, not report.loaded))
+        return loads
 
 
 def _on_screen(load: Report, screen: Screen) -> Report:

@@ -1,5 +1,6 @@
 """Which load a page needs next: a sample while a tool is in doubt, and a confirming visit for any other change."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from auditor.model.tools import Screen
@@ -11,7 +12,9 @@ from auditor.tracking.screens import ScreenReview
 
 LOADS_FOR_SAMPLING = 24
 """Sampling stops when a page has had so many loads. That leaves room for a confirming visit within 30."""
-_MAX_FAILED_VISITS = 2
+_MAX_FAILURES = 2
+_ERRORS_FOR_OUTAGE = 6
+"""Until a screen has answered so many errors in a row, they may come from one bad server among several."""
 _MAX_FULL_VISITS = 3
 _VISITS_FOR_KNOWN_WORDING = 6
 """Two loads cannot tell a rollback from two wordings that are chosen at random."""
@@ -27,17 +30,40 @@ class NextLoad(NamedTuple):
 def next_load(review: PageReview, min_loads: int = 0, *, may_dispute: bool = True) -> NextLoad | None:
     """After at least one visit. `min_loads` asks for samples even if all loads agree."""
     reports = [report for _, report in review.visits.visits]
-    failures = sum(not report.loaded for report in reports)
-    if review.site.writes_on(review.visits.key) or any(map(asks_to_wait, reports)) or failures >= _MAX_FAILED_VISITS:
+    if review.site.writes_on(review.visits.key) or any(map(asks_to_wait, reports)):
         return None
-    if failures == len(reports):
-        return None if review.stored.outage or review.is_one_off else NextLoad()
-    if not review.doubts.loads:
+    if not any(report.loaded for report in reports):
+        return None if review.stored.outage or review.is_one_off or reports[1:] else NextLoad()
+    if not review.doubts.loads or sum(not (each.loaded or each.answers_error) for each in reports) >= _MAX_FAILURES:
         return None
+    if may_dispute and _cost(review) < LOADS_FOR_SAMPLING and (screen := _screen_with_new_errors(review)):
+        return NextLoad(screen, is_disputed=True)
     sample = _next_sample(review, min_loads)
     if sample and (may_dispute or not sample.is_disputed):
-        return sample
-    return NextLoad() if not review.is_one_off and _needs_full_visit(review) else None
+        wanted = sample
+    elif not review.is_one_off and _needs_full_visit(review):
+        wanted = NextLoad()
+    else:
+        return None
+    most_failures = _ERRORS_FOR_OUTAGE if wanted.is_disputed else _MAX_FAILURES
+    return wanted if _failures_in_a_row(review) < most_failures else None
+
+
+def _screen_with_new_errors(review: PageReview) -> Screen | None:
+    """One that has begun to answer errors while the other loads."""
+    for screen, each in review.screens.items():
+        if each.state.outage and each.state.outage.answers_error and not each.was.outage:
+            is_retried = len(each.attempts) > 1 or review.is_one_off
+            if is_retried and sum(screen in load.reports for load in each.all_loads) < _ERRORS_FOR_OUTAGE:
+                return screen
+    return None
+
+
+def _failures_in_a_row(review: PageReview) -> int:
+    """Of the latest visits, without the samples of a screen that is down."""
+    visits = reversed(review.visits.visits)
+    reports = (report for job, report in visits if not (job.sample and review.screens[job.sample].state.outage))
+    return len(list(takewhile(lambda report: not report.loaded, reports)))
 
 
 def _next_sample(review: PageReview, min_loads: int) -> NextLoad | None:
@@ -57,17 +83,21 @@ def _needs_full_visit(review: PageReview) -> bool:
     if visits == 1 and not (review.stored.known_screens or review.page.tools or review.visits.discovered):
         return True
     has_room = visits == 1 or _cost(review) < LOADS_FOR_SAMPLING
-    if has_room and visits < _MAX_FULL_VISITS and any(map(_needs_second_load, screens)):
+    if has_room and visits < _MAX_FULL_VISITS and any(_needs_second_load(review, each) for each in screens):
         return True
     return has_room and visits < _VISITS_FOR_KNOWN_WORDING and any(_may_alternate(review, each) for each in screens)
 
 
-def _needs_second_load(screen: ScreenReview) -> bool:
+def _needs_second_load(review: PageReview, screen: ScreenReview) -> bool:
     if len(screen.attempts) != 1:
         return False
     (load,) = screen.attempts
     if not load.loaded:
         return screen.was.outage is None
+    # A script may hang in only some loads.
+    unknown = (screen.state.unknown[name] for name in load.hanging_tools if name in screen.state.unknown)
+    if any(each.sweeps <= review.site.outage_after for each in unknown):
+        return True
     return screen.is_unconfirmed or not (load.complete or screen.was.report)
 
 

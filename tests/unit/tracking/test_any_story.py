@@ -33,17 +33,21 @@ class Page:
     """For a tool whose script fails: `missing`, `throwing` or `hanging`."""
     mixed: str | None = None
     """The tool that every third load lacks."""
+    has_bad_server: bool = False
+    """Every fourth load answers 502."""
     loads: itertools.count = field(default_factory=itertools.count)
 
     def works(self, screen, tool):
-        is_up = self.status[screen] == 200 and not self.is_expired
+        is_up = self.status[screen] == 200 and not (self.is_expired or self.has_bad_server)
         return is_up and tool in self.tools[screen] and tool not in self.scripts and tool != self.mixed
 
     def on(self, screen):
         def load(job):
             if self.status[screen] != 200:
                 return failing(self.status[screen])(job)
-            names = self.tools[screen] - {self.mixed if next(self.loads) % 3 == 0 else None}
+            if (number := next(self.loads)) % 4 == 0 and self.has_bad_server:
+                return failing(502)(job)
+            names = self.tools[screen] - {self.mixed if number % 3 == 0 else None}
             faults = {how: [name for name in names if self.scripts.get(name) == how] for how in self.scripts.values()}
             return with_scripts(*sorted(names), days=-1 if self.is_expired else 90, **faults)(job)
 
@@ -101,6 +105,11 @@ class AnyStory(RuleBasedStateMachine):
     @rule(url=URLS, tool=TOOLS)
     def start_or_end_a_rollout(self, url, tool):
         self.pages[url].mixed = None if self.pages[url].mixed else tool
+        self.sweep()
+
+    @rule(url=URLS)
+    def break_or_repair_one_server(self, url):
+        self.pages[url].has_bad_server ^= True
         self.sweep()
 
     @rule(tool=TOOLS, is_ahead=st.booleans())
@@ -167,7 +176,7 @@ class AnyStory(RuleBasedStateMachine):
 
     def check_that_it_works(self, finding):
         for page, tool in itertools.product((self.pages[key.url] for key in finding.pages), finding.tools):
-            is_elsewhere = len(finding.pages) > 1 or tool == page.mixed or tool in self.ignored
+            is_elsewhere = len(finding.pages) > 1 or tool == page.mixed or tool in self.ignored or page.has_bad_server
             assert is_elsewhere or any(page.works(screen, tool) for screen in SCREENS), finding
 
     def is_excused(self, changes, url, screen, tool):

@@ -1,14 +1,16 @@
 """A page that serves several versions at once."""
 
 import itertools
+import random
 import secrets
 from datetime import timedelta
 
 import pytest
 
+from auditor.model.page_key import PageKey
 from auditor.store.incident_evidence import with_evidence
 from auditor.store.rows import to_milliseconds
-from tests.support.stories import CART, HOME, SHOP, by_screen, edited, in_turn, loaded, made, with_scripts
+from tests.support.stories import CART, HOME, SHOP, by_screen, edited, failing, in_turn, loaded, made, with_scripts
 
 A, AB = loaded("a"), loaded("a", "b")
 OPENED = ["opened tool-intermittent"]
@@ -230,3 +232,58 @@ def test_the_screenshot_of_a_mix_is_from_a_bad_load(story):
     story.sweeps([AB, one_in(3, lambda job: bad_loads.append(A(job)) or bad_loads[-1])])
     (screenshot,) = story.rows("SELECT at FROM screenshots")
     assert to_milliseconds(screenshot["at"]) == to_milliseconds(bad_loads[-1].at)
+
+
+def at_random(share, odd, usual, seed):
+    chance = random.Random(seed)
+    return lambda job: (odd if chance.random() < share else usual)(job)
+
+
+@pytest.mark.parametrize("status", [404, 502, 503])
+@pytest.mark.parametrize("served", [lambda visit: visit, on_both_screens], ids=["one load", "two loads"])
+def test_a_server_that_answers_errors_in_some_loads_is_a_mix(story, status, served):
+    story.sweep(AB)
+    assert story.sweeps([served(one_in(3, failing(status)))] * 4) == OPENED
+    (found,) = story.state.findings
+    assert (found.tools, found.mix.cause) == (["a", "b"], "page-unreachable")
+    assert found.message.endswith(f"In a bad load: The page answered HTTP {status}.")
+    assert story.sweeps([served(AB)] * 4) == ["resolved tool-intermittent"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_errors_at_random_are_one_alarm_and_no_difference_between_screens(story, seed):
+    story.sweep(AB)
+    served, lines = on_both_screens(at_random(0.4, failing(502), AB, seed)), []
+    for _ in range(10):
+        lines += story.sweep(served)
+        assert sum(1 if job.sample else 2 for job in story.jobs) <= 30
+    assert lines == OPENED
+
+
+def test_a_script_that_hangs_in_some_loads_is_a_mix(story):
+    good = with_scripts(*"ab")
+    story.sweep(good)
+    assert story.sweeps([one_in(3, with_scripts(*"ab", hanging="b"), good)] * 4) == OPENED
+    (found,) = story.state.findings
+    assert (found.tools, found.mix.cause, found.source) == (["b"], "script-failed", f"{SHOP}/b.js")
+
+
+def test_two_single_errors_are_no_alert(story):
+    story.sweep(AB)
+    for _ in range(2):
+        assert story.sweep(failing(502), AB) + story.sweeps([AB] * 2) == []
+
+
+@pytest.mark.parametrize("failure", [failing(None), failing(429, "rate-limit"), failing(503, retry_after=0)])
+def test_a_failure_that_we_may_have_caused_is_no_bad_load(story, failure):
+    story.sweep(AB)
+    assert [story.sweep(failure, AB) + story.sweep(AB) for _ in range(4)] == [[]] * 4
+    assert not story.state.pages[PageKey(HOME)].doubts
+
+
+def test_a_mix_that_the_errors_win_is_an_outage_and_no_loss(story):
+    story.sweeps([AB, one_in(3, failing(502))])
+    assert story.sweep(AB, failing(502)) == []
+    assert len(story.jobs) == 7
+    assert story.sweeps([failing(502)] * 3) == ["opened page-unreachable"]
+    assert story.state.tool_names == {"a", "b"}
