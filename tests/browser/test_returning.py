@@ -13,6 +13,7 @@ KEEPS_SHELL = (
     "addEventListener('fetch',e=>{if(e.request.mode=='navigate')e.respondWith(caches.match('/shell'))})"
 )
 FETCHES_SHELL = "onfetch=e=>{if(e.request.mode=='navigate')e.respondWith(fetch('/shell'))}"
+OLD_SHELL = "e.respondWith(new Response('<p>Old',{headers:{'Content-Type':'text/html'}}))"
 OLD_SCRIPT = "onfetch=e=>{if(e.request.url.endsWith('/tools.js'))e.respondWith(new Response(''))}"
 FROM_WEB_WORKER = f"new Worker(URL.createObjectURL(new Blob(['postMessage(1)']))).onmessage=()=>{register('search')}"
 PINS = {"headers": {"X-Version": "next"}, "cookies": {"arm": "b"}, "locale": "de-DE"}
@@ -41,6 +42,13 @@ LOSSES = {
     "gone-script": (installs(), KEEPS_SHELL, enrolled(src("/old.js")), ["search"], "/old.js did not load"),
     "old-script": (installs(SEARCH + src("/tools.js")), OLD_SCRIPT, None, ["track"], "/tools.js with an old"),
     "broken": (installs(), "onfetch=e=>e.respondWith(Promise.reject())", None, ["search"], "does not load"),
+    "phones": (
+        installs(),
+        f"onfetch=e=>navigator.userAgentData.mobile&&{OLD_SHELL}",
+        None,
+        ["search"],
+        "token-missing",
+    ),
     "headers": (installs(), KEEPS_SHELL, enrolled(days=-5), ["search"], "token-expired"),
     "session": (installs(script(FROM_WEB_WORKER)), KEEPS_SHELL, enrolled(days=-5), ["search"], "token-expired"),
 }

@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, token, tool
+from tests.support.kit import SEARCH, enrolled, iframe, js, meta, offer, page, register, script, src, text, token, tool
 from tests.support.product import audit, finding, names, rules
 
 WIDE = register("wide")
@@ -53,6 +53,8 @@ OTHERS = {
     "canary": in_turn(enrolled(SEARCH + offer("wide")), enrolled()),
     "stale-token": in_turn(enrolled(), page(body=SEARCH)),
     "stale-schema": in_turn(enrolled(offer(tool("search", required=[]))), enrolled(offer(tool("search")))),
+    "bad-server": in_turn(enrolled(SEARCH + script("innerWidth")), page(status=502)),
+    "drawn-by-script": enrolled(SEARCH + script(f"fetch('/arm').then(async r=>{{if(await r.text()=='a'){WIDE}}})")),
     "only-wide": enrolled(script(f"if(innerWidth>900){WIDE}")),
     "wide-fault": enrolled(SEARCH + script("if(innerWidth>900)document.body.append(document.createElement('button'))")),
 }
@@ -62,6 +64,8 @@ OTHERS = {
 def reports(shared_web):
     for name, reply in (DESKTOP_ONLY | OTHERS | {"one-screen": DESKTOP_ONLY["media-query"]}).items():
         shared_web[f"{name}.test"] = reply
+    arms = itertools.cycle("ab")
+    shared_web["drawn-by-script.test/arm"] = lambda _: text(next(arms))
     shared_web["widget.test"] = enrolled(offer("wide"))
     shared_web["served-script.test/tools.js"] = lambda request: js("" if is_phone(request) else WIDE)
     sites = [{"url": f"{name}.test", "expect": [{"tool": "wide"}]} for name in DESKTOP_ONLY]
@@ -91,7 +95,13 @@ def loads(web, name):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("canary", "wide is missing in"), ("stale-token", "search is missing in"), ("stale-schema", "search breaks its")],
+    [
+        ("canary", "wide is missing in"),
+        ("stale-token", "search is missing in"),
+        ("stale-schema", "search breaks its"),
+        ("bad-server", "search is missing in"),
+        ("drawn-by-script", "wide is missing in"),
+    ],
 )
 def test_a_mix_is_reported_and_is_no_difference_between_screens(reports, name, words):
     assert rules(reports[name]) == ["tool-intermittent"]
@@ -99,8 +109,12 @@ def test_a_mix_is_reported_and_is_no_difference_between_screens(reports, name, w
     assert all(each.devices == ["desktop", "phone"] and not each.desktop_definition for each in reports[name].tools)
 
 
-def test_screens_that_get_the_same_code_and_differ_are_loaded_once_each(reports, shared_web):
-    assert loads(shared_web, "media-query") == 2
+def test_screens_that_get_the_same_code_and_differ_are_loaded_three_times_each(reports, shared_web):
+    assert loads(shared_web, "media-query") == 6
+
+
+def test_screens_that_agree_are_loaded_once_each(reports, shared_web):
+    assert loads(shared_web, "wide-fault") == 2
 
 
 @pytest.mark.parametrize("name", ["plain", "nonce"])

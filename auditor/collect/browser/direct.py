@@ -24,6 +24,7 @@ from auditor.collect.network.http import Credentials
 
 _START_SECONDS = 60
 _LOG_BYTES = 2**16
+_USER_AGENT = "Emulation.setUserAgentOverride"
 # Chromium reads commands from descriptor 3 and answers on 4. Python cannot choose a child's descriptors.
 _WITH_PIPE = ("/bin/sh", "-c", 'exec "$@" 3<&0 4>&0 0</dev/null', "sh")
 
@@ -108,7 +109,8 @@ class _Profile:
         emulation = self.screen.emulation(self.version, self.locale)
         await asyncio.gather(*(session.send(*command) for command in emulation.items()))
         headers = {"user-agent": self.screen.user_agent(self.version), "accept-language": self.locale}
-        return Window(session, partial(self.connection.browser.send, "Target.closeTarget", target), None, headers)
+        close = partial(self.connection.browser.send, "Target.closeTarget", target)
+        return Window(session, close, None, headers, {_USER_AGENT: emulation[_USER_AGENT]})
 
     async def close(self) -> None:
         await self.connection.browser.send("Target.disposeBrowserContext", {"browserContextId": self.context_id})

@@ -13,6 +13,7 @@ from playwright.async_api import Page
 from auditor.collect.browser.connection import Session
 from auditor.collect.browser.screens import Viewport
 from auditor.collect.network.http import Credentials
+from auditor.model.base import Json
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class Window:
     """Only where Playwright drives the browser."""
     worker_headers: Mapping[str, str] = field(default_factory=dict)
     """What a service worker's requests lack of this window's screen and locale. Playwright adds that itself."""
+    worker_emulation: Mapping[str, Json] = field(default_factory=dict)
+    """The CDP commands that give the same to its code, but for `navigator.userAgent`."""
 
 
 class Profile(Protocol):

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
 from dataclasses import dataclass, replace
 
 from playwright.async_api import Error
@@ -54,7 +54,7 @@ class ServiceWorkers:
         for target_id in {worker.target_id for worker in self._found}:
             with contextlib.suppress(Error):
                 attached = await tab.send("Target.attachToTarget", targetId=target_id)
-                await self._pin(tab, WorkerSession(tab.window.session, attached["sessionId"]))
+                await asyncio.gather(*self._pin(tab, WorkerSession(tab.window.session, attached["sessionId"])))
         await self.watch(tab)
         # Without this, Chromium 156 installs the worker anew before the load, which a visitor's browser does not.
         await tab.send("ServiceWorker.enable")
@@ -99,11 +99,12 @@ class ServiceWorkers:
             return
         try:
             # A worker that waits for us may answer nothing until it runs.
-            await asyncio.gather(self._pin(tab, session), session.send("Runtime.runIfWaitingForDebugger"))
+            await asyncio.gather(*self._pin(tab, session), session.send("Runtime.runIfWaitingForDebugger"))
         finally:
             self._found.append(ServiceWorker(target["targetId"], target["url"], session))
 
-    async def _pin(self, tab: Tab, session: WorkerSession) -> None:
+    def _pin(self, tab: Tab, session: WorkerSession) -> list[Awaitable[Json]]:
+        """Returns the commands to send."""
         headers = {origin: {**tab.window.worker_headers, **own} for origin, own in self._credentials.headers.items()}
         credentials = replace(self._credentials, headers=headers)
 
@@ -112,7 +113,8 @@ class ServiceWorkers:
             tab.in_background(pinning.resume(session, credentials, paused))
 
         session.on("Fetch.requestPaused", on_request)
-        await session.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+        commands = {"Fetch.enable": {"patterns": [{"urlPattern": "*"}]}, **tab.window.worker_emulation}
+        return [session.send(*command) for command in commands.items()]
 
 
 async def _comes_to_serve(worker: ServiceWorker, urls: Collection[str]) -> bool:

@@ -1,11 +1,12 @@
 """Which load a page needs next: a sample while a tool is in doubt, and a confirming visit for any other change."""
 
-from itertools import takewhile
+from itertools import permutations, takewhile
 from typing import NamedTuple
 
 from auditor.model.tools import Screen
 from auditor.tracking.agreement import tool_changes
 from auditor.tracking.backoff import asks_to_wait
+from auditor.tracking.doubts import deviations
 from auditor.tracking.noise import fields
 from auditor.tracking.pages import PageReview
 from auditor.tracking.screens import ScreenReview
@@ -15,6 +16,7 @@ LOADS_FOR_SAMPLING = 24
 _MAX_FAILURES = 2
 _ERRORS_FOR_OUTAGE = 6
 """Until a screen has answered so many errors in a row, they may come from one bad server among several."""
+_SAMPLES_FOR_SCREENS = 4
 _MAX_FULL_VISITS = 3
 _VISITS_FOR_KNOWN_WORDING = 6
 """Two loads cannot tell a rollback from two wordings that are chosen at random."""
@@ -72,10 +74,22 @@ def _next_sample(review: PageReview, min_loads: int) -> NextLoad | None:
     name = min(wanted, key=lambda name: decisions[name].is_disputed, default=None)
     screens = review.doubts.screens_to_sample(name) if name else list(review.doubts.known)
     screens = [screen for screen in screens if not review.screens[screen].state.outage]
-    if not screens or _cost(review) >= (LOADS_FOR_SAMPLING if name else min_loads):
+    compares_screens = name is None and len(visits) <= _SAMPLES_FOR_SCREENS and _screens_differ_at_first(review)
+    if not screens or _cost(review) >= (LOADS_FOR_SAMPLING if name or compares_screens else min_loads):
         return None
     # Two in a row on each screen, or servers that take turns would look like screens that differ.
-    return NextLoad(screens[(len(visits) - 1) // 2 % len(screens)], name is None or decisions[name].is_disputed)
+    screen = screens[(len(visits) - 1) // 2 % len(screens)]
+    return NextLoad(screen, decisions[name].is_disputed if name else not compares_screens)
+
+
+def _screens_differ_at_first(review: PageReview) -> bool:
+    """The same code can give each screen other tools by chance, as in an A/B test that the page's script draws."""
+    loads = [] if review.stored.known_screens else review.visits.reports[0].loads
+    for one, other in permutations((load for load in loads if load.complete), 2):
+        tools = [tool.model_copy(update={"devices": other.devices}) for tool in one.tools]
+        if deviations(tools, other, review.site.ignores, review.noise):
+            return True
+    return False
 
 
 def _needs_full_visit(review: PageReview) -> bool:
