@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from auditor.collect.auth.credentials import credentials_of
 from auditor.collect.auth.sessions import LoginSession
@@ -19,15 +20,16 @@ from auditor.collect.network.gate import Gate
 from auditor.collect.network.http import Answer, Credentials, Http
 from auditor.collect.tab.expectations import Expectations
 from auditor.collect.tab.tab import Tab
+from auditor.collect.visit.forced import ForcedLoads
 from auditor.collect.visit.passing_workers import PassingWorkers
 from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.collect.visit.returning import visit_and_return
 from auditor.collect.visit.run import open_for_calls, visit
 from auditor.config import Site
 from auditor.config.steps import has_calls
-from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import ExpectedTool, Job
 from auditor.model.tools import Screen
+from auditor.model.visit import Failure, Visit
 
 
 @dataclass
@@ -43,6 +45,10 @@ class Browsing:
     passing_workers: PassingWorkers = field(default_factory=PassingWorkers)
     begun: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once its first visit has got its turn."""
+
+    @cached_property
+    def forced(self) -> ForcedLoads:
+        return ForcedLoads(self.visit)
 
     @property
     def kind(self) -> BrowserKind:

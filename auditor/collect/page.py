@@ -14,12 +14,13 @@ from auditor.collect.network.http import Answer
 from auditor.collect.next_browser import NextBrowser, check_next_browser
 from auditor.collect.screens import Screens, screen_evidence
 from auditor.collect.tab.registry import well_formed
-from auditor.collect.visit.deciding import ScreenResult, forced_plan
-from auditor.collect.visit.plan import Purpose, VisitPlan
+from auditor.collect.visit.deciding import ScreenResult
+from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.model.base import Json, utcnow
 from auditor.model.cache import PageCache, SiblingCache
-from auditor.model.evidence import Evidence, Failure, Visit
+from auditor.model.evidence import Evidence
 from auditor.model.screens import join_screens
+from auditor.model.visit import Failure, Visit
 from auditor.trials.keys import Keyring
 from auditor.web.urls import is_secure
 
@@ -57,6 +58,7 @@ class PageCollection:
 
     async def _decide(self, cache: PageCache) -> list[ScreenResult]:
         browsing, site, batch = self.browsing, self.browsing.site, self.browsing.job.batch
+        browsing.forced.kept = dict(cache.forced)
         browsing.session = await self.sessions.current(site, browsing.browsers, batch)
         results = await self._visit_screens(cache)
         if site.login and all(_may_be_logged_out(result.seen) for result in results):
@@ -83,9 +85,10 @@ class PageCollection:
         if job.sample or first.visit.journey:
             return decided
         tools = join_screens(first.visit.tools, other.visit.tools if other else [])
+        first_result = next(each for each in results if isinstance(each.seen, Visit))
         has_same_code = steady.has_same_code(results, job.cache)
         formless, sibling, (llms_txt, catalog), (calls, skipped_calls), (in_next, next_cache) = await asyncio.gather(
-            self._without_form_tools(first.visit),
+            self._without_form_tools(first.visit, first_result),
             self._sibling_host(first.visit, cache.sibling_host if has_same_code else None),
             agent_files(self._get, first.visit),
             call_tools(job, site, tools, self.browsing.open_for_calls, self.browsing.gate, self.browsing.call_log),
@@ -93,6 +96,7 @@ class PageCollection:
         )
         kept = {
             "screens": steady.screens_to_keep(results, cache, utcnow()),
+            "forced": self.browsing.forced.kept,
             "sibling_host": sibling,
             "next_browser": next_cache,
         }
@@ -108,14 +112,14 @@ class PageCollection:
             "cut_short": self._cut_short,
         }
 
-    async def _without_form_tools(self, seen: Visit) -> Visit | None:
+    async def _without_form_tools(self, seen: Visit, result: ScreenResult) -> Visit | None:
         """The page as a browser without form tools would run it, which shows the forms' script fallbacks."""
         has_forms = seen.top.has_tool_forms or any(tool.kind == "declarative" for tool in seen.top.tools)
         if not has_forms or seen.runs_no_script or not is_secure(seen.top.url):
             return None
-        plan = forced_plan(self.browsing.plan(Purpose.DIAGNOSE, seen.devices[-1]), seen, ["gatherers/hide_forms"])
-        formless = (await self.browsing.visit(plan)).seen
-        return formless if isinstance(formless, Visit) else None
+        plan = self.browsing.plan(Purpose.DIAGNOSE, seen.devices[-1])
+        deciding = VisitResult(seen, resources=result.resources, fingerprint=result.fingerprint)
+        return (await self.browsing.forced.visit(plan, deciding, ["gatherers/hide_forms"])).seen
 
     async def _sibling_host(self, seen: Visit | None, cached: SiblingCache | None) -> SiblingCache | None:
         browsing, url = self.browsing, seen.top.url if seen else self.browsing.job.url

@@ -12,8 +12,9 @@ from auditor.collect.tab.expectations import Expectations
 from auditor.collect.visit.deciding import ScreenResult, visit_screen
 from auditor.collect.visit.plan import Purpose, VisitPlan
 from auditor.model.cache import ScreenCache
-from auditor.model.evidence import Failure, ScreenEvidence, Visit
+from auditor.model.evidence import ScreenEvidence
 from auditor.model.tools import Screen, Tool
+from auditor.model.visit import Failure, Visit
 
 _SLOW_VISIT_SECONDS = 12
 

@@ -9,9 +9,9 @@ from auditor.collect.visit.deciding import ScreenResult
 from auditor.config import Site
 from auditor.model.base import canonical, digest
 from auditor.model.cache import Fingerprint, PageCache, ScreenCache
-from auditor.model.evidence import Visit
 from auditor.model.jobs import Job
 from auditor.model.tools import Screen
+from auditor.model.visit import Visit
 from auditor.web.urls import is_same_site
 
 FULL_AUDIT_INTERVAL = timedelta(days=1)

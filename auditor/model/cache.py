@@ -6,6 +6,7 @@ from auditor.model.base import Data
 from auditor.model.page_facts import Script, Shift, Violation
 from auditor.model.tokens import SiblingHost
 from auditor.model.tools import Screen
+from auditor.model.visit import Visit
 
 
 class Fingerprint(Data):
@@ -46,6 +47,12 @@ class ScreenCache(Data):
     """A hash of the code of a service worker that only passes this page's requests on."""
 
 
+class ForcedCache(Data):
+    basis: str
+    """A hash of the page's code and tools."""
+    visit: Visit
+
+
 class SiblingCache(Data):
     answer: str
     """A hash of that host's plain answer."""
@@ -76,5 +83,6 @@ class PageCache(Data):
     basis: str = ""
     """A hash of the browser's version and the site's settings."""
     screens: dict[Screen, ScreenCache] = {}
+    forced: dict[str, ForcedCache] = {}
     sibling_host: SiblingCache | None = None
     next_browser: NextBrowserCache | None = None

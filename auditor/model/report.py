@@ -9,11 +9,11 @@ from pydantic import Field
 from auditor.model.base import Data
 from auditor.model.cache import PageCache
 from auditor.model.calls import CallResult, SkippedCall
-from auditor.model.evidence import PageError
 from auditor.model.journeys import JourneyRun
 from auditor.model.page_key import PageKey
 from auditor.model.tokens import TokenSource
 from auditor.model.tools import Screen, Tool
+from auditor.model.visit import PageError
 
 TokenStatus = Literal["valid", "expired", "wrong-origin", "bad-signature", "malformed", "misplaced", "insecure"]
 Vendor = Literal["chrome", "edge", "firefox"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from auditor.model.evidence import Frame
 from auditor.model.report import FrameReport
+from auditor.model.visit import Frame
 from auditor.rules.frames import blocked_by
 from auditor.rules.page import Page
 from auditor.rules.token_choice import best_by_vendor

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from auditor.model.evidence import Frame
 from auditor.model.report import Severity
+from auditor.model.visit import Frame
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register

@@ -6,9 +6,10 @@ from itertools import islice
 
 from auditor.model.base import Json
 from auditor.model.cache import PageCache
-from auditor.model.evidence import Evidence, Failure, Frame, Visit
+from auditor.model.evidence import Evidence
 from auditor.model.policy import Ignores, Policy
 from auditor.model.report import Agentic, Finding, Host, Report
+from auditor.model.visit import Failure, Frame, Visit
 from auditor.rules.across_screens import join_findings, join_reports
 from auditor.rules.agentic import pass_ratio
 from auditor.rules.audiences import chatgpt_only, with_audiences

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from auditor.model.evidence import Failure
 from auditor.model.jobs import Job
 from auditor.model.report import Finding, Severity
 from auditor.model.tools import Screen
+from auditor.model.visit import Failure
 from auditor.rules.page import Page
 from auditor.rules.registry import RULES, Problem, Topic, declare, rule
 from auditor.text.sentences import listing

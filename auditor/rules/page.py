@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
-from auditor.model.evidence import Evidence, Frame, Visit
+from auditor.model.evidence import Evidence
 from auditor.model.policy import Policy
 from auditor.model.report import Finding, Token, TokenStatus
 from auditor.model.screens import join_screens
 from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool
+from auditor.model.visit import Frame, Visit
 from auditor.trials.format import FEATURE, tokens_within
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from auditor.model.evidence import Frame, Refusal
 from auditor.model.report import Severity
+from auditor.model.visit import Frame, Refusal
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.sentences import would_register

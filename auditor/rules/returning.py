@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from auditor.model.evidence import Evidence, Failure, Return, Visit
+from auditor.model.evidence import Evidence
 from auditor.model.jobs import ExpectedTool
 from auditor.model.policy import Ignores
 from auditor.model.report import Severity
 from auditor.model.tools import Tool
+from auditor.model.visit import Failure, Return, Visit
 from auditor.rules.judge import judge
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, loss_errors, rule

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from auditor.model.evidence import PageError
 from auditor.model.jobs import ExpectedTool
+from auditor.model.visit import PageError
 from auditor.rules.page import Page
 from auditor.rules.registry import loss_errors
 from auditor.web.urls import is_same_site, same_resource

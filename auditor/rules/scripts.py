@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from auditor.model.evidence import Frame, PageError
 from auditor.model.jobs import ExpectedTool
 from auditor.model.report import Severity
+from auditor.model.visit import Frame, PageError
 from auditor.rules.page import Page
 from auditor.rules.registry import Problem, Topic, rule
 from auditor.rules.script_faults import errors_that_explain_losses, is_own, lacks_tools_without_a_reason, missing_tools

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from auditor.model.base import Json
-from auditor.model.evidence import PageError
+from auditor.model.visit import PageError
 from auditor.rules.history import TOOL_LOST
 from auditor.rules.identity import fault_id
 from auditor.store.rows import scalar, select

@@ -124,7 +124,7 @@ def sibling_url(url: str) -> str | None:
     A name that a platform gives out, such as someone.github.io, has no sibling.
     """
     host = host_of(url)
-    apex = None if is_address(host) else _suffixes().privatesuffix(host)
+    apex = None if is_address(host) or "." not in host else _suffixes().privatesuffix(host)
     siblings = {apex: f"www.{apex}", f"www.{apex}": apex} if apex else {}
     if host not in siblings or _suffixes(only_icann=True).privatesuffix(host) != apex:
         return None

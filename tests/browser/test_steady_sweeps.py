@@ -153,3 +153,17 @@ def test_a_worker_that_fetches_a_shell_of_its_own_is_tried_in_every_sweep(sweep,
     assert [rules(sweep()) for _ in range(2)] == [[], []]
     web["shop.test/shell"] = enrolled(days=-5)
     assert rules(sweep()) == ["lost-on-return"]
+
+
+def test_a_forced_load_is_reused_until_a_script_of_any_party_changes(sweep, web):
+    def sweep_with(code):
+        web["cdn.test/fallback.js"] = js(code)
+        report = sweep()
+        loads = [seen for seen in web.requests(f"{SHOP}/") if seen.headers.get("sec-fetch-dest") == "document"]
+        return len(loads), report.tools[0].seen_by["chatgpt"].visible
+
+    form = '<form toolname="ask" tooldescription="Asks the shop."></form>'
+    web["shop.test"] = enrolled(form + src("https://cdn.test/fallback.js"))
+    assert [sweep_with("0") for _ in range(2)] == [(2, "no"), (1, "no")]
+    fallback = f"if(!('agentInvoked' in SubmitEvent.prototype)){register('ask')}"
+    assert [sweep_with(fallback) for _ in range(2)] == [(2, "yes"), (1, "yes")]

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from auditor.cli import main
 from auditor.model.base import utcnow
-from auditor.model.evidence import PageError
+from auditor.model.visit import PageError
 from tests.support.dashboard import serving_board
 from tests.support.platform import SCRIPT, SHOPS, SITES, from_platform
 from tests.support.product import write_config

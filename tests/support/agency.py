@@ -5,7 +5,7 @@ import contextlib
 from unittest.mock import patch
 
 from auditor.model.calls import CallResult
-from auditor.model.evidence import PageError
+from auditor.model.visit import PageError
 from tests.support.dashboard import serving_board
 from tests.support.kit import text
 from tests.support.stories import SHOP, edited, failing, finding, loaded, made, reported

@@ -10,20 +10,12 @@ from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
 from auditor.config.loading import validate
-from auditor.model.evidence import (
-    BrowserInfo,
-    Evidence,
-    Failure,
-    Fetched,
-    Frame,
-    PageError,
-    ScreenEvidence,
-    Sighting,
-    Visit,
-)
+from auditor.model.evidence import BrowserInfo, Evidence, Fetched, ScreenEvidence
 from auditor.model.jobs import Discovered
 from auditor.model.screens import on_screens
+from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool
+from auditor.model.visit import Failure, Frame, PageError, Visit
 from auditor.rules import RULES, Problem
 from auditor.service import incidents
 from auditor.service.inspector import Inspector

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from auditor.collect.gatherers.removed_apis import scan
 from auditor.collect.tab.access_failures import failure_shown_by
-from auditor.model.evidence import Evidence, Fetched, Frame, Shift, Visit
+from auditor.model.evidence import Evidence, Fetched
 from auditor.model.jobs import Job
+from auditor.model.page_facts import Shift
 from auditor.model.policy import Policy
+from auditor.model.visit import Frame, Visit
 from auditor.rules import judge
 from auditor.rules.agentic.ard import ard_schema
 from auditor.rules.agentic.audits import layout_shift

@@ -11,10 +11,11 @@ from auditor.collect.network.http import ANONYMOUS
 from auditor.collect.tab.clock import PageClock
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
-from auditor.model.evidence import BrowserInfo, Evidence, Frame, PolicyBlock, Refusal, Visit
+from auditor.model.evidence import BrowserInfo, Evidence
 from auditor.model.jobs import Job
 from auditor.model.policy import Policy
 from auditor.model.tokens import Sighting
+from auditor.model.visit import Frame, PolicyBlock, Refusal, Visit
 from auditor.rules import judge
 from auditor.text.tools import traits
 from auditor.web.allowlists import attribute_allowlist, header_allowlist

@@ -4,10 +4,10 @@ import pytest
 
 from auditor.collect.auth.redaction import redact
 from auditor.config import Site
-from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.page_key import PageKey
 from auditor.model.tokens import Sighting
 from auditor.model.tools import Tool
+from auditor.model.visit import Failure, Frame, Visit
 
 
 def redacted(data, **headers):

@@ -4,11 +4,12 @@ import pytest
 
 from auditor.model.base import utcnow
 from auditor.model.calls import CallResult
-from auditor.model.evidence import BrowserInfo, Evidence, Frame, Visit
+from auditor.model.evidence import BrowserInfo, Evidence
 from auditor.model.forms import FormField, ToolForm
 from auditor.model.jobs import Job
 from auditor.model.policy import Expectation, Policy
 from auditor.model.tools import Tool
+from auditor.model.visit import Frame, Visit
 from auditor.rules import judge
 
 URL = "https://shop.test/"

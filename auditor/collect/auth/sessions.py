@@ -18,7 +18,7 @@ from auditor.collect.tab.waiting import CutShortError, Waiter, WaitPolicy
 from auditor.config import ConfigError, Site
 from auditor.config.site import Login
 from auditor.config.steps import has_calls
-from auditor.model.evidence import Failure
+from auditor.model.visit import Failure
 
 _AFTER_CLICK_SECONDS = 0.25
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Awaitable, Callable
 
 from auditor.collect.network.http import ROBOT_NAME, Answer
-from auditor.model.evidence import Fetched, Visit
+from auditor.model.evidence import Fetched
+from auditor.model.visit import Visit
 from auditor.web.urls import origin_of, resolve
 
 Get = Callable[[str], Awaitable[Answer]]

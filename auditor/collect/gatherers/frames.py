@@ -14,9 +14,9 @@ from auditor.collect.gatherers.tools import frame_rejections, frame_tools
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Document
 from auditor.model.base import Json
-from auditor.model.evidence import Frame, PolicyBlock
 from auditor.model.forms import ToolForm
 from auditor.model.page_facts import Shift
+from auditor.model.visit import Frame, PolicyBlock
 from auditor.text.sentences import clip, listing
 from auditor.trials.format import FEATURE
 from auditor.web.chromium import POLICY_NAMES, policy_state

@@ -15,8 +15,8 @@ from auditor.collect.gatherers.scripts_on_the_way import scripts_on_the_way
 from auditor.collect.tab.registry import well_formed
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request
-from auditor.model.evidence import FormIssue, Frame, Landmarks, Visit
 from auditor.model.page_facts import Script
+from auditor.model.visit import FormIssue, Frame, Landmarks, Visit
 from auditor.web.urls import origin_of, without_query
 
 _MAX_ISSUES_OF_A_KIND = 10

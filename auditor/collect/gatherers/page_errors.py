@@ -13,7 +13,7 @@ from auditor.collect import limits
 from auditor.collect.tab.tab import Tab
 from auditor.collect.tab.traffic import Request, wrong_type
 from auditor.model.base import Json, digest
-from auditor.model.evidence import Frame, PageError
+from auditor.model.visit import Frame, PageError
 from auditor.text.sentences import clip
 from auditor.web.urls import is_same_site, is_web, without_query, without_version
 

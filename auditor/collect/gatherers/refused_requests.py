@@ -3,7 +3,7 @@
 from auditor.collect import limits
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab.tab import Tab
-from auditor.model.evidence import RefusedRequest
+from auditor.model.visit import RefusedRequest
 from auditor.text.sentences import clip
 from auditor.web.urls import without_query
 

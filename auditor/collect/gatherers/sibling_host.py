@@ -7,8 +7,8 @@ from auditor.collect.gatherers.fingerprint import document_hash
 from auditor.collect.network.http import Answer
 from auditor.model.base import utcnow
 from auditor.model.cache import SiblingCache
-from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.tokens import SiblingHost
+from auditor.model.visit import Failure, Frame, Visit
 from auditor.trials.format import FEATURE
 from auditor.trials.keys import Keyring
 from auditor.trials.verify import verify

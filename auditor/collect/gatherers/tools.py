@@ -4,8 +4,8 @@ from auditor.collect import limits
 from auditor.collect.tab.registry import Registration, parse_schema
 from auditor.collect.tab.tab import Tab
 from auditor.model.base import Json
-from auditor.model.evidence import Rejection
 from auditor.model.tools import Tool
+from auditor.model.visit import Rejection
 from auditor.text.sentences import clip
 from auditor.web.chromium import SCAN_PENDING
 

@@ -26,10 +26,10 @@ from auditor.collect.tab.waiting import Waiter
 from auditor.collect.visit.plan import VisitPlan, VisitResult
 from auditor.config.steps import Step
 from auditor.model.calls import CallFault, CallOutcome
-from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import ExpectedTool
 from auditor.model.journeys import JourneyRun, StepOutcome, StepResult
 from auditor.model.tools import Tool
+from auditor.model.visit import Failure, Visit
 from auditor.web.urls import is_web
 
 _NOT_REPEATED = "our browser or worker was lost, and a journey that writes is not started twice in one sweep"

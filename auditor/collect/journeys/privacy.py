@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from urllib.parse import quote, quote_plus, unquote
 
 from auditor.config.placeholders import as_text
-from auditor.model.evidence import Visit
 from auditor.model.tools import Tool
+from auditor.model.visit import Visit
 from auditor.web.urls import is_web, origin_of, path_of, without_query
 
 _MAX_PARTS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import parse_qs, urlsplit
 
 from auditor.model.base import utcnow
-from auditor.model.evidence import Failure, Visit
+from auditor.model.visit import Failure, Visit
 from auditor.web.retry_after import retry_after
 from auditor.web.same_page import is_home_page, is_same_page
 from auditor.web.urls import host_of, path_of, without_query

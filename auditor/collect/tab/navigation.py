@@ -3,7 +3,7 @@
 from auditor.collect.network.gate import Gate
 from auditor.collect.tab import access_failures
 from auditor.collect.tab.tab import Tab
-from auditor.model.evidence import Failure
+from auditor.model.visit import Failure
 from auditor.web.urls import is_web
 
 _NET_ERRORS = {

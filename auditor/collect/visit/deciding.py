@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from auditor.collect.browsing import Browsing
 from auditor.collect.gatherers.screen_use import Resource
 from auditor.collect.tab.access_failures import failure_shown_by
-from auditor.collect.visit.plan import Purpose, VisitPlan
+from auditor.collect.visit.plan import VisitPlan
 from auditor.model.cache import Fingerprint
-from auditor.model.evidence import Failure, Frame, Visit
 from auditor.model.tools import Screen
+from auditor.model.visit import Failure, Frame, Visit
 from auditor.web.allowlists import delegates
 from auditor.web.same_page import is_home_page, is_same_page
 from auditor.web.urls import is_secure, is_web, origin_of
@@ -22,12 +22,6 @@ class ScreenResult:
     diagnosis: Visit | None = None
     resources: list[Resource] | None = None
     fingerprint: Fingerprint | None = None
-
-
-def forced_plan(plan: VisitPlan, seen: Visit, shims: list[str]) -> VisitPlan:
-    """Another load of the page that a deciding visit has ended on, which decides nothing."""
-    url = plan.url if plan.steps else seen.top.url
-    return VisitPlan(Purpose.DIAGNOSE, plan.job, plan.site, url, plan.screen, plan.credentials, plan.steps, shims)
 
 
 async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
@@ -48,11 +42,9 @@ async def visit_screen(browsing: Browsing, plan: VisitPlan) -> ScreenResult:
     shims = [shim for shim, is_needed in needed.items() if is_needed]
     if not (is_secure(seen.top.url) and (shims or any(_may_hide_tools(each, seen) for each in seen.frames))):
         return result
-    forced = await browsing.visit(forced_plan(plan, seen, shims))
-    diagnosis = forced.seen if isinstance(forced.seen, Visit) else None
+    forced = await browsing.forced.visit(plan, outcome, shims)
     # With the API on, the page runs other code, which may use the screen.
-    is_same_code = [each.url for each in forced.resources or []] == [each.url for each in outcome.resources or []]
-    return replace(result, diagnosis=diagnosis, resources=outcome.resources if is_same_code else None)
+    return replace(result, diagnosis=forced.seen, resources=outcome.resources if forced.ran_same_code else None)
 
 
 def _or_access_failure(plan: VisitPlan, seen: Visit) -> Visit | Failure:

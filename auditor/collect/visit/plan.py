@@ -15,9 +15,9 @@ from auditor.collect.tab.waiting import WaitPolicy
 from auditor.config import Site
 from auditor.config.steps import Step
 from auditor.model.cache import Fingerprint, ScreenCache
-from auditor.model.evidence import Failure, Visit
 from auditor.model.jobs import Job
 from auditor.model.tools import Screen
+from auditor.model.visit import Failure, Visit
 
 
 class Purpose(Enum):

@@ -13,8 +13,8 @@ from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.collect.visit.run import visit
 from auditor.collect.visit.service_workers import ServiceWorkers
 from auditor.model.base import Json
-from auditor.model.evidence import Failure, Return, Visit
 from auditor.model.jobs import ExpectedTool
+from auditor.model.visit import Failure, Return, Visit
 from auditor.web.urls import without_query
 
 _INSTALL_SHARE_OF_TIMEOUT = 1 / 2

@@ -20,7 +20,7 @@ from auditor.collect.tab.waiting import CutShortError, Waiter
 from auditor.collect.visit.deadline import READING_SECONDS, Deadline
 from auditor.collect.visit.plan import VisitPlan, VisitResult
 from auditor.collect.visit.stages import TOO_MANY_NAVIGATIONS, Visitor, load_and_perform_steps
-from auditor.model.evidence import Failure
+from auditor.model.visit import Failure
 
 _CRASHED = f"the page crashed, or used more than {limits.RENDERER_BYTES / 2**30:.1f} GB of memory"
 

@@ -23,8 +23,8 @@ from auditor.collect.visit.deadline import READING_SECONDS, Deadline
 from auditor.collect.visit.plan import Purpose, VisitPlan, VisitResult
 from auditor.model.base import Json
 from auditor.model.cache import Fingerprint
-from auditor.model.evidence import Visit
 from auditor.model.page_facts import Violation
+from auditor.model.visit import Visit
 from auditor.web.urls import is_web, without_query
 
 TOO_MANY_NAVIGATIONS = f"it redirects or reloads more than {limits.NAVIGATIONS} times"

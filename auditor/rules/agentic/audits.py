@@ -1,7 +1,7 @@
 """The five audits of the page itself."""
 
-from auditor.model.evidence import Visit
 from auditor.model.page_facts import Shift
+from auditor.model.visit import Visit
 from auditor.rules.agentic.result import NOT_APPLICABLE, NOT_MEASURED, Result, pass_unless
 from auditor.rules.forms import explain_issue
 from auditor.text.sentences import listing

@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from auditor.model.base import utcnow
-from auditor.model.evidence import Frame, PolicyBlock, Refusal, Sighting
 from auditor.model.status import Progress, Status
+from auditor.model.tokens import Sighting
+from auditor.model.visit import Frame, PolicyBlock, Refusal
 from tests.support.kit import token
 from tests.support.stories import CART, HOME, SHOP, by_screen, failing, loaded, made, with_scripts
 

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 from playwright.sync_api import expect
 
-from auditor.model.evidence import PageError
+from auditor.model.visit import PageError
 from tests.support.stories import SHOP, failing, loaded, made, reported
 
 SITE = "/sites/shop.test"

@@ -5,8 +5,8 @@ import pytest
 from auditor.alerts.message import compose
 from auditor.model.base import utcnow
 from auditor.model.events import Event, FindingEvent, Impact, ToolChange, ToolsChanged
-from auditor.model.evidence import PageError
 from auditor.model.report import Mix
+from auditor.model.visit import PageError
 from auditor.rules import RULES
 from tests.support.receivers import Receiver, flush, lines, statuses, sweep_and_send, titles
 from tests.support.stories import SHOP, loaded

@@ -1,7 +1,7 @@
 """What a sweep tells each visit: the tools to wait for, what it may reuse, and whether to take a screenshot."""
 
 from auditor.model.cache import PageCache
-from auditor.model.evidence import PageError
+from auditor.model.visit import PageError
 from tests.support.stories import CART, HOME, SCREENSHOT, SHOP, edited, failing, loaded, reported
 
 B = edited("b", script=f"{SHOP}/b.js", registered_after=2.5)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from auditor.model.evidence import Refusal
+from auditor.model.visit import Refusal
 from auditor.service import incidents
 from tests.support.stories import (
     CART,

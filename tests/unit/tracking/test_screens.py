@@ -3,9 +3,9 @@
 import pytest
 
 from auditor.model.calls import CallResult
-from auditor.model.evidence import PageError
 from auditor.model.page_facts import Shift
 from auditor.model.report import FrameReport
+from auditor.model.visit import PageError
 from auditor.store.rows import Paging
 from auditor.store.state import list_pages
 from tests.support.stories import SHOP, by_screen, edited, failing, finding, loaded, made, reported
